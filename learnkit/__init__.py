@@ -1,0 +1,56 @@
+"""Learn a better heuristic than the one you have, and accept it only when it wins on every kind of workload."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from learnkit.errors import LearnkitError as LearnkitError
+
+if TYPE_CHECKING:
+    from learnkit.comparison import compare as compare
+    from learnkit.engine import Case as Case
+    from learnkit.engine import Constraint as Constraint
+    from learnkit.engine import Lab as Lab
+    from learnkit.engine import Outcome as Outcome
+    from learnkit.engine import Problem as Problem
+    from learnkit.engine import Result as Result
+    from learnkit.engine import Scores as Scores
+    from learnkit.engine import check_problem as check_problem
+    from learnkit.engine import confirm as confirm
+    from learnkit.engine import learn as learn
+    from learnkit.engine import learn_subspaces as learn_subspaces
+    from learnkit.engine import load as load
+    from learnkit.engine import read_journal as read_journal
+    from learnkit.engine import save as save
+    from learnkit.engine import strategy as strategy
+    from learnkit.evaluation import Gate as Gate
+    from learnkit.evaluation import Verdict as Verdict
+    from learnkit.evaluation import improvements as improvements
+    from learnkit.evaluation import pwin as pwin
+    from learnkit.spaces import check_space as check_space
+
+__version__ = "0.1.0"
+
+# Names load on first use, so that the command line starts without numpy.
+_EXPORTS = {
+    "comparison": "compare",
+    "engine": "Case Constraint Lab Outcome Problem Result Scores check_problem confirm learn learn_subspaces load "
+    "read_journal save strategy",
+    "errors": "LearnkitError",
+    "evaluation": "Gate Verdict improvements pwin",
+    "spaces": "check_space",
+}
+_HOMES = {name: home for home, names in _EXPORTS.items() for name in names.split()}
+__all__ = sorted(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name in ("credit", "domains", "estimators", "evaluation", "formats", "report", "spaces"):
+        return importlib.import_module(f"learnkit.{name}")
+    if name not in _HOMES:
+        raise AttributeError(f"module 'learnkit' has no attribute {name!r}")
+    globals()[name] = found = getattr(importlib.import_module(f"learnkit.{_HOMES[name]}"), name)
+    return found
+
+
+def __dir__() -> list[str]:
+    return __all__

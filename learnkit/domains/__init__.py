@@ -1,0 +1,1 @@
+"""Ready problems: each module offers `problem()`."""

@@ -1,0 +1,19 @@
+"""The one kind of error that a user can cause."""
+
+import importlib
+from types import ModuleType
+
+
+class LearnkitError(ValueError):
+    """Bad input or a bad setting. The message names the cause and the way out."""
+
+
+def import_extra(module: str, extra: str, purpose: str) -> ModuleType:
+    """Import an optional package, or say which extra brings it."""
+    try:
+        return importlib.import_module(module)
+    except ImportError as error:
+        raise LearnkitError(
+            f"{purpose} needs {module}, which comes with learnkit's '{extra}' extra. "
+            f'From a checkout of learnkit, run: pip install ".[{extra}]"'
+        ) from error

@@ -1,0 +1,89 @@
+"""What a rule space may offer. No base class is needed: a space has a capability when it has the methods."""
+
+from collections.abc import Collection, Hashable, Iterable, Sequence
+from typing import Any, Protocol, runtime_checkable
+
+import numpy as np
+
+from learnkit.errors import LearnkitError
+
+__all__ = ["Boxed", "Decomposable", "Geometric", "Ordered", "Sampled", "Stored", "require"]
+
+
+@runtime_checkable
+class Sampled(Protocol):
+    """Random hypotheses and random neighbours. `crossover(a, b, rng)` and `contains(h)` are used where they exist."""
+
+    def sample(self, rng: np.random.Generator, /) -> Any: ...
+
+    def mutate(self, hypothesis: Any, rng: np.random.Generator, /) -> Any: ...
+
+
+@runtime_checkable
+class Geometric(Protocol):
+    """Real coordinates for the numbers in a hypothesis, scaled so that a step of 0.1 is a moderate change."""
+
+    def coordinates(self, hypothesis: Any, /) -> np.ndarray: ...
+
+    def moved(self, hypothesis: Any, coordinates: np.ndarray, /) -> Any:
+        """The hypothesis of the same structure that lies nearest to these coordinates."""
+
+
+@runtime_checkable
+class Boxed(Geometric, Protocol):
+    """A geometry that is one unit cube for the whole space."""
+
+    @property
+    def categories(self) -> Sequence[int]:
+        """For each axis, 0 if it is ordered, else its number `k` of unordered options; option `i` is at `(i+½)/k`."""
+
+
+@runtime_checkable
+class Ordered(Protocol):
+    """Hypotheses ordered by generality. They must be hashable."""
+
+    def covers(self, hypothesis: Any, example: Any, /) -> bool: ...
+
+    def more_general(self, a: Any, b: Any, /) -> bool:
+        """Whether `a` covers all that `b` covers."""
+
+    def most_specific(self) -> Iterable[Any]: ...
+
+    def most_general(self) -> Iterable[Any]: ...
+
+    def generalize(self, hypothesis: Any, example: Any, /) -> Iterable[Any]:
+        """The least generalizations that cover the example."""
+
+    def specialize(self, hypothesis: Any, example: Any, /) -> Iterable[Any]:
+        """The greatest specializations that do not cover the example."""
+
+
+@runtime_checkable
+class Decomposable(Protocol):
+    """Hypotheses made of parts, among which structural credit is shared."""
+
+    def parts(self, hypothesis: Any, /) -> Sequence[Hashable]: ...
+
+    def keep(self, hypothesis: Any, parts: Collection[Any], baseline: Any, /) -> Any:
+        """The hypothesis with only these parts; the rest are the baseline's, or absent if that is None."""
+
+
+@runtime_checkable
+class Stored(Protocol):
+    """Hypotheses as JSON values and as text. Each method has a default, see `learnkit.spaces.encode`."""
+
+    def encode(self, hypothesis: Any, /) -> Any: ...
+
+    def decode(self, data: Any, /) -> Any: ...
+
+    def describe(self, hypothesis: Any, /) -> str: ...
+
+
+def require(space: Any, capability: type, user: str) -> None:
+    """Say which methods of a protocol the space lacks; `user` is who needs them, such as a strategy's name."""
+    missing = [name for name in vars(capability) if not name.startswith("_") and not hasattr(space, name)]
+    if missing:
+        raise LearnkitError(
+            f"{user} needs the rule space to have {', '.join(missing)}, which {type(space).__name__} lacks. "
+            f"Add what is missing (see learnkit.spaces.{capability.__name__}), or choose another strategy."
+        )
