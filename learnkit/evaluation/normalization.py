@@ -1,0 +1,64 @@
+"""From raw results to improvements: above zero is better, whatever the units and the direction."""
+
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from learnkit.errors import LearnkitError
+
+_OF_SPEEDUP: dict[str, Callable[[np.ndarray, np.ndarray], np.ndarray]] = {
+    # The speedup S is `over / under`.
+    "symmetric": lambda over, under: (over - under) / np.minimum(over, under),  # S - 1, or 1 - 1/S below 1
+    "log": lambda over, under: np.log(over) - np.log(under),
+    "ratio": lambda over, under: (over - under) / under,  # S - 1
+    "harmonic": lambda over, under: (over - under) / over,  # 1 - 1/S
+}
+NORMALIZATIONS = (*_OF_SPEEDUP, "difference")
+
+_ROUNDING = 1e-12  # results this close, relatively, are a tie
+_LARGEST = 1e100  # keeps sums of squares finite
+
+
+def improvements(
+    candidate: ArrayLike, baseline: ArrayLike, normalization: str = "symmetric", maximize: bool = False
+) -> np.ndarray:
+    """The candidate's improvement over the baseline, case by case. Results are costs unless `maximize` is set."""
+    check_normalization(normalization)
+    new, old = finite_array(candidate, "The candidate's results"), finite_array(baseline, "The baseline's results")
+    if new.shape != old.shape and old.ndim:
+        raise LearnkitError(f"The candidate has {new.size} results and the baseline {old.size}; give one each a case.")
+    return normalize(new, old, normalization, maximize)
+
+
+def normalize(new: np.ndarray, old: np.ndarray, normalization: str, maximize: bool) -> np.ndarray:
+    """`improvements` without the checks of its arguments: arrays broadcast, and NaN stays NaN."""
+    over, under = (new, old) if maximize else (old, new)
+    with np.errstate(all="ignore"):
+        gains = over - under
+        tied = np.abs(gains) <= _ROUNDING * np.abs(old)
+        if normalization != "difference":
+            unusable = (np.minimum(new, old) <= 0) & ~tied
+            if unusable.any():
+                first_new, first_old = (side[unusable][0] for side in np.broadcast_arrays(new, old))
+                raise LearnkitError(
+                    f"The {normalization} normalization needs results above zero, but a case has {first_new:g} against "
+                    f"the baseline's {first_old:g}. Use the normalization 'difference', or put a floor under the results."
+                )
+            gains = _OF_SPEEDUP[normalization](over, under)
+    return np.where(tied, 0.0, np.minimum(np.maximum(gains, -_LARGEST), _LARGEST))
+
+
+def check_normalization(name: str) -> None:
+    if name not in NORMALIZATIONS:
+        raise LearnkitError(f"There is no normalization {name!r}. Choose one of {', '.join(NORMALIZATIONS)}.")
+
+
+def finite_array(values: ArrayLike, what: str) -> np.ndarray:
+    try:
+        array = np.asarray(values, dtype=float)
+    except (TypeError, ValueError) as error:
+        raise LearnkitError(f"{what} must be a sequence of numbers: {error}") from error
+    if not np.isfinite(array).all():
+        raise LearnkitError(f"{what} include NaN or an infinity. Leave failed cases out, or give them a penalty.")
+    return array

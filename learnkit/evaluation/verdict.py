@@ -1,0 +1,89 @@
+"""What the gate found."""
+
+import statistics
+from collections.abc import Mapping
+from typing import Any, Literal
+
+import attrs
+
+Status = Literal["won", "no worse", "lost", "undecided"]
+
+
+@attrs.frozen(kw_only=True)
+class SubdomainVerdict:
+    """One candidate in one subdomain.
+
+    Attributes:
+        n: the confirmation cases used.
+        mean: the mean improvement on them, uncapped.
+        pwin: by the plain formula, with no guard, cap or tolerance.
+        interval: Student's 95% interval around the mean.
+        constraints: the mean improvement of each constrained measure.
+        blocked_by: the constraint that kept the subdomain from passing, if one did.
+        cases_needed: about how many more cases would decide an undecided subdomain, if any number would.
+        improvements: case by case.
+    """
+
+    n: int
+    mean: float
+    pwin: float
+    status: Status
+    interval: tuple[float, float] = attrs.field(converter=lambda ends: (ends[0], ends[1]))
+    constraints: Mapping[str, float] = attrs.field(factory=dict)
+    blocked_by: str | None = None
+    cases_needed: int | None = None
+    improvements: tuple[float, ...] = attrs.field(default=(), converter=lambda values: tuple(values), repr=False)
+
+    @property
+    def passed(self) -> bool:
+        return self.status in ("won", "no worse")
+
+
+@attrs.frozen(kw_only=True)
+class Verdict:
+    """One candidate before the gate. With no candidate, `subdomains` is empty and `reason` says why.
+
+    Attributes:
+        accepted: whether it passed.
+        reason: why, in a sentence.
+        supported_tolerance: for a refused candidate, the least tolerance under which these cases would pass it.
+        warnings: what a reader should know before relying on it.
+    """
+
+    hypothesis: Any = None
+    accepted: bool = False
+    reason: str
+    subdomains: Mapping[str, SubdomainVerdict] = attrs.field(factory=dict)
+    supported_tolerance: float | None = None
+    warnings: tuple[str, ...] = attrs.field(default=(), converter=lambda values: tuple(values))
+
+    @property
+    def pwin(self) -> float:
+        """Wah's PWIN: the least Pwin over the subdomains."""
+        return min((found.pwin for found in self.subdomains.values()), default=0.5)
+
+    @property
+    def mean(self) -> float:
+        """The mean improvement, subdomains weighing the same."""
+        return statistics.fmean([found.mean for found in self.subdomains.values()] or [0.0])
+
+    @property
+    def blockers(self) -> tuple[str, ...]:
+        """The subdomains that did not pass, least likely first."""
+        failing = [name for name, found in self.subdomains.items() if not found.passed]
+        return tuple(sorted(failing, key=lambda name: self.subdomains[name].pwin))
+
+    def to_dict(self) -> dict[str, Any]:
+        """The verdict as JSON values, without the hypothesis and the single cases."""
+        return {
+            "accepted": self.accepted,
+            "pwin": self.pwin,
+            "mean": self.mean,
+            "reason": self.reason,
+            "supported_tolerance": self.supported_tolerance,
+            "warnings": list(self.warnings),
+            "subdomains": {
+                name: attrs.asdict(found, filter=attrs.filters.exclude("improvements"))
+                for name, found in self.subdomains.items()
+            },
+        }

@@ -1,0 +1,93 @@
+"""Results as text for a terminal."""
+
+from __future__ import annotations
+
+import textwrap
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from learnkit.engine.result import Result
+    from learnkit.evaluation import SubdomainVerdict, Verdict
+
+
+def table(rows: Sequence[Sequence[str]], align: str) -> str:
+    """Columns lined up; `align` has a `<` or `>` for each. Control characters in users' names are shown escaped."""
+    cells = [[cell if cell.isprintable() else repr(cell)[1:-1] for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    lines = (
+        "  ".join(f"{cell:{side}{width}}" for cell, side, width in zip(row, align, widths, strict=True))
+        for row in cells
+    )
+    return "\n".join(line.rstrip() for line in lines)
+
+
+def signed(value: float) -> str:
+    return f"{value:+.4f}" if 1e-3 <= abs(value) < 1e5 or not value else f"{value:+.2e}"
+
+
+def verdict_rows(verdict: Verdict) -> list[list[str]]:
+    """A header, and a row for each subdomain."""
+    measures = list(next(iter(verdict.subdomains.values())).constraints)
+    rows = [["subdomain", "cases", "improvement", "95% interval", *measures, "Pwin", "status"]]
+    for name, found in verdict.subdomains.items():
+        interval = " to ".join(map(signed, found.interval))
+        others = map(signed, found.constraints.values())
+        rows.append([name, str(found.n), signed(found.mean), interval, *others, f"{found.pwin:.3f}", _status(found)])
+    return rows
+
+
+def verdict_table(verdict: Verdict) -> str:
+    rows = verdict_rows(verdict)
+    return table(rows, "<" + ">" * (len(rows[0]) - 2) + "<")
+
+
+def _status(found: SubdomainVerdict) -> str:
+    words = f"{found.status} on {found.blocked_by}" if found.blocked_by else found.status
+    return f"{words} (about {found.cases_needed:,} more cases would decide)" if found.cases_needed else words
+
+
+def headline(result: Result) -> str:
+    if result.accepted:
+        return f"Accepted, with a mean improvement of {signed(result.verdict.mean)}. {result.verdict.reason}"
+    if not result.verdict.subdomains:
+        return f"The incumbent stays. {result.verdict.reason}"
+    return f"The incumbent stays: no candidate passed the gate. The nearest miss is below. {result.verdict.reason}"
+
+
+def advice(result: Result) -> list[str]:
+    """What a user could do about a refusal."""
+    lines = []
+    if result.verdict.supported_tolerance:
+        lines.append(f"These cases would support a tolerance of {result.verdict.supported_tolerance:g}.")
+    for other in result.alternatives:
+        won = ", ".join(name for name, found in other.subdomains.items() if found.status == "won")
+        lines.append(f"An alternative won in {won}: {_one_line(result, other.hypothesis)}")
+    if result.split:
+        groups = " | ".join(", ".join(group) for group in result.split)
+        lines.append(f"A hypothesis for each of these groups would do (see learn_subspaces): {groups}")
+    return lines
+
+
+def footer(result: Result) -> str:
+    gate = result.gate
+    rule = f"risk of a wrong acceptance {result.risk:.3g}" if gate.delta is None else f"fixed Δ {gate.delta:g}"
+    if gate.delta is None and result.attempts > 1:
+        rule += f" over {result.attempts} attempts at the gate"
+    tolerance = f", tolerance {gate.tolerance:g}" if gate.tolerance else ""
+    pwin = f"PWIN {result.verdict.pwin:.3f}, " if result.verdict.subdomains else ""
+    text = f"{pwin}{rule}{tolerance}. {result.evaluations:,} evaluations."
+    return text[0].upper() + text[1:]
+
+
+def result_text(result: Result) -> str:
+    blocks = [headline(result)]
+    if result.verdict.subdomains:
+        blocks += [textwrap.indent(result.describe(result.verdict.hypothesis), "    "), verdict_table(result.verdict)]
+    notes = [f"Note: {warning}" for warning in (*result.verdict.warnings, *result.warnings)]
+    blocks.append("\n".join([footer(result), *advice(result), *notes]))
+    return "\n\n".join(blocks)
+
+
+def _one_line(result: Result, hypothesis: Any) -> str:
+    return textwrap.shorten(result.describe(hypothesis), 200, placeholder=" …")
