@@ -1,0 +1,70 @@
+"""CSV and its relatives, with the separator found from the text."""
+
+import collections
+import csv
+import io
+import itertools
+import re
+from collections.abc import Iterator
+
+from learnkit.errors import LearnkitError
+from learnkit.formats.tables.layout import Row, build_table
+from learnkit.formats.tables.table import Table
+
+_SEPARATORS = "\t;|,"  # a tie goes to the earlier: commas are the likeliest to stand inside cells
+_SAMPLE_ROWS = 200
+_SAMPLE_CHARACTERS = 500_000
+
+
+def parse_delimited(text: str, source: str) -> Table:
+    if declared := re.match(r'"?sep=(.)"?[,;\t]*(?=\n)', text, re.IGNORECASE):
+        separator, text = declared[1], text[declared.end() :]
+    else:
+        separator = _separator(text[:_SAMPLE_CHARACTERS])
+    if separator == " ":
+        text = "\n".join(line.strip().replace("\t", " ") for line in text.split("\n"))
+    return build_table(
+        _rows(text, separator, source), source, decimal="," if separator == ";" and _commas(text) else None
+    )
+
+
+def _commas(text: str) -> bool:
+    return re.search(r"\d,\d", text[:_SAMPLE_CHARACTERS]) is not None
+
+
+def _separator(sample: str) -> str:
+    """The separator that gives the most rows one width. Spaces count only if they fit every row and no other does."""
+    best = max(_SEPARATORS, key=lambda separator: _regularity(sample, separator))
+    if _regularity(sample, best) > 0.5:
+        return best
+    aligned = "\n".join(" ".join(line.split()) for line in sample.split("\n") if not line.startswith("#"))
+    return " " if _regularity(aligned, " ") == 1 else best if _regularity(sample, best) else ","
+
+
+def _regularity(sample: str, separator: str) -> float:
+    reader = csv.reader(io.StringIO(sample), delimiter=separator, skipinitialspace=True)
+    try:
+        widths = [len(row) for row in itertools.islice(filter(None, reader), _SAMPLE_ROWS)]
+    except csv.Error:
+        return 0.0
+    counts = collections.Counter(width for width in widths if width > 1)
+    return (max(counts.values()) + counts.total()) / (2 * len(widths)) if counts else 0.0
+
+
+def _rows(text: str, separator: str, source: str) -> Iterator[Row]:
+    reader = csv.reader(io.StringIO(text + "\n\0"), delimiter=separator, skipinitialspace=True)
+    line, cells = 0, [""]
+    try:
+        for following in reader:  # one row behind, so that the closing mark is not handed on
+            if line:
+                yield line, cells
+            line, cells = reader.line_num, following
+    except csv.Error:
+        line += 1
+        cells = []
+    if cells != ["\0"]:
+        start = line - sum(cell.count("\n") for cell in cells)
+        raise LearnkitError(
+            f"{source}, line {start}: a quotation mark is never closed, or a cell is over "
+            f"{csv.field_size_limit():,} characters long. Fix the line."
+        )

@@ -1,0 +1,67 @@
+"""Numbers as spreadsheets write them, with either decimal mark and with grouped thousands."""
+
+import math
+import re
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+MISSING = frozenset({"", "?", "-", "--", "–", "—", ".", "na", "n/a", "#n/a", "<na>", "nan", "null", "none"})
+
+_PLAIN = str.maketrans({"−": "-", "–": "-", "\xa0": " ", "\u202f": " ", "\u2009": " ", "'": " ", "’": " "})
+_OTHER = {".": ",", ",": "."}
+_GROUPED = r"[1-9]\d{{0,2}}(?:[{group} ]\d{{2,3}})*[{group} ]\d{{3}}"
+_FORMS = {
+    mark: rf"[-+]?(?:{_GROUPED.format(group=group)}|\d+|(?=[{mark}]\d))(?:[{mark}]\d*)?(?:[eE][-+]?\d+)? ?%?"
+    for mark, group in _OTHER.items()
+}
+_NUMBER = {mark: re.compile(form) for mark, form in _FORMS.items()}
+_ONLY = {mark: re.compile(rf"^(?!{_FORMS[_OTHER[mark]]}$){form}$", re.MULTILINE) for mark, form in _FORMS.items()}
+
+
+class BadNumber(Exception):
+    def __init__(self, cell: str, advice: str = "expected a number. Fix the cell, or remove the row.") -> None:
+        self.cell, self.advice = cell, advice
+
+
+def decimal_mark(lines: str) -> str | None:
+    """The decimal mark, if some line can be read only with it and none only with the other."""
+    proven = [mark for mark in _OTHER if mark in lines or _OTHER[mark] in lines]
+    proven = [mark for mark in proven if _ONLY[mark].search(lines)]
+    return proven[0] if len(proven) == 1 else None
+
+
+def parse_numbers(cells: Sequence[str], usual_mark: Callable[[], str | None]) -> np.ndarray:
+    """Floats, with NaN for missing values. `usual_mark` is asked only when the cells leave `1,234` in doubt."""
+    text = "\n".join(cells)
+    if "," not in text and "_" not in text and ("." not in text or _ONLY["."].search(text) or usual_mark() != ","):
+        try:
+            return np.fromiter(map(float, cells), float, len(cells))
+        except ValueError:
+            mark: str | None = "."
+    else:
+        mark = decimal_mark(text.translate(_PLAIN)) or usual_mark()
+    values = {cell: _parse(cell, mark) for cell in dict.fromkeys(cells)}
+    return np.fromiter(map(values.__getitem__, cells), float, len(cells))
+
+
+def _parse(cell: str, mark: str | None) -> float:
+    text = cell if cell.isascii() and "'" not in cell else cell.translate(_PLAIN).strip()
+    if mark and _NUMBER[mark].fullmatch(text):
+        return _value(text, mark)
+    if cell.casefold() in MISSING:
+        return math.nan
+    if text.casefold().lstrip("+-") in ("inf", "infinity"):
+        return float(text)
+    readings = {_value(text, mark) for mark in _OTHER if _NUMBER[mark].fullmatch(text)}
+    if len(readings) > 1:
+        either = " or ".join(f"{reading:.12g}" for reading in sorted(readings))
+        raise BadNumber(cell, f"which may mean {either}. Save the numbers with a decimal point and no grouping.")
+    if not readings:
+        raise BadNumber(cell)
+    return readings.pop()
+
+
+def _value(text: str, mark: str) -> float:
+    digits = text.replace(_OTHER[mark], "").replace(" ", "").replace(",", ".")
+    return float(digits[:-1]) / 100 if digits.endswith("%") else float(digits)

@@ -1,0 +1,43 @@
+"""The one way from a user's file to text."""
+
+import json
+import os
+from pathlib import Path
+
+from learnkit.errors import LearnkitError
+
+MAX_BYTES = 500_000_000
+
+
+def read_bytes(path: str | os.PathLike[str], *, limit: int = MAX_BYTES) -> bytes:
+    """A file's content, or a pipe's, refused past `limit` bytes."""
+    file = Path(path)
+    if file.is_dir():
+        raise LearnkitError(f"{path} is a folder. Name a file in it.")
+    try:
+        with file.open("rb") as stream:
+            size = os.fstat(stream.fileno()).st_size
+            data = b"" if size > limit else stream.read(-1 if size else limit + 1)
+    except FileNotFoundError:
+        raise LearnkitError(f"{path} does not exist. Check the name, and the folder that you are in.") from None
+    except OSError as error:
+        raise LearnkitError(f"{path} cannot be read: {error.strerror}.") from error
+    if max(size, len(data)) > limit:
+        raise LearnkitError(f"{path} is over the limit of {limit / 1e6:g} MB for this kind of file. Use a smaller one.")
+    return data
+
+
+def read_text(path: str | os.PathLike[str], *, limit: int = MAX_BYTES) -> str:
+    """A file's text, with no byte-order mark and every line ending in `\\n`."""
+    return decode(read_bytes(path, limit=limit), str(path))
+
+
+def decode(data: bytes, source: str) -> str:
+    """UTF-8, -16 or -32; else Windows-1252, which is what Excel and Notepad call ANSI."""
+    try:
+        text = data.decode(json.detect_encoding(data))
+    except UnicodeDecodeError:
+        text = data.decode("cp1252", errors="replace")
+    if "\0" in text:
+        raise LearnkitError(f"{source} is not a text file. Unpack it, or save it as text in UTF-8.")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
