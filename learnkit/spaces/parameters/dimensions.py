@@ -1,0 +1,230 @@
+"""The range of one parameter. Each maps its values onto the unit interval (`locate`) and back (`at`)."""
+
+import json
+import math
+from collections.abc import Iterable, Mapping
+from collections.abc import Set as AbstractSet
+from numbers import Real as Number
+from typing import Any
+
+import attrs
+import numpy as np
+
+from learnkit.errors import LearnkitError
+from learnkit.spaces.parameters.expressions import UNKNOWN, Expression
+
+
+@attrs.frozen
+class Real:
+    """A number from `low` to `high`, both included. `digits` rounds it to so many decimals."""
+
+    low: float
+    high: float
+    log: bool = False
+    digits: int | None = attrs.field(default=None, kw_only=True)
+
+    def __attrs_post_init__(self) -> None:
+        _check_range(self)
+        object.__setattr__(self, "low", float(self.low))
+        object.__setattr__(self, "high", float(self.high))
+
+    def __contains__(self, value: Any) -> bool:
+        return _is_number(value) and self.low <= value <= self.high
+
+    def at(self, position: float) -> float:
+        low, high = self.low, self.high
+        if not 0 < position < 1:
+            return high if position >= 1 else low
+        value = low ** (1 - position) * high**position if self.log else low + (high - low) * position
+        if self.digits is not None:
+            value = round(value, self.digits) + 0.0  # no negative zero
+        return low if value < low else high if value > high else value
+
+    def locate(self, value: float) -> float:
+        return _position(value, self.low, self.high, self.log)
+
+    def near(self, value: float, step: float) -> float:
+        position = self.locate(value)
+        moved = self.at(position + step)
+        return self.at(position - step) if moved == value else moved
+
+    def encode(self, value: Any) -> Any:
+        return float(value) + 0.0 if _is_number(value) else value
+
+    def decode(self, data: Any) -> float:
+        if not _is_number(data) or not -math.inf < data < math.inf:
+            raise ValueError("a number")
+        return float(data)
+
+
+@attrs.frozen
+class Integer:
+    """A whole number from `low` to `high`, both included."""
+
+    low: int
+    high: int
+    log: bool = False
+
+    def __attrs_post_init__(self) -> None:
+        _check_range(self)
+        if self.low % 1 or self.high % 1:
+            raise LearnkitError(f"{self} has a bound that is not whole. Round it, or use Real.")
+        object.__setattr__(self, "low", int(self.low))
+        object.__setattr__(self, "high", int(self.high))
+
+    def __contains__(self, value: Any) -> bool:
+        return _is_number(value) and self.low <= value <= self.high and value % 1 == 0
+
+    def at(self, position: float) -> int:
+        low, high = self.low, self.high
+        if not 0 < position < 1:
+            return high if position >= 1 else low
+        if self.log:
+            return min(max(round((low - 0.5) ** (1 - position) * (high + 0.5) ** position), low), high)
+        return min(low + int((high - low + 1) * position), high)
+
+    def locate(self, value: int) -> float:
+        return _position(value, self.low - 0.5, self.high + 0.5, self.log)
+
+    def near(self, value: int, step: float) -> int:
+        moved = self.at(self.locate(value) + step)
+        if moved != value or self.low == self.high:
+            return moved
+        return moved + 1 if moved == self.low or (step > 0 and moved < self.high) else moved - 1
+
+    def encode(self, value: Any) -> Any:
+        return int(value) if _is_number(value) and value % 1 == 0 else value
+
+    def decode(self, data: Any) -> int:
+        if not _is_number(data) or data % 1 != 0:
+            raise ValueError("a whole number")
+        return int(data)
+
+
+def _as_options(options: Iterable[Any]) -> tuple[Any, ...]:
+    if isinstance(options, str | bytes) or not isinstance(options, Iterable):
+        raise LearnkitError(f"Choice takes a list of options, such as Choice(['a', 'b']), not {options!r}.")
+    if isinstance(options, set | frozenset):  # a set's order changes from one process to the next
+        options = sorted(options, key=repr)
+    return tuple(option.item() if isinstance(option, np.generic) else option for option in options)
+
+
+@attrs.frozen
+class Choice:
+    """One of some options, which may be any objects. If they are `ordered`, neighbours are taken to be alike."""
+
+    options: tuple[Any, ...] = attrs.field(converter=_as_options)
+    ordered: bool = attrs.field(default=False, kw_only=True)
+
+    def __attrs_post_init__(self) -> None:
+        if not self.options:
+            raise LearnkitError("Choice has no options. Give it at least one.")
+        for index, option in enumerate(self.options):
+            if self._index(option) != index:
+                raise LearnkitError(f"Choice has the option {option!r} twice. Remove one.")
+
+    def __contains__(self, value: Any) -> bool:
+        return self._index(value) is not None
+
+    def at(self, position: float) -> Any:
+        if not 0 < position < 1:
+            return self.options[-1 if position >= 1 else 0]
+        return self.options[int(position * len(self.options))]
+
+    def locate(self, value: Any) -> float:
+        return ((self._index(value) or 0) + 0.5) / len(self.options)
+
+    def near(self, value: Any, step: float) -> Any:
+        index, count = self._index(value) or 0, len(self.options)
+        if count == 1:
+            return self.options[0]
+        if self.ordered:
+            return self.options[Integer(0, count - 1).near(index, step)]
+        return self.options[(index + 1 + int(step * 2**40) % (count - 1)) % count]  # a step's low bits are uniform
+
+    def encode(self, value: Any) -> Any:
+        """The option itself where JSON can hold it, so that a saved file outlives a reordering; else its place."""
+        index = self._index(value)
+        if index is None:
+            return value
+        option = self.options[index]
+        if option is None or type(option) in (str, int, bool):
+            return option
+        try:
+            return json.loads(json.dumps(option, allow_nan=False))
+        except (TypeError, ValueError):
+            return {"option": index}
+
+    def decode(self, data: Any) -> Any:
+        index = self._index(data)
+        if index is not None:
+            return self.options[index]
+        for option in self.options:
+            if self.encode(option) == data:
+                return option
+        raise ValueError(f"one of {list(self.options)!r:.200}")
+
+    def _index(self, value: Any) -> int | None:
+        try:
+            return self.options.index(value)
+        except ValueError:  # absent; or among arrays, which have no plain equality
+            return next((index for index, option in enumerate(self.options) if option is value), None)
+
+
+Dimension = Real | Integer | Choice
+
+
+@attrs.frozen(kw_only=True)
+class Dependent:
+    """A numeric range whose bounds follow other parameters, as irace allows."""
+
+    low: Expression
+    high: Expression
+    whole: bool
+    log: bool
+    digits: int | None
+
+    @property
+    def names(self) -> AbstractSet[str]:
+        return self.low.names | self.high.names
+
+    def given(self, values: Mapping[str, Any]) -> Real | Integer | None:
+        """The range under these values. There is none if it is empty, or if a bound needs an inactive parameter."""
+        low, high = self.low(values), self.high(values)
+        if low is UNKNOWN or high is UNKNOWN:
+            return None
+        try:
+            if self.whole:
+                return Integer(math.ceil(low), math.floor(high), self.log)
+            return Real(low, high, self.log, digits=self.digits)
+        except (LearnkitError, OverflowError, TypeError):
+            return None
+
+    def encode(self, value: Any) -> Any:
+        return (Integer if self.whole else Real)(0, 1).encode(value)
+
+    def decode(self, data: Any) -> Any:
+        return (Integer if self.whole else Real)(0, 1).decode(data)
+
+
+def _is_number(value: Any) -> bool:
+    return type(value) in (float, int) or (isinstance(value, Number) and not isinstance(value, bool))
+
+
+def _check_range(span: Real | Integer) -> None:
+    if not (_is_number(span.low) and _is_number(span.high) and abs(span.high - span.low) < 1e308):
+        raise LearnkitError(f"{span} needs two finite numbers as its bounds.")
+    if span.low > span.high:
+        raise LearnkitError(f"{span} has its lower bound above its upper one. Swap them.")
+    if span.log and span.low <= 0:
+        raise LearnkitError(f"{span} is on a log scale, so its bounds must be above zero.")
+
+
+def _position(value: float, low: float, high: float, log: bool) -> float:
+    if low == high:
+        return 0.5
+    if not low < value < high:
+        return 1.0 if value >= high else 0.0
+    if log:
+        value, low, high = math.log(value), math.log(low), math.log(high)
+    return (value - low) / (high - low) if high > low else 0.5

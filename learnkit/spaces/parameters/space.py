@@ -1,0 +1,265 @@
+"""The space of named parameters."""
+
+import math
+from collections.abc import Callable, Collection, Iterable, Mapping
+from typing import Any
+
+import numpy as np
+
+from learnkit.errors import LearnkitError
+from learnkit.spaces.parameters.configuration import Configuration
+from learnkit.spaces.parameters.constraints import Dimensions, Test, check_names, parents_first, read_test
+from learnkit.spaces.parameters.dimensions import Choice, Dependent, Dimension, Integer, Real
+from learnkit.spaces.parameters.expressions import Expression, Values
+
+_STEP = 0.07
+"""The scale of a mutation's logistic step: half of all steps are within 8% of the range, one in 20 is over 25%."""
+_TRIES = 50
+_LAST_TRIES = 5000
+_ABSENT: Any = object()
+
+
+class Parameters:
+    """Hypotheses that are read-only mappings from names to values.
+
+    `conditions` maps a name to the test under which that parameter is active; an inactive one is left out of the
+    hypothesis. No hypothesis meets a test in `forbidden`. A test is text such as `"kind == 'swap' and moves > 3"`,
+    or a mapping such as `{"kind": "swap"}`.
+    """
+
+    def __init__(
+        self, dimensions: Dimensions, *, conditions: Mapping[str, Test] | None = None, forbidden: Iterable[Test] = ()
+    ) -> None:
+        self.dimensions = _checked(dimensions)
+        check_names(conditions or (), dimensions, "A condition")
+        tests = {
+            name: read_test(test, dimensions, f"The condition of {name}") for name, test in (conditions or {}).items()
+        }
+        clauses = [forbidden] if isinstance(forbidden, str | Mapping) else forbidden
+        self._forbidden = [read_test(test, dimensions, "A forbidden combination") for test in clauses]
+        self.conditions = {name: test.text for name, test in tests.items()}
+        self.forbidden = tuple(test.text for test in self._forbidden)
+
+        axes = {name: axis for axis, name in enumerate(dimensions)}
+        self._plan = [(axes[n], n, dimensions[n], tests.get(n)) for n in parents_first(dimensions, tests)]
+        self._fixed_shape = not tests and not any(isinstance(each, Dependent) for each in dimensions.values())
+        self._free = [name for name, each in dimensions.items() if isinstance(each, Dependent) or _varies(each)]
+        self._middle = [each.locate(each.at(0.5)) if isinstance(each, Choice) else 0.5 for each in dimensions.values()]
+
+    def __repr__(self) -> str:
+        extras = "".join(f", {name}={value!r}" for name in ("conditions", "forbidden") if (value := vars(self)[name]))
+        return f"Parameters({self.dimensions!r}{extras})"
+
+    def sample(self, rng: np.random.Generator) -> Configuration:
+        for _ in range(_TRIES):
+            values = self._at(rng.random(len(self._plan)).tolist())
+            if not self._violated(values):
+                return values
+        return self._allowed(values, rng)
+
+    def mutate(self, hypothesis: Values, rng: np.random.Generator) -> Configuration:
+        """Move one parameter, and on average half of another."""
+        names = [name for name in self._free if name in hypothesis]
+        for _ in range(_TRIES if names else 0):
+            first, *draws = rng.random(2 * len(names) + 1).tolist()
+            chosen, chance = names[int(first * len(names))], 0.5 / len(names)
+            steps = {
+                name: _logistic(draws[2 * i + 1])
+                for i, name in enumerate(names)
+                if name is chosen or draws[2 * i] < chance
+            }
+            values = self._stepped(hypothesis, steps, rng)
+            if not self._violated(values):
+                return values
+        return self._allowed(self._stepped(hypothesis, {}, rng), rng)
+
+    def crossover(self, a: Values, b: Values, rng: np.random.Generator) -> Configuration:
+        """Take each parameter from either parent."""
+        for _ in range(_TRIES):
+            draws = zip(self.dimensions, rng.random(len(self._plan)).tolist(), strict=True)
+            taken = {name: b[name] for name, draw in draws if draw < 0.5 and name in b}
+            values = self._stepped({**b, **a, **taken}, {}, rng)
+            if not self._violated(values):
+                return values
+        return self._allowed(self._stepped(a, {}, rng), rng)
+
+    def contains(self, hypothesis: Any) -> bool:
+        """Whether each active parameter has a value in its range. A value for an inactive one is ignored."""
+        return self.objection(hypothesis) is None
+
+    def objection(self, hypothesis: Any) -> str | None:
+        """Why the hypothesis lies outside the space, if it does."""
+        if not isinstance(hypothesis, Mapping):
+            return "it is not a mapping from names to values"
+        faults = [f"{name!r} is not a parameter" for name in hypothesis if name not in self.dimensions]
+
+        def pick(axis: int, name: str, dimension: Dimension) -> Any:
+            if name not in hypothesis:
+                faults.append(f"it has no value for {name}")
+            elif hypothesis[name] not in dimension:
+                faults.append(f"{name} is {hypothesis[name]!r}, outside {dimension}")
+            else:
+                return hypothesis[name]
+            return dimension.at(0.5)
+
+        clause = self._violated(self._assemble(pick))
+        return faults[0] if faults else clause and f"it is forbidden by {clause.text}"
+
+    def active(self, values: Values) -> Configuration:
+        """These values without those of inactive parameters."""
+        return self._assemble(lambda axis, name, dimension: values.get(name, dimension.at(0.5)))
+
+    @property
+    def categories(self) -> list[int]:
+        return [len(d.options) if isinstance(d, Choice) and not d.ordered else 0 for d in self.dimensions.values()]
+
+    def coordinates(self, hypothesis: Values) -> np.ndarray:
+        """A point of the unit cube, with an axis for every parameter. Inactive ones lie in the middle."""
+        point = self._middle.copy()
+        for axis, name, declared, _ in self._plan:
+            dimension = declared.given(hypothesis) if isinstance(declared, Dependent) else declared
+            if dimension is not None and name in hypothesis:
+                point[axis] = dimension.locate(hypothesis[name])
+        return np.array(point)
+
+    def moved(self, hypothesis: Values, coordinates: np.ndarray) -> Configuration:
+        """The member at these coordinates, or one nearby if that is forbidden."""
+        point = np.asarray(coordinates, dtype=float).tolist()
+
+        def pick(axis: int, name: str, dimension: Dimension) -> Any:
+            old = hypothesis.get(name)
+            if (
+                type(dimension) is Real
+                and type(old) is float
+                and dimension.locate(old) == point[axis]
+                and old in dimension
+            ):
+                return old  # there and back would change its last digit
+            return dimension.at(point[axis])
+
+        return self._allowed(self._assemble(pick), fallback=hypothesis)
+
+    def parts(self, hypothesis: Values) -> list[str]:
+        return [name for name in self.dimensions if name in hypothesis]
+
+    def keep(self, hypothesis: Values, parts: Collection[str], baseline: Values | None) -> Configuration:
+        """A parameter cannot be absent, so with no baseline the others go to the middle of their ranges."""
+        kept = {name: hypothesis[name] for name in parts}
+        wanted = kept if baseline is None else {**hypothesis, **baseline, **kept}
+        values = self._assemble(lambda axis, name, dimension: _within(dimension, wanted.get(name, _ABSENT)))
+        return self._allowed(values, fallback=baseline)
+
+    def encode(self, hypothesis: Values) -> dict[str, Any]:
+        """Equal hypotheses give equal data. A mapping outside the space, such as an incumbent, is encoded too."""
+        if not isinstance(hypothesis, Mapping):
+            raise LearnkitError(f"{hypothesis!r:.80} is not a mapping from names to values, as Parameters needs.")
+        if not self._fixed_shape and type(hypothesis) is not Configuration and self.contains(hypothesis):
+            hypothesis = self.active(hypothesis)
+        data = {name: each.encode(hypothesis[name]) for name, each in self.dimensions.items() if name in hypothesis}
+        return data if len(data) == len(hypothesis) else {**hypothesis, **data}
+
+    def decode(self, data: Any) -> Configuration:
+        """A number beyond its bounds is let through, since an incumbent may have one."""
+        if not isinstance(data, Mapping):
+            raise LearnkitError(f"The stored hypothesis {data!r:.80} is not a mapping. Is it from another space?")
+        check_names(data, self.dimensions, "The stored hypothesis")
+        values = {}
+        for name, dimension in self.dimensions.items():
+            if name in data:
+                try:
+                    values[name] = dimension.decode(data[name])
+                except (ValueError, OverflowError) as error:
+                    raise LearnkitError(f"The stored {name} is {data[name]!r:.80}, expected {error}.") from None
+            elif name not in self.conditions and not isinstance(dimension, Dependent):
+                raise LearnkitError(f"The stored hypothesis has no value for {name}. Is it from another space?")
+        return Configuration(values)
+
+    def describe(self, hypothesis: Any) -> str:
+        if not isinstance(hypothesis, Mapping):
+            return repr(hypothesis)
+        return ", ".join(f"{name}={_shown(value)}" for name, value in hypothesis.items())
+
+    def _assemble(self, pick: Callable[[int, str, Dimension], Any]) -> Configuration:
+        """Pick a value for each active parameter, after those that decide whether it is active."""
+        values: dict[str, Any] = {}
+        for axis, name, declared, condition in self._plan:
+            if condition is None or condition.holds(values):
+                dimension = declared.given(values) if isinstance(declared, Dependent) else declared
+                if dimension is not None:
+                    values[name] = pick(axis, name, dimension)
+        if self._fixed_shape:
+            return Configuration(values)
+        return Configuration({name: values[name] for name in self.dimensions if name in values})
+
+    def _at(self, point: list[float]) -> Configuration:
+        return self._assemble(lambda axis, name, dimension: dimension.at(point[axis]))
+
+    def _stepped(self, values: Values, steps: Mapping[str, float], rng: np.random.Generator) -> Configuration:
+        def pick(axis: int, name: str, dimension: Dimension) -> Any:
+            if name not in values:
+                return dimension.at(rng.random())
+            value = _within(dimension, values[name])
+            return dimension.near(value, steps[name]) if name in steps else value
+
+        return self._assemble(pick)
+
+    def _violated(self, values: Values) -> Expression | None:
+        for clause in self._forbidden:
+            if clause.holds(values):
+                return clause
+        return None
+
+    def _allowed(
+        self, values: Configuration, rng: np.random.Generator | None = None, fallback: Values | None = None
+    ) -> Configuration:
+        """Walk out of forbidden combinations, in ever larger steps. Without `rng` the walk is always the same."""
+        for attempt in range(_LAST_TRIES):
+            clause = self._violated(values)
+            if clause is None:
+                return values
+            rng = rng or np.random.default_rng(0)
+            if attempt == _TRIES and self.contains(fallback):
+                return self._stepped(fallback or {}, {}, rng)
+            names = [name for name in values if name in clause.names or attempt > _TRIES] or list(self.dimensions)
+            step = _logistic(rng.random()) * min(0.2 + attempt / 5, 4)
+            values = self._stepped(values, {names[rng.integers(len(names))]: step}, rng)
+        raise LearnkitError(
+            f"The forbidden combinations leave (almost) nothing: {_LAST_TRIES} tries found no allowed values. "
+            "Loosen them, or narrow the ranges to what they allow."
+        )
+
+
+def _checked(dimensions: Dimensions) -> dict[str, Dimension | Dependent]:
+    if not isinstance(dimensions, Mapping) or not dimensions:
+        raise LearnkitError("Parameters takes a mapping from names to ranges, such as {'heat': Real(0, 1)}.")
+    for name, dimension in dimensions.items():
+        if not isinstance(name, str):
+            raise LearnkitError(f"The parameter name {name!r} is not a string.")
+        if not isinstance(dimension, Real | Integer | Choice | Dependent):
+            raise LearnkitError(
+                f"The range of {name} is {dimension!r:.80}. Use Real(low, high), Integer(low, high) or Choice([...])."
+            )
+    return dict(dimensions)
+
+
+def _varies(dimension: Dimension) -> bool:
+    return len(dimension.options) > 1 if isinstance(dimension, Choice) else dimension.low < dimension.high
+
+
+def _within(dimension: Dimension, value: Any) -> Any:
+    """The value in its range's own type; or, for one outside the range, the nearest; or the middle."""
+    if isinstance(dimension, Choice):
+        return value if value in dimension else dimension.at(0.5)
+    if type(value) is type(dimension.low) and dimension.low <= value <= dimension.high:
+        return value
+    if value in dimension:
+        return dimension.encode(value)
+    return dimension.at(dimension.locate(value) if isinstance(value, int | float) else 0.5)
+
+
+def _logistic(draw: float) -> float:
+    return _STEP * math.log((draw + 1e-18) / (1 - draw))
+
+
+def _shown(value: Any) -> str:
+    return f"{value:.6g}" if isinstance(value, float) else getattr(value, "__name__", None) or str(value)
