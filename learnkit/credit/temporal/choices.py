@@ -1,0 +1,121 @@
+"""What else could have been done at a decision. Centring an effect and bootstrapping a cut episode both need it."""
+
+from collections import OrderedDict
+from collections.abc import Hashable, Mapping
+from typing import Any
+
+from learnkit.credit.temporal.episode import Episode, Rules
+from learnkit.errors import LearnkitError
+
+Options = list[tuple[float, Rules]]
+"""Each action's probability, and the rules that would fire for it."""
+
+MAX_STATES = 50_000
+"""States remembered for rules that name no context. They may never repeat, so the oldest make way."""
+
+
+def contexts_of(rules: Rules, action: Any) -> list[Hashable] | None:
+    """The contexts, if every rule is a pair of a context and this action."""
+    contexts = []
+    for rule in rules:
+        if type(rule) is not tuple or len(rule) != 2 or not isinstance(action, Hashable) or rule[1] != action:
+            return None
+        contexts.append(rule[0])
+    return contexts or None
+
+
+class Choices:
+    """How often each action was taken in each context or state, and by which rules."""
+
+    def __init__(self) -> None:
+        self._by_context: dict[Hashable, dict[Any, int]] = {}
+        self._by_state: OrderedDict[Hashable, dict[Any, tuple[int, Rules]]] = OrderedDict()
+
+    def observe(self, episode: Episode) -> None:
+        require_hashable_rules(episode)
+        for state, action, rules in zip(episode.states, episode.actions, episode.rules, strict=True):
+            contexts = contexts_of(rules, action)
+            if contexts is None:
+                self._remember(state, action, rules)
+                continue
+            for context in contexts:
+                counts = self._by_context.setdefault(context, {})
+                counts[action] = counts.get(action, 0) + 1
+
+    def others(self, episode: Episode, step: int) -> Options:
+        """The actions that were not taken at this step. Frequencies stand in for probabilities that are not given."""
+        taken = episode.actions[step]
+        if not isinstance(taken, Hashable):
+            return []
+        contexts = contexts_of(episode.rules[step], taken)
+        seen = self._in_state(episode.states[step]) if contexts is None else self._in_contexts(contexts)
+        given = None if episode.probabilities is None else episode.probabilities[step]
+        if isinstance(given, Mapping):
+            if taken not in given:
+                raise LearnkitError(
+                    f"The probabilities of step {step} leave out the action taken, {taken!r}. "
+                    "Give a mapping from action to probability; a list serves only for actions 0, 1, 2..."
+                )
+            if contexts is not None:
+                return [(p, _pairs(contexts, action)) for action, p in given.items() if action != taken]
+            return [(p, seen.get(action, (0, ()))[1]) for action, p in given.items() if action != taken]
+        rest = [option for action, option in seen.items() if action != taken]
+        if given is None:
+            return _scaled(rest, 1 / sum(count for count, _ in seen.values())) if rest else []
+        return _scaled(rest, (1 - given) / sum(count for count, _ in rest)) if rest else [(1 - given, ())]
+
+    def after(self, episode: Episode) -> Options | None:
+        """What would have followed a truncated episode, or None if that cannot be told."""
+        if episode.final_rules is not None:
+            return [(1.0, episode.final_rules)]
+        state = episode.final_state
+        if state is None or not _hashable(state):
+            return None
+        if seen := self._in_state(state) or self._in_contexts([state]):
+            return _scaled(list(seen.values()), 1 / sum(count for count, _ in seen.values()))
+        states_are_contexts = _hashable(episode.states[-1]) and episode.states[-1] in self._by_context
+        return [(1.0, ())] if states_are_contexts else None
+
+    def _remember(self, state: Any, action: Any, rules: Rules) -> None:
+        try:
+            seen = self._by_state.setdefault(state, {})
+            seen[action] = (seen[action][0] + 1 if action in seen else 1, rules)
+        except TypeError:  # a continuous state or action never comes back, so there is nothing to remember
+            return
+        if len(self._by_state) > MAX_STATES:
+            self._by_state.popitem(last=False)
+
+    def _in_state(self, state: Any) -> dict[Any, tuple[int, Rules]]:
+        return self._by_state.get(state, {}) if _hashable(state) else {}
+
+    def _in_contexts(self, contexts: list[Hashable]) -> dict[Any, tuple[int, Rules]]:
+        totals: dict[Any, int] = {}
+        for context in contexts:
+            for action, count in self._by_context.get(context, {}).items():
+                totals[action] = totals.get(action, 0) + count
+        return {action: (count, _pairs(contexts, action)) for action, count in totals.items()}
+
+
+def require_hashable_rules(episode: Episode) -> None:
+    if not _hashable(episode.rules):
+        rule = next(rule for rules in episode.rules for rule in rules if not _hashable(rule))
+        raise LearnkitError(
+            f"The rule {rule!r} is not hashable. For continuous states, give the episode its rules, "
+            "such as rules=[[(cell_of(state), action)], ...]."
+        )
+
+
+def _hashable(thing: Any) -> bool:
+    try:
+        hash(thing)
+    except TypeError:
+        return False
+    return True
+
+
+def _pairs(contexts: list[Hashable], action: Any) -> Rules:
+    return tuple((context, action) for context in contexts)
+
+
+def _scaled(counted: list[tuple[int, Rules]], factor: float) -> Options:
+    return [(count * factor, rules) for count, rules in counted]

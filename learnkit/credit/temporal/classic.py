@@ -1,0 +1,103 @@
+"""Profit sharing, the bucket brigade and TD(λ)."""
+
+from collections.abc import Hashable
+
+import attrs
+
+from learnkit.credit.temporal import checks
+from learnkit.credit.temporal.episode import Episode, Rules
+from learnkit.credit.temporal.values import RuleValues
+from learnkit.errors import LearnkitError
+
+FADED = 1e-9
+"""A trace below this is dropped, so that a step's cost does not grow with the episode."""
+
+
+@attrs.define(kw_only=True, eq=False)
+class ProfitSharing(RuleValues):
+    """Every rule that fired moves toward the payoff that followed it.
+
+    With `decay=1` that is the whole payoff (Grefenstette); with less, the decision `j` steps before a payoff gets
+    `decay**j` of it (Miyazaki). A rule that fires twice is paid twice, or with `once` only for its first firing.
+    """
+
+    decay: float = attrs.field(default=1.0, validator=checks.fraction)
+    once: bool = attrs.field(default=False, validator=checks.flag)
+
+    def _learn(self, episode: Episode) -> None:
+        payoffs = [self._last_target(episode, self.decay)]
+        for reward in episode.rewards[-2::-1]:
+            payoffs.append(reward + self.decay * payoffs[-1])
+        paid: set[Hashable] = set()
+        for rules, payoff in zip(episode.rules, reversed(payoffs), strict=True):
+            if self.once:
+                rules = tuple(rule for rule in rules if rule not in paid)
+                paid.update(rules)
+            self._move(rules, payoff)
+
+
+@attrs.define(kw_only=True, eq=False)
+class BucketBrigade(RuleValues):
+    """Each rule bids `rate` of its strength, pays that to the rules that fired before it, and takes the reward.
+
+    It is the bid that estimates the payoff, so `value` and `initial` are bids. Where several rules fire at once,
+    each supplier is paid their mean bid. A `discount` below 1 taxes the payment.
+    """
+
+    rate: float | None = attrs.field(default=0.1, validator=checks.step_size)
+    discount: float = attrs.field(default=1.0, validator=checks.fraction)
+
+    def strength(self, rule: Hashable) -> float:
+        """Holland's strength, which tends to the payoff divided by `rate`."""
+        if self.rate is None:
+            raise LearnkitError("A strength is a bid divided by the rate, so it needs a fixed rate. Use value().")
+        return self.value(rule) / self.rate
+
+    def _learn(self, episode: Episode) -> None:
+        values, initial = self._values, self.initial
+        incomes = (*episode.rewards[:-1], self._last_target(episode, self.discount))
+        suppliers: list[tuple[Hashable, float]] = []
+        for rules, income in zip(episode.rules, incomes, strict=True):
+            payment = self.discount * self._worth(rules) if suppliers else 0.0
+            bidders = [(rule, self.rate or self._step_size(rule)) for rule in rules]
+            for rule, rate in bidders:
+                bid = values.get(rule, initial)
+                values[rule] = bid + rate * (income - bid)
+            for rule, rate in suppliers:
+                values[rule] += rate * payment
+            suppliers = bidders
+
+
+@attrs.define(kw_only=True, eq=False)
+class TDLambda(RuleValues):
+    """An evaluation function over rules, learned online from temporal differences with eligibility traces.
+
+    `lam` is λ, `discount` is γ and `rate` is α. Traces accumulate unless `replacing`.
+    """
+
+    rate: float | None = attrs.field(default=0.05, validator=checks.step_size)
+    lam: float = attrs.field(default=0.8, validator=checks.fraction)
+    discount: float = attrs.field(default=1.0, validator=checks.fraction)
+    replacing: bool = attrs.field(default=False, validator=checks.flag)
+
+    def _learn(self, episode: Episode) -> None:
+        traces: dict[Hashable, float] = {}  # each already multiplied by its step size
+        fade, last = self.discount * self.lam, len(episode) - 1
+        for step, rules in enumerate(episode.rules):
+            if step < last:
+                target = episode.rewards[step] + self.discount * self._worth(episode.rules[step + 1])
+            else:
+                target = self._last_target(episode, self.discount)
+            worth = self._worth(rules)
+            traces = {rule: trace * fade for rule, trace in traces.items() if trace > FADED}
+            self._mark(rules, worth, traces)
+            values, error = self._values, target - worth
+            for rule, trace in traces.items():
+                values[rule] += error * trace
+
+    def _mark(self, rules: Rules, worth: float, traces: dict[Hashable, float]) -> None:
+        """Raise the traces of the rules that fire, and charge each for its own departure from their mean."""
+        for rule in rules:
+            rate, value = self._step_size(rule), self.value(rule)
+            self._values[rule] = value + rate * (worth - value)
+            traces[rule] = rate if self.replacing else traces.get(rule, 0.0) + rate

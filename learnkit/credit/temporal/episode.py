@@ -1,0 +1,112 @@
+"""What happened in one episode, and the interface of the methods that learn from it."""
+
+import math
+from collections.abc import Hashable, Iterable, Mapping
+from typing import Any, Protocol
+
+import attrs
+import numpy as np
+
+from learnkit.errors import LearnkitError
+
+Rules = tuple[Hashable, ...]
+
+
+def _steps(items: Iterable[Any]) -> tuple[Any, ...]:
+    if isinstance(items, np.ndarray) and items.ndim == 1:
+        return tuple(items.tolist())
+    try:
+        return tuple(items)
+    except TypeError:
+        raise LearnkitError(f"An episode needs lists with one item a decision, not {items!r}.") from None
+
+
+def finite_rewards(rewards: Iterable[Any]) -> tuple[float, ...]:
+    steps = _steps(rewards)
+    try:
+        numbers = tuple(map(float, steps))
+    except (TypeError, ValueError) as error:
+        raise LearnkitError(f"Rewards must be numbers, with 0 for a step that paid nothing: {error}") from None
+    if not all(map(math.isfinite, numbers)):
+        step = next(step for step, reward in enumerate(numbers) if not math.isfinite(reward))
+        raise LearnkitError(f"The reward at step {step} is {numbers[step]}. Give a finite number, such as a penalty.")
+    return numbers
+
+
+def _fired(rules: Any) -> Rules:
+    if isinstance(rules, tuple | list):
+        return tuple(rules)
+    if isinstance(rules, set | frozenset):  # a set's order depends on the hash seed, and sums depend on order
+        return tuple(sorted(rules, key=repr))
+    return (rules,) if isinstance(rules, str | bytes) or not isinstance(rules, Iterable) else _steps(rules)
+
+
+def _fired_by_step(rules: Iterable[Any] | None) -> Any:
+    return None if rules is None else tuple(map(_fired, _steps(rules)))
+
+
+def _chance(given: Any) -> float | Mapping[Any, float]:
+    try:
+        if isinstance(given, Iterable):
+            chances = given if isinstance(given, Mapping) else dict(enumerate(map(float, given)))
+            if min(chances.values()) >= 0 and abs(sum(chances.values()) - 1) < 1e-3:
+                return chances
+        elif 0 <= given <= 1 + 1e-9:
+            return float(given)
+    except (TypeError, ValueError):
+        pass
+    raise LearnkitError(
+        f"An episode's probabilities hold {given!r}. For each step give the probability of the action taken, "
+        "or a mapping or list of every action's probability that adds up to 1."
+    )
+
+
+def _chances(probabilities: Iterable[Any] | None) -> tuple[float | Mapping[Any, float], ...] | None:
+    return None if probabilities is None else tuple(map(_chance, _steps(probabilities)))
+
+
+@attrs.frozen
+class Episode:
+    """A run of decisions. `rewards[t]` is the feedback that arrived just after decision `t`.
+
+    `rules` lists the hashable rules that fired at each step: by default the one pair `(state, action)`. A rule of
+    the form `(context, action)` is compared with the other actions' rules in the same context, which is how to
+    describe continuous states. `probabilities` gives each step's policy: the probability of the action taken, or
+    every action's as a mapping or a list. A `truncated` episode was cut short in `final_state`, where `final_rules`
+    would have fired next.
+    """
+
+    states: tuple[Any, ...] = attrs.field(converter=_steps)
+    actions: tuple[Any, ...] = attrs.field(converter=_steps)
+    rewards: tuple[float, ...] = attrs.field(converter=finite_rewards)
+    rules: tuple[Rules, ...] = attrs.field(default=None, converter=_fired_by_step, kw_only=True)
+    probabilities: tuple[float | Mapping[Any, float], ...] | None = attrs.field(
+        default=None, converter=_chances, kw_only=True
+    )
+    final_state: Any = attrs.field(default=None, kw_only=True)
+    final_rules: Rules | None = attrs.field(default=None, converter=attrs.converters.optional(_fired), kw_only=True)
+    truncated: bool = attrs.field(default=False, kw_only=True)
+
+    def __attrs_post_init__(self) -> None:
+        for name in ("states", "rewards", "rules", "probabilities"):
+            items = getattr(self, name)
+            if items is not None and len(items) != len(self.actions):
+                hint = " The state after the last action goes in final_state." if name == "states" else ""
+                raise LearnkitError(
+                    f"The episode has {len(self.actions)} actions but {len(items)} {name}; give one a decision.{hint}"
+                )
+        if self.rules is None:
+            object.__setattr__(self, "rules", tuple((pair,) for pair in zip(self.states, self.actions, strict=True)))
+
+    def __len__(self) -> int:
+        return len(self.actions)
+
+
+class TemporalMethod(Protocol):
+    """All that an experiment asks of a method. A learner also needs `value(rule)`."""
+
+    def update(self, episode: Episode) -> None:
+        """Learn from one episode."""
+
+    def effects(self, episode: Episode) -> np.ndarray:
+        """For each decision, the value of the action taken less the policy's mean there. Learns nothing."""

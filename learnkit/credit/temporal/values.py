@@ -1,0 +1,88 @@
+"""What the methods have in common: a value for each rule, and effects that follow from the values."""
+
+from collections.abc import Callable, Hashable, Iterable
+
+import attrs
+import numpy as np
+
+from learnkit.credit.temporal import checks
+from learnkit.credit.temporal.choices import Choices, require_hashable_rules
+from learnkit.credit.temporal.episode import Episode, Rules
+
+
+def centred(episode: Episode, choices: Choices, worth: Callable[[Rules], float]) -> np.ndarray:
+    """The worth of each action taken, less the policy's mean over actions."""
+    require_hashable_rules(episode)
+    effects = np.zeros(len(episode))
+    for step, rules in enumerate(episode.rules):
+        taken = worth(rules)
+        effects[step] = sum(chance * (taken - worth(other)) for chance, other in choices.others(episode, step))
+    return effects
+
+
+@attrs.define(kw_only=True, eq=False)
+class RuleValues:
+    """A table of rule values. Each rule estimates the payoff by itself, and a step is worth its rules' mean."""
+
+    rate: float | None = attrs.field(default=None, validator=checks.step_size)
+    initial: float = attrs.field(default=0.0, validator=checks.number)
+    _values: dict[Hashable, float] = attrs.field(init=False, factory=dict, repr=False)
+    _firings: dict[Hashable, int] = attrs.field(init=False, factory=dict, repr=False)
+    _choices: Choices = attrs.field(init=False, factory=Choices, repr=False)
+
+    def update(self, episode: Episode) -> None:
+        """Learn from one episode. Nothing but the values carries over to the next."""
+        if episode.actions:
+            self._choices.observe(episode)
+            self._learn(episode)
+
+    def value(self, rule: Hashable) -> float:
+        """The payoff expected when the rule fires, in units of reward."""
+        return self._values.get(rule, self.initial)
+
+    def effects(self, episode: Episode) -> np.ndarray:
+        """For each decision, the value of the action taken less the policy's mean there. Learns nothing."""
+        return centred(episode, self._choices, self._worth)
+
+    def assign(self, rule: Hashable, value: float) -> None:
+        """Set a rule's value. In a plain average it counts as one observation."""
+        self._values[rule] = float(value)
+        self._firings[rule] = 1
+
+    def inherit(self, child: Hashable, parent: Hashable) -> None:
+        """Start a new rule at its parent's value."""
+        self.assign(child, self.value(parent))
+
+    def forget(self, rule: Hashable) -> None:
+        """Drop a rule that will not fire again."""
+        self._values.pop(rule, None)
+        self._firings.pop(rule, None)
+
+    def _learn(self, episode: Episode) -> None:
+        raise NotImplementedError
+
+    def _worth(self, rules: Rules) -> float:
+        values, initial = self._values, self.initial
+        return sum([values.get(rule, initial) for rule in rules]) / len(rules) if rules else initial
+
+    def _step_size(self, rule: Hashable) -> float:
+        """The step size for one more firing of the rule."""
+        if self.rate is not None:
+            return self.rate
+        firings = self._firings[rule] = self._firings.get(rule, 0) + 1
+        return 1 / firings
+
+    def _move(self, rules: Iterable[Hashable], target: float) -> None:
+        values, initial, rate = self._values, self.initial, self.rate
+        for rule in rules:
+            value = values.get(rule, initial)
+            values[rule] = value + (rate or self._step_size(rule)) * (target - value)
+
+    def _last_target(self, episode: Episode, discount: float) -> float:
+        """The last reward and what lies beyond it. If a cut hides that, the last decision's own value stands."""
+        if not episode.truncated:
+            return episode.rewards[-1]
+        options = self._choices.after(episode)
+        if options is None:
+            return self._worth(episode.rules[-1])
+        return episode.rewards[-1] + discount * sum(chance * self._worth(rules) for chance, rules in options)
