@@ -1,0 +1,181 @@
+"""Tests on one attribute of an example, as text and as JSON. None and NaN both stand for a missing value."""
+
+import json
+import math
+import re
+from collections.abc import Hashable, Iterable, Mapping
+from typing import Any
+
+import attrs
+
+from learnkit.errors import LearnkitError
+
+KEYWORDS = frozenset({"if", "and", "or", "then", "else", "otherwise", "in", "not", "is", "missing", "known", "under"})
+
+
+@attrs.frozen(cache_hash=True)
+class OneOf:
+    """The value is among these. `kind` is the node of a taxonomy that they make up, if they do."""
+
+    attribute: str
+    values: frozenset[Hashable] = attrs.field(converter=frozenset)
+    kind: Hashable = None
+
+    def holds(self, value: Any) -> bool:
+        return value in self.values or (value != value and None in self.values)
+
+    def includes(self, other: "OneOf") -> bool:
+        return self.values >= other.values
+
+    def __and__(self, other: "OneOf | NoneOf") -> "OneOf":
+        return OneOf(self.attribute, filter(other.holds, self.values))
+
+    def __str__(self) -> str:
+        if self.kind is not None:
+            return f"{quote(self.attribute)} under {quote(self.kind)}"
+        return _membership(self, "is missing", "=", "in")
+
+
+@attrs.frozen(cache_hash=True)
+class NoneOf:
+    """The value is anything but these, even one that was never seen."""
+
+    attribute: str
+    values: frozenset[Hashable] = attrs.field(converter=frozenset)
+
+    def holds(self, value: Any) -> bool:
+        return not (value in self.values or (value != value and None in self.values))
+
+    def __and__(self, other: "OneOf | NoneOf") -> "OneOf | NoneOf":
+        return other & self if isinstance(other, OneOf) else NoneOf(self.attribute, self.values | other.values)
+
+    def __str__(self) -> str:
+        return _membership(self, "is known", "!=", "not in")
+
+
+@attrs.frozen(cache_hash=True)
+class Within:
+    """The value is a number between two ends, which belong to the interval unless they are open."""
+
+    attribute: str
+    low: float = attrs.field(default=-math.inf, converter=float)
+    high: float = attrs.field(default=math.inf, converter=float)
+    open_low: bool = False
+    open_high: bool = False
+
+    def holds(self, value: Any) -> Any:
+        """Also takes an array of values."""
+        if value is None:
+            return False
+        above = value > self.low if self.open_low else value >= self.low
+        return above & (value < self.high if self.open_high else value <= self.high)
+
+    def includes(self, other: "Within") -> bool:
+        return self._start <= other._start and self._end >= other._end
+
+    def __and__(self, other: "Within") -> "Within":
+        (low, open_low), (high, closed_high) = max(self._start, other._start), min(self._end, other._end)
+        return Within(self.attribute, low, high, open_low, not closed_high)
+
+    @property
+    def empty(self) -> bool:
+        return self.low > self.high or (self.low == self.high and (self.open_low or self.open_high))
+
+    @property
+    def _start(self) -> tuple[float, bool]:
+        return self.low, self.open_low
+
+    @property
+    def _end(self) -> tuple[float, bool]:
+        return self.high, not self.open_high
+
+    def __str__(self) -> str:
+        name, low, high = quote(self.attribute), _number(self.low), _number(self.high)
+        at_most = f"{name} {'<' if self.open_high else '<='} {high}"
+        if self.low == self.high and not self.empty:
+            return f"{name} = {low}"
+        if self.low == -math.inf:
+            return f"{name} is known" if self.high == math.inf else at_most
+        if self.high == math.inf:
+            return f"{name} {'>' if self.open_low else '>='} {low}"
+        return f"{low} {'<' if self.open_low else '<='} {at_most}"
+
+
+Condition = OneOf | NoneOf | Within
+
+
+def all_hold(conditions: Iterable[Condition], example: Mapping[str, Any]) -> bool:
+    for condition in conditions:
+        try:
+            if not condition.holds(example.get(condition.attribute)):
+                return False
+        except (AttributeError, TypeError) as error:
+            value = value_of(example, condition.attribute)
+            raise LearnkitError(
+                f"An example has {value!r} for {condition.attribute!r}, which cannot be tested by: {condition}. "
+                "Give a number for a numeric attribute, one value for any other, and None where it is missing."
+            ) from error
+    return True
+
+
+def value_of(example: Mapping[str, Any], attribute: str) -> Any:
+    if not hasattr(example, "get"):
+        raise LearnkitError(f"An example is {example!r:.80}; expected a mapping such as {{{attribute!r}: value}}.")
+    value = example.get(attribute)
+    return None if isinstance(value, float) and math.isnan(value) else value
+
+
+def quote(value: Any) -> str:
+    """A name or value as it is written in a rule: bare where that cannot be misread."""
+    text = str(value)
+    bare = re.fullmatch(r"[\w.+\-/?%]+", text) and text.lower() not in KEYWORDS
+    return text if bare else json.dumps(text, ensure_ascii=not text.isprintable())
+
+
+def in_order(values: Iterable[Any]) -> list[Any]:
+    """An order that does not depend on hashing, with "9" before "10" and the missing value last."""
+    return sorted(values, key=lambda value: (value is None, len(str(value)) * str(value).isdigit(), str(value)))
+
+
+def as_json(value: Any) -> Any:
+    return value if value is None or isinstance(value, str | int | float) else str(value)
+
+
+def encode_condition(condition: Condition) -> dict[str, Any]:
+    data: dict[str, Any] = {"attribute": condition.attribute}
+    if isinstance(condition, Within):
+        if condition.low > -math.inf:
+            data["above" if condition.open_low else "at_least"] = condition.low
+        if condition.high < math.inf:
+            data["below" if condition.open_high else "at_most"] = condition.high
+        return data
+    data["one_of" if isinstance(condition, OneOf) else "none_of"] = [as_json(v) for v in in_order(condition.values)]
+    if isinstance(condition, OneOf) and condition.kind is not None:
+        data["kind"] = as_json(condition.kind)
+    return data
+
+
+def decode_condition(data: Mapping[str, Any], declared: Iterable[Hashable]) -> Condition:
+    """`declared` are the attribute's values, which give back those that JSON holds only as text."""
+    name, original = data["attribute"], {as_json(value): value for value in declared}
+    if "one_of" in data:
+        kind = data.get("kind")
+        return OneOf(name, [original.get(v, v) for v in data["one_of"]], original.get(kind, kind))
+    if "none_of" in data:
+        return NoneOf(name, [original.get(v, v) for v in data["none_of"]])
+    if unknown := data.keys() - {"attribute", "above", "at_least", "below", "at_most"}:
+        raise LearnkitError(f"The saved condition on {name!r} has the unknown field {min(unknown)!r}.")
+    low, high = data.get("above", data.get("at_least", -math.inf)), data.get("below", data.get("at_most", math.inf))
+    return Within(name, low, high, "above" in data, "below" in data)
+
+
+def _membership(condition: OneOf | NoneOf, absent: str, one: str, several: str) -> str:
+    words = ["missing" if value is None else quote(value) for value in in_order(condition.values)]
+    if words == ["missing"]:
+        return f"{quote(condition.attribute)} {absent}"
+    test = f"{one} {words[0]}" if len(words) == 1 else f"{several} {{{', '.join(words)}}}"
+    return f"{quote(condition.attribute)} {test}"
+
+
+def _number(value: float) -> str:
+    return repr(value).removesuffix(".0")

@@ -1,0 +1,246 @@
+"""The space of conjunctions: its order of generality, its named operators, and the other capabilities."""
+
+import itertools
+import math
+import numbers
+from collections.abc import Collection, Iterable, Mapping
+from typing import Any
+
+import attrs
+import numpy as np
+
+from learnkit.errors import LearnkitError
+from learnkit.spaces.conjunctions.attributes import Interval, Options, Taxonomy, declare, pick
+from learnkit.spaces.conjunctions.conditions import (
+    Condition,
+    OneOf,
+    Within,
+    all_hold,
+    decode_condition,
+    encode_condition,
+    value_of,
+)
+
+Example = Mapping[str, Any]
+
+
+@attrs.frozen(cache_hash=True)
+class Conjunction:
+    """Covers the examples that meet all its conditions, at most one an attribute; if `empty`, covers none."""
+
+    conditions: tuple[Condition, ...] = attrs.field(default=(), converter=tuple)
+    empty: bool = False
+    _on: dict[str, Any] = attrs.field(init=False, eq=False, repr=False)
+    _tested: frozenset[str] = attrs.field(init=False, eq=False, repr=False)
+
+    def __attrs_post_init__(self) -> None:
+        object.__setattr__(self, "_on", {condition.attribute: condition for condition in self.conditions})
+        object.__setattr__(self, "_tested", frozenset(self._on))
+
+    def __str__(self) -> str:
+        return "nothing" if self.empty else " and ".join(map(str, self.conditions)) or "anything"
+
+
+NOTHING = Conjunction(empty=True)
+
+
+class Conjunctions:
+    """Concepts such as `sky = sun and 10 <= heat <= 25`, on examples that map attribute names to values.
+
+    An attribute is declared as a list of values, `Options`, an `Interval`, or a taxonomy: a `networkx.DiGraph`
+    with edges from kinds to their members. A missing value meets no condition.
+    """
+
+    def __init__(self, attributes: Mapping[str, Any]) -> None:
+        self.attributes: dict[str, Any] = declare(attributes)
+
+    def __repr__(self) -> str:
+        return f"Conjunctions({self.attributes!r})"
+
+    @property
+    def size(self) -> float:
+        """The number of hypotheses, which is infinite with a numeric attribute."""
+        sizes = [attribute.size for attribute in self.attributes.values()]
+        return math.inf if math.inf in sizes else 1 + math.prod(sizes)
+
+    @property
+    def vc_bound(self) -> int:
+        """At least the VC dimension: each point of a shattered set must stand out in some one attribute."""
+        return sum(attribute.dimension for attribute in self.attributes.values())
+
+    # The order of generality
+
+    def covers(self, hypothesis: Conjunction, example: Example) -> bool:
+        return not hypothesis.empty and all_hold(hypothesis.conditions, example)
+
+    def more_general(self, a: Conjunction, b: Conjunction) -> bool:
+        if b.empty:
+            return True
+        if a.empty or not a._tested <= b._tested:
+            return False
+        return all(condition.includes(b._on[name]) for name, condition in a._on.items())
+
+    def most_specific(self) -> list[Conjunction]:
+        return [NOTHING]
+
+    def most_general(self) -> list[Conjunction]:
+        return [Conjunction()]
+
+    def generalize(self, hypothesis: Conjunction, example: Example) -> list[Conjunction]:
+        values = self._values(example)
+        if hypothesis.empty:
+            return [Conjunction(filter(None, (kind.least(n, values[n]) for n, kind in self.attributes.items())))]
+        choices = [
+            [condition] if condition.holds(values[name]) else self.attributes[name].above(condition, values[name])
+            for name, condition in hypothesis._on.items()
+        ]
+        return [Conjunction(filter(None, conditions)) for conditions in itertools.product(*choices)]
+
+    def specialize(self, hypothesis: Conjunction, example: Example) -> list[Conjunction]:
+        values = self._values(example)
+        if not self.covers(hypothesis, example):
+            return [hypothesis]
+        return [
+            self._with(hypothesis, name, condition)
+            for name, kind in self.attributes.items()
+            for condition in kind.below(name, hypothesis._on.get(name), values[name])
+        ] or [NOTHING]
+
+    def generalizations(self, hypothesis: Conjunction) -> Iterable[Conjunction]:
+        """The hypotheses one operator more general, which let a version space list its members."""
+        if hypothesis.empty:
+            lowest = [
+                [kind.least(name, value) for value in kind.values if value not in getattr(kind, "kinds", ())] or [None]
+                for name, kind in self.attributes.items()
+            ]
+            return (Conjunction(filter(None, conditions)) for conditions in itertools.product(*lowest))
+        return (
+            self._with(hypothesis, name, parent)
+            for name, condition in hypothesis._on.items()
+            for parent in self.attributes[name].parents(condition)
+        )
+
+    # The generalization operators
+
+    def drop_condition(self, hypothesis: Conjunction, attribute: str) -> Conjunction:
+        self._operand(hypothesis, attribute, object, "any attribute")
+        return self._with(hypothesis, attribute, None)
+
+    def turn_constant_into_variable(self, hypothesis: Conjunction, attribute: str) -> Conjunction:
+        """`sky = sun` becomes `sky = X`. Nothing else mentions X, so any value matches and the test goes."""
+        condition = self._operand(hypothesis, attribute, object, "any attribute")
+        if not (condition.low == condition.high if isinstance(condition, Within) else len(condition.values) == 1):
+            raise LearnkitError(f"{condition} names no single constant. Use drop_condition to remove it.")
+        return self._with(hypothesis, attribute, None)
+
+    def add_option(self, hypothesis: Conjunction, attribute: str, value: Any) -> Conjunction:
+        return self._admit(hypothesis, self._operand(hypothesis, attribute, Options, "Options([...])"), value)
+
+    def widen_interval(self, hypothesis: Conjunction, attribute: str, value: float) -> Conjunction:
+        return self._admit(hypothesis, self._operand(hypothesis, attribute, Interval, "an Interval"), value)
+
+    def climb_taxonomy(self, hypothesis: Conjunction, attribute: str) -> list[Conjunction]:
+        """One hypothesis for each kind directly above the present one."""
+        condition = self._operand(hypothesis, attribute, Taxonomy, "a networkx.DiGraph")
+        return [self._with(hypothesis, attribute, kind) for kind in self.attributes[attribute].parents(condition)]
+
+    # Sampling
+
+    def sample(self, rng: np.random.Generator) -> Conjunction:
+        chance = min(0.5, 2 / len(self.attributes))  # long conjunctions cover too little to tell apart
+        drawn = (kind.draw(name, rng) for name, kind in self.attributes.items() if rng.random() < chance)
+        return Conjunction(filter(None, drawn))
+
+    def mutate(self, hypothesis: Conjunction, rng: np.random.Generator) -> Conjunction:
+        if hypothesis.empty:
+            return self.sample(rng)
+        if not hypothesis.conditions or rng.random() < 0.5:
+            name = pick(list(self.attributes), rng)
+            return self._with(hypothesis, name, self.attributes[name].draw(name, rng))
+        condition = pick(hypothesis.conditions, rng)
+        name = condition.attribute
+        return self._with(hypothesis, name, None if rng.random() < 0.4 else self.attributes[name].nudge(condition, rng))
+
+    def crossover(self, a: Conjunction, b: Conjunction, rng: np.random.Generator) -> Conjunction:
+        return Conjunction(filter(None, (pick((a, b), rng)._on.get(name) for name in self.attributes)))
+
+    def sample_example(self, rng: np.random.Generator) -> dict[str, Any]:
+        return {
+            name: float(rng.uniform(kind.low, kind.high)) if isinstance(kind, Interval) else pick(kind.values, rng)
+            for name, kind in self.attributes.items()
+        }
+
+    def contains(self, hypothesis: Any) -> bool:
+        return isinstance(hypothesis, Conjunction) and all(
+            name in self.attributes
+            and isinstance(condition, Within if isinstance(self.attributes[name], Interval) else OneOf)
+            for name, condition in hypothesis._on.items()
+        )
+
+    # Parts and storage
+
+    def parts(self, hypothesis: Conjunction) -> list[Condition]:
+        return list(hypothesis.conditions)
+
+    def keep(self, hypothesis: Conjunction, parts: Collection[Condition], baseline: Conjunction | None) -> Conjunction:
+        """A condition that is left out gives way to the baseline's on the same attribute."""
+        if hypothesis.empty:
+            return hypothesis
+        others = baseline._on if baseline else {}
+        return Conjunction(filter(None, (c if c in parts else others.get(c.attribute) for c in hypothesis.conditions)))
+
+    def encode(self, hypothesis: Conjunction) -> dict[str, Any]:
+        return {"nothing": True} if hypothesis.empty else {"all": list(map(encode_condition, hypothesis.conditions))}
+
+    def decode(self, data: Mapping[str, Any]) -> Conjunction:
+        try:
+            if data.get("nothing"):
+                return NOTHING
+            saved = {item["attribute"]: item for item in data["all"]}
+            found = {name: decode_condition(item, self.attributes[name].values) for name, item in saved.items()}
+            if self.contains(hypothesis := Conjunction(found[name] for name in self.attributes if name in found)):
+                return hypothesis
+        except (AttributeError, KeyError, TypeError):
+            pass
+        raise LearnkitError(
+            f"{data!r:.200} is not a conjunction on {', '.join(self.attributes)}. Load it with the space that saved it."
+        )
+
+    def describe(self, hypothesis: Conjunction) -> str:
+        return str(hypothesis)
+
+    def _with(self, hypothesis: Conjunction, attribute: str, condition: Condition | None) -> Conjunction:
+        conditions = hypothesis._on | {attribute: condition}
+        return Conjunction(filter(None, map(conditions.get, self.attributes)))
+
+    def _admit(self, hypothesis: Conjunction, condition: Condition, value: Any) -> Conjunction:
+        name = condition.attribute
+        if condition.holds(self._values({name: value})[name]):
+            return hypothesis
+        return self._with(hypothesis, name, self.attributes[name].above(condition, value)[0])
+
+    def _operand(self, hypothesis: Conjunction, attribute: str, kind: type, declaration: str) -> Any:
+        if attribute not in hypothesis._on:
+            raise LearnkitError(f"The hypothesis ({hypothesis}) has no condition on {attribute!r} to generalize.")
+        if not isinstance(self.attributes[attribute], kind):
+            raise LearnkitError(f"This operator needs {attribute!r} to be declared as {declaration}.")
+        return hypothesis._on[attribute]
+
+    def _values(self, example: Example) -> dict[str, Any]:
+        """The example's values, checked, because a mistyped one would silently become part of the concept."""
+        values = {name: value_of(example, name) for name in self.attributes}
+        for name, value in values.items():
+            kind = self.attributes[name]
+            if value is None:
+                continue
+            if isinstance(kind, Interval):
+                if not isinstance(value, numbers.Real) or math.isinf(value):
+                    raise LearnkitError(f"An example has {value!r} for {name!r}; expected a finite number or None.")
+            elif value not in kind.values:
+                raise LearnkitError(
+                    f"An example has {value!r} for {name!r}, whose values are {list(kind.values)!r:.200}. "
+                    "Correct it, declare the value, or use None where it is missing."
+                )
+        if example and not any(name in example for name in values):
+            raise LearnkitError(f"The example {example!r:.200} has none of the attributes {', '.join(values)}.")
+        return values

@@ -1,0 +1,45 @@
+"""The hypotheses of the space `Rules`."""
+
+from collections.abc import Hashable, Iterable, Mapping
+from typing import Any
+
+import attrs
+
+from learnkit.spaces.conjunctions.conditions import Condition, all_hold, quote
+
+
+def _by_attribute(conditions: Iterable[Condition]) -> tuple[Condition, ...]:
+    return tuple(sorted(conditions, key=lambda condition: condition.attribute))
+
+
+@attrs.frozen(cache_hash=True)
+class Production:
+    """Gives `label` to an example that meets all the conditions."""
+
+    conditions: tuple[Condition, ...] = attrs.field(converter=_by_attribute)
+    label: Hashable
+
+    def __str__(self) -> str:
+        return f"if {' and '.join(map(str, self.conditions)) or 'anything'} then {quote(self.label)}"
+
+
+@attrs.frozen(cache_hash=True)
+class DecisionList:
+    """The first rule that an example meets labels it. If there is none, it gets the `default` label."""
+
+    rules: tuple[Production, ...] = attrs.field(converter=tuple)
+    default: Hashable
+
+    @property
+    def n_conditions(self) -> int:
+        """A set of options, or an interval, is one condition."""
+        return sum(len(rule.conditions) for rule in self.rules)
+
+    def predict(self, example: Mapping[str, Any]) -> Any:
+        for rule in self.rules:
+            if all_hold(rule.conditions, example):
+                return rule.label
+        return self.default
+
+    def __str__(self) -> str:
+        return "\n".join([*map(str, self.rules), f"{'else' if self.rules else 'always'} {quote(self.default)}"])

@@ -1,0 +1,155 @@
+"""The space of ordered production rules."""
+
+import math
+from collections.abc import Collection, Hashable, Iterable, Mapping
+from typing import Any
+
+import attrs
+import numpy as np
+
+from learnkit.errors import LearnkitError
+from learnkit.spaces.conjunctions.attributes import Interval, distinct, pick, require_distinct_texts
+from learnkit.spaces.conjunctions.conditions import Condition, Within, as_json, decode_condition, encode_condition
+from learnkit.spaces.conjunctions.space import Conjunction, Conjunctions
+from learnkit.spaces.rules.lists import DecisionList, Production
+from learnkit.spaces.rules.text import read_rules
+from learnkit.spaces.rules.tree import draw_tree
+
+MOST_BRED_RULES = 30
+
+
+class Rules:
+    """Ordered rules that give one of `labels` to an example. Attributes are declared as for `Conjunctions`.
+
+    A condition on a nominal attribute allows or forbids a set of values, the missing value among them.
+    """
+
+    def __init__(self, attributes: Mapping[str, Any], labels: Iterable[Hashable]) -> None:
+        self._bodies = Conjunctions(attributes)
+        self.attributes = self._bodies.attributes
+        self.labels = distinct(labels)
+        if not self.labels:
+            raise LearnkitError('Rules needs the labels that its rules may give, such as ["yes", "no"].')
+        require_distinct_texts(self.labels, "labels")
+
+    def __repr__(self) -> str:
+        return f"Rules({self.attributes!r}, {self.labels!r})"
+
+    def predict(self, hypothesis: DecisionList, example: Mapping[str, Any]) -> Any:
+        return hypothesis.predict(example)
+
+    def constant(self, label: Hashable) -> DecisionList:
+        """The hypothesis that gives this label to everything."""
+        if label not in self.labels:
+            raise LearnkitError(f"{label!r} is not among the labels {list(self.labels)!r:.200}. Declare it in Rules.")
+        return DecisionList((), self.labels[self.labels.index(label)])
+
+    def contains(self, hypothesis: Any) -> bool:
+        return (
+            isinstance(hypothesis, DecisionList)
+            and all(label in self.labels for label in [hypothesis.default, *(rule.label for rule in hypothesis.rules)])
+            and all(self._fits(condition) for rule in hypothesis.rules for condition in rule.conditions)
+        )
+
+    def bits(self, hypothesis: DecisionList) -> int:
+        """The length of the hypothesis in a prefix code fixed before any example is seen, for Occam's bound."""
+        conditions = [condition for rule in hypothesis.rules for condition in rule.conditions]
+        labels = (len(hypothesis.rules) + 1) * (2 + math.log2(len(self.labels)))
+        names = len(conditions) * (1 + math.log2(len(self.attributes)))
+        kinds = [self.attributes[condition.attribute] for condition in conditions]
+        values = sum(2 * 66 if isinstance(kind, Interval) else len(kind.values) + 2 for kind in kinds)
+        return math.ceil(labels + names + values)
+
+    # Text
+
+    def parse(self, text: str) -> DecisionList:
+        """Read rules as `describe` writes them, or as a person would."""
+        return read_rules(text, self.attributes, self.labels)
+
+    def describe(self, hypothesis: DecisionList) -> str:
+        return str(hypothesis)
+
+    def tree(self, hypothesis: DecisionList) -> str:
+        """The decision tree that labels every example as the rules do."""
+        return draw_tree(hypothesis)
+
+    # Sampling
+
+    def sample(self, rng: np.random.Generator) -> DecisionList:
+        return DecisionList([self._draw(rng) for _ in range(rng.integers(1, 4))], pick(self.labels, rng))
+
+    def mutate(self, hypothesis: DecisionList, rng: np.random.Generator) -> DecisionList:
+        rules, default, roll = list(hypothesis.rules), hypothesis.default, rng.random()
+        if roll < 0.05:
+            default = pick(self.labels, rng)
+        elif not rules or (roll < 0.3 and len(rules) < MOST_BRED_RULES):
+            rules.insert(rng.integers(len(rules) + 1), self._draw(rng))
+        elif roll < 0.45:
+            rule = rules.pop(rng.integers(len(rules)))
+            if roll < 0.35:
+                rules.insert(rng.integers(len(rules) + 1), rule)
+        else:
+            at = rng.integers(len(rules))
+            rules[at] = self._changed(rules[at], rng)
+        return DecisionList(dict.fromkeys(rule for rule in rules if rule.conditions), default)
+
+    def crossover(self, a: DecisionList, b: DecisionList, rng: np.random.Generator) -> DecisionList:
+        rules = a.rules[: rng.integers(len(a.rules) + 1)] + b.rules[rng.integers(len(b.rules) + 1) :]
+        return DecisionList(list(dict.fromkeys(rules))[: max(MOST_BRED_RULES, len(a.rules))], b.default)
+
+    # Parts and storage
+
+    def parts(self, hypothesis: DecisionList) -> list[Production]:
+        return list(dict.fromkeys(hypothesis.rules))
+
+    def keep(self, hypothesis: DecisionList, parts: Collection[Production], baseline: Any) -> DecisionList:
+        """A rule that is left out is absent, unless the baseline has it too."""
+        shared = baseline.rules if baseline else ()
+        return attrs.evolve(hypothesis, rules=[rule for rule in hypothesis.rules if rule in parts or rule in shared])
+
+    def encode(self, hypothesis: DecisionList) -> dict[str, Any]:
+        rules = [
+            {"if": list(map(encode_condition, rule.conditions)), "then": as_json(rule.label)}
+            for rule in hypothesis.rules
+        ]
+        return {"rules": rules, "else": as_json(hypothesis.default)}
+
+    def decode(self, data: Mapping[str, Any]) -> DecisionList:
+        hypothesis = decode_rules(data, self.attributes, self.labels)
+        if not self.contains(hypothesis):
+            raise LearnkitError(
+                f"The saved rules do not fit the attributes {', '.join(self.attributes):.200} and the labels "
+                f"{list(self.labels)!r:.200}. Load them with the columns and labels that they were learned on."
+            )
+        return hypothesis
+
+    def _fits(self, condition: Condition) -> bool:
+        kind = self.attributes.get(condition.attribute)
+        if isinstance(condition, Within):
+            return isinstance(kind, Interval)
+        return condition.values <= {None} if isinstance(kind, Interval) else kind is not None
+
+    def _draw(self, rng: np.random.Generator) -> Production:
+        return Production(self._bodies.mutate(self._bodies.sample(rng), rng).conditions, pick(self.labels, rng))
+
+    def _changed(self, rule: Production, rng: np.random.Generator) -> Production:
+        if rng.random() < 0.1:
+            return attrs.evolve(rule, label=pick(self.labels, rng))
+        plain = [condition for condition in rule.conditions if self._bodies.contains(Conjunction([condition]))]
+        body = self._bodies.mutate(Conjunction(plain), rng).conditions
+        taken = {condition.attribute for condition in (*plain, *body)}
+        return Production([*body, *(c for c in rule.conditions if c.attribute not in taken)], rule.label)
+
+
+def decode_rules(data: Any, attributes: Mapping[str, Any], labels: Iterable[Hashable]) -> DecisionList:
+    """Saved rules stand alone: the attributes and labels only give back values that JSON holds as text."""
+    original = {as_json(label): label for label in labels}
+
+    def rule(saved: Mapping[str, Any]) -> Production:
+        body = [decode_condition(c, getattr(attributes.get(c["attribute"]), "values", ())) for c in saved["if"]]
+        return Production(body, original.get(saved["then"], saved["then"]))
+
+    try:
+        return DecisionList(map(rule, data["rules"]), original.get(data["else"], data["else"]))
+    except (AttributeError, KeyError, TypeError, ValueError) as error:
+        raise LearnkitError(f"{data!r:.120} is not a saved list of rules. Save one with learnkit.save.") from error
