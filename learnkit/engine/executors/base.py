@@ -4,7 +4,9 @@ import time
 from collections.abc import Iterator, Sequence
 from typing import Protocol
 
-from learnkit.engine.evaluator import Evaluator, Job, Measurement
+import attrs
+
+from learnkit.engine.evaluator import Evaluator, Failure, Job, Measurement
 
 
 class Executor(Protocol):
@@ -18,6 +20,20 @@ class Executor(Protocol):
 
     def close(self) -> None:
         """Stop everything that was started."""
+
+
+@attrs.frozen(kw_only=True)
+class Limits:
+    """What one evaluation may take: seconds, and megabytes beyond what its worker began with."""
+
+    timeout: float | None = None
+    memory: float | None = None
+
+    def timed_out(self) -> Failure:
+        return Failure(kind="timed out", detail=f"The evaluation was stopped after {self.timeout:g} s.")
+
+    def out_of_memory(self) -> Failure:
+        return Failure(kind="out of memory", detail=f"The evaluation needed more than {self.memory:g} MB.")
 
 
 class InProcess:

@@ -1,0 +1,174 @@
+"""The engine's handle on one worker process."""
+
+import contextlib
+import json
+import os
+import pickle
+import signal
+import socket
+import sys
+from collections.abc import Sequence
+
+import attrs
+
+from learnkit.engine.evaluator import Evaluator, Failure, Job, Measurement
+from learnkit.engine.executors import keeper
+from learnkit.engine.executors.base import Limits
+from learnkit.engine.executors.serving import flush_output
+from learnkit.engine.executors.wire import FAREWELL, Done, Ending, frame, pack, unframe
+from learnkit.errors import LearnkitError
+
+LOOK = 0.1
+"""The longest that a result waits to be collected, in seconds."""
+
+_BOOTSTRAP = """
+import json, sys
+sys.path[:], ends, limits = json.loads(sys.argv.pop())
+from learnkit.engine.executors import base, keeper
+keeper.keep(*ends, base.Limits(**limits), None)
+"""
+_STILLBIRTHS = 3
+
+
+class Worker:
+    """Evaluates one batch at a time. Its process starts when there is work, and again after each death."""
+
+    def __init__(self, evaluator: Evaluator, limits: Limits) -> None:
+        self._evaluator, self._limits = evaluator, limits
+        self._fork = sys.platform == "linux" and os.environ.get("LEARNKIT_FORK") != "0"
+        self._process: _Process | None = None
+        self._owed = 0
+        self._stillbirths = 0
+        self.busy = False
+        self.seconds: float | None = None
+        """How long the last batch took; None if the process did not live to say."""
+
+    def fileno(self) -> int:
+        """Readable when `collect` has news."""
+        return self._process.channel.fileno() if self._process else -1
+
+    def send(self, jobs: Sequence[Job], deadline: float, patience: float) -> None:
+        """No job begins after `deadline`, nor, but for the first, more than `patience` seconds into the batch."""
+        # Packed before the fork, so that the worker recognizes a local class that cloudpickle has met.
+        message = frame(pack((jobs, deadline, patience), "A hypothesis", for_fork=self._fork))
+        if self._process is None:
+            if not self._fork:
+                message = frame(pack(self._evaluator, "The problem")) + message
+            self._process = _Process(self._evaluator if self._fork else None, self._limits)
+        self.busy, self._owed, self.seconds = True, len(jobs), None
+        with contextlib.suppress(ConnectionError):  # `collect` will find out why
+            self._process.channel.sendall(message)
+
+    def collect(self) -> list[Measurement]:
+        """The next results, in order, without waiting. When `busy` ends, jobs without a result were never begun."""
+        process = self._process
+        if process is None:
+            return []
+        ending = process.ending()
+        measurements = []
+        for record in process.records():
+            if isinstance(record, Done):
+                self.busy, self.seconds = False, record.seconds
+            elif isinstance(record, BaseException):
+                raise record
+            else:
+                measurements.append(record)
+        self._owed -= len(measurements)
+        process.answered += len(measurements)
+        if ending:
+            if self.busy and self._owed and ending.begun > process.answered:
+                measurements.append(ending.failure)
+            self.close()
+            self._stillbirths = 0 if ending.begun else self._stillbirths + 1
+            if self._stillbirths == _STILLBIRTHS:
+                raise LearnkitError(f"Workers die before their first evaluation. {ending.failure.detail}")
+        return measurements
+
+    def stop(self) -> None:
+        """Begin to stop. Unlike `close`, it does not wait, and another thread may call it."""
+        if process := self._process:
+            process.stop()
+
+    def close(self) -> None:
+        process, self._process, self.busy = self._process, None, False
+        if process:
+            process.close()
+
+
+class _Process:
+    """A keeper, and the lines to the worker under it. With no evaluator to inherit, it is a fresh interpreter."""
+
+    def __init__(self, evaluator: Evaluator | None, limits: Limits) -> None:
+        self.answered = 0
+        self._heard, self._unread = bytearray(), bytearray()
+        self._reaped = False
+        self.channel, far_channel = socket.socketpair()
+        for end in (self.channel, far_channel):
+            end.setblocking(True)  # whatever default timeout the program has set
+        self._results, far_results = os.pipe()
+        os.set_blocking(self._results, False)
+        ends = (os.getpid(), far_channel.fileno(), far_results)
+        flush_output()
+        mask = signal.pthread_sigmask(signal.SIG_BLOCK, keeper.SIGNALS)
+        try:
+            self._pid = _spawn(ends, limits) if evaluator is None else os.fork()
+            if not self._pid:
+                keeper.keep(*ends, limits, evaluator)
+        except OSError as error:
+            raise LearnkitError(f"Cannot start a worker: {error}. Try fewer workers.") from error
+        finally:
+            far_channel.close()
+            os.close(far_results)
+            signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+
+    def ending(self) -> Ending | None:
+        """Ask this before `records`: once it has ended, all that it wrote is there to be read."""
+        self._reap(os.WNOHANG)
+        try:
+            while data := self.channel.recv(65536, socket.MSG_DONTWAIT):
+                self._heard += data
+        except BlockingIOError:
+            if not self._reaped:
+                if FAREWELL not in self._heard:
+                    self._heard.clear()
+                return None
+        except ConnectionError:
+            pass
+        if farewell := self._heard.partition(FAREWELL)[2]:
+            return pickle.loads(farewell)
+        return Ending(begun=self.answered + 1, failure=Failure(kind="crashed", detail="The worker process was killed."))
+
+    def records(self) -> list[Measurement | Done | BaseException]:
+        with contextlib.suppress(BlockingIOError):
+            while data := os.read(self._results, 65536):
+                self._unread += data
+        return unframe(self._unread)
+
+    def stop(self) -> None:
+        if not self._reaped:
+            with contextlib.suppress(ProcessLookupError):
+                os.kill(self._pid, signal.SIGTERM)
+
+    def close(self) -> None:
+        self.stop()
+        self._reap(0)
+        self.channel.close()
+        os.close(self._results)
+
+    def _reap(self, options: int) -> None:
+        if self._reaped:
+            return
+        with contextlib.suppress(ChildProcessError):  # the program may collect its children itself
+            if not os.waitpid(self._pid, options)[0]:
+                return
+        self._reaped = True
+        with contextlib.suppress(OSError):
+            os.killpg(self._pid, signal.SIGKILL)  # what is left if the keeper itself was killed
+
+
+def _spawn(ends: tuple[int, int, int], limits: Limits) -> int:
+    places = (max(ends[1:]) + 1, max(ends[1:]) + 2)  # a copy is inherited, though its original is not
+    copies = [(os.POSIX_SPAWN_DUP2, end, place) for end, place in zip(ends[1:], places, strict=True)]
+    settings = json.dumps([[str(path) for path in sys.path], [ends[0], *places], attrs.asdict(limits)])
+    command = [sys.executable, "-P", "-c", _BOOTSTRAP, settings]
+    return os.posix_spawn(sys.executable, command, os.environ, file_actions=copies)
