@@ -121,7 +121,7 @@ def _shares(parts: int, terms: Sequence[tuple[int, ...]]) -> np.ndarray:
 
 
 def _select(line: np.ndarray, extras: np.ndarray, target: np.ndarray) -> list[int]:
-    """Forward selection, for as long as the best extra term explains far more than the best of so many would by chance."""
+    """Forward selection, while the best extra term explains far more than the best of so many would by chance."""
     basis = np.linalg.qr(line)[0]
     left, extras = target - basis @ (basis.T @ target), extras - basis @ (basis.T @ extras)
     spare, negligible = len(target) - line.shape[1] - 1, 1e-20 * (target @ target)

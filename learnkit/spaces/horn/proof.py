@@ -1,0 +1,119 @@
+"""A proof, and the rule that it teaches."""
+
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import attrs
+
+from learnkit.spaces.horn.clauses import Clause, name_variables, write
+from learnkit.spaces.horn.prover import Search
+from learnkit.spaces.horn.regression import Explanation
+from learnkit.spaces.horn.terms import Term, resolve, variables
+
+if TYPE_CHECKING:
+    import networkx as nx
+
+_DEEPEST_INDENT = 40
+
+
+@attrs.frozen(repr=False)
+class LearnedRule:
+    """A clause for a goal, followed by the clauses of any loops that it calls. Variables' names don't affect `==`."""
+
+    _clauses: tuple[Clause, ...]
+
+    @property
+    def head(self) -> str:
+        return self._clauses[0].written()[0]
+
+    @property
+    def conditions(self) -> list[str]:
+        return self._clauses[0].written()[1:]
+
+    def __str__(self) -> str:
+        return "\n".join(map(str, self._clauses))
+
+    def __repr__(self) -> str:
+        return f"LearnedRule({str(self)!r})"
+
+
+@attrs.frozen(kw_only=True, eq=False, repr=False)
+class Proof:
+    """The outcome of a query: true if the goal was proved. `Theory.prove` makes it."""
+
+    _query: Term
+    _search: Search
+    _operational: list[bool]
+    _loop_suffix: str
+
+    def __bool__(self) -> bool:
+        return bool(self._search.steps)
+
+    @property
+    def cost(self) -> int:
+        """Goals called plus clauses tried, dead ends included."""
+        return self._search.cost
+
+    @property
+    def answer(self) -> dict[str, str] | None:
+        """What the proof made of the query's variables, or None if there is no proof."""
+        if not self:
+            return None
+        named = [variable for variable in variables(self._query, {}) if variable.name != "_"]
+        values = {variable.name: resolve(variable, self._search.bindings) for variable in named}
+        names = name_variables(values.values())
+        return {name: write(value, names) for name, value in values.items()}
+
+    @cached_property
+    def tree(self) -> "nx.DiGraph":
+        """Edges lead from a goal to its subgoals, from node 0; each node has the fields of `to_dict()["nodes"]`."""
+        import networkx as nx
+
+        tree = nx.DiGraph()
+        tree.add_nodes_from((node["id"], node) for node in self._nodes())
+        tree.add_edges_from((parent, node) for node, parent in tree.nodes(data="parent") if parent is not None)
+        return tree
+
+    def generalize(self, *, repeat: bool = True) -> LearnedRule | None:
+        """The most general operational rule that this proof justifies. None if it failed, or its goal is operational.
+
+        With `repeat`, a rule that the proof applied again and again may apply any number of times.
+        """
+        clauses = Explanation(self._search.steps, self._operational, self._loop_suffix).generalize(repeat)
+        return LearnedRule(tuple(clauses)) if clauses else None
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"goal": self._goal(), "proved": bool(self), "cost": self.cost, "nodes": self._nodes()}
+
+    def _goal(self) -> str:
+        return write(self._query, name_variables([self._query]))
+
+    def _nodes(self) -> list[dict[str, Any]]:
+        steps = self._search.steps
+        goals = [resolve(step.goal, self._search.bindings) for step in steps]
+        names = name_variables(goals)
+        return [
+            {
+                "id": node,
+                "parent": step.parent,
+                "goal": write(goals[node], names),
+                "clause": None if step.clause is None else str(step.clause),
+                "source": step.source,
+                "operational": self._operational[node],
+            }
+            for node, step in enumerate(steps)
+        ]
+
+    def __str__(self) -> str:
+        if not self:
+            undefined = ", ".join(f"{name}/{arity}" for name, arity in self._search.undefined)
+            return f"No proof of {self._goal()}.{undefined and f' No clause defines {undefined}.'}"
+        depths: dict[int | None, int] = {None: -1}
+        lines = []
+        for node in self._nodes():
+            depth = depths[node["id"]] = depths[node["parent"]] + 1
+            lines.append("  " * min(depth, _DEEPEST_INDENT) + node["goal"])
+        return "\n".join(lines)
+
+    def __repr__(self) -> str:
+        return f"<Proof of {self._goal()}: {'found' if self else 'none'}, cost {self.cost}>"

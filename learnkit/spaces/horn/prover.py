@@ -1,0 +1,114 @@
+"""Depth-first resolution, as in Prolog, which counts its work. It keeps its own stack, so a proof may be deep."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, NamedTuple
+
+import attrs
+
+from learnkit.errors import LearnkitError
+from learnkit.spaces.horn.builtins import BUILT_IN, holds
+from learnkit.spaces.horn.clauses import Clause, name_variables, write
+from learnkit.spaces.horn.terms import Bindings, Term, Variable, match, predicate, undo, walk
+
+
+class Database:
+    """Clauses in order, indexed by their first argument."""
+
+    def __init__(self, clauses: Iterable[Clause]) -> None:
+        self.clauses: dict[tuple[str, int], list[Clause]] = {}
+        self._index: dict[tuple[str, int], dict[Any, list[int]]] = {}
+        for clause in clauses:
+            siblings = self.clauses.setdefault(predicate(clause.head), [])
+            index = self._index.setdefault(predicate(clause.head), {})
+            index.setdefault(_first_argument(clause.head, {}), []).append(len(siblings))
+            siblings.append(clause)
+
+    def candidates(self, wanted: tuple[str, int], first: Any) -> list[Clause]:
+        clauses = self.clauses.get(wanted, [])
+        if first is None or not clauses:
+            return clauses
+        index = self._index[wanted]
+        return [clauses[place] for place in sorted(index.get(first, []) + index.get(None, []))]
+
+
+def _first_argument(goal: Term, bindings: Bindings) -> Any:
+    """What the index knows of it: None for a variable."""
+    if len(goal) == 1 or type(first := walk(goal[1], bindings)) is Variable:
+        return None
+    return predicate(first) if type(first) is tuple else first
+
+
+class Step(NamedTuple):
+    """One goal of a proof. `source` names the database that its clause came from; a built-in goal has no clause."""
+
+    goal: Term
+    parent: int | None
+    source: str
+    clause: Clause | None
+
+
+@attrs.frozen(kw_only=True, eq=False)
+class Search:
+    """The first proof's steps, each after its parent, or none. `cost` is goals called plus clauses tried."""
+
+    steps: list[Step]
+    bindings: Bindings
+    cost: int
+    undefined: list[tuple[str, int]]
+
+
+def solve(query: Term, databases: Mapping[str, Database], limit: int) -> Search:
+    bindings: Bindings = {}
+    steps: list[Step] = []
+    called = {predicate(query)}
+    choices = [((query, None, None), _options(query, bindings, databases), 0, 0)]
+    cost = 1
+    while choices:
+        (goal, parent, agenda), options, bound, done = choices[-1]
+        undo(bindings, bound)
+        del steps[done:]
+        if (option := next(options, None)) is None:
+            choices.pop()
+            continue
+        if (cost := cost + 1) > limit:
+            raise _endless(query, goal, limit)
+        if (body := _apply(option[1], goal, bindings)) is None:
+            continue
+        steps.append(Step(goal, parent, *option))
+        agenda = _push(body, done, agenda)
+        if agenda is None:
+            break
+        cost += 1
+        called.add(predicate(agenda[0]))
+        choices.append((agenda, _options(agenda[0], bindings, databases), len(bindings), len(steps)))
+    undefined = [name for name in called - BUILT_IN if not any(name in each.clauses for each in databases.values())]
+    return Search(steps=steps, bindings=bindings, cost=cost, undefined=sorted(undefined))
+
+
+def _push(goals: list[Term], parent: int, agenda: Any) -> Any:
+    """The agenda is a linked list of (goal, parent, rest), so every choice point keeps its own at no cost."""
+    for goal in reversed(goals):
+        agenda = (goal, parent, agenda)
+    return agenda
+
+
+def _options(goal: Term, bindings: Bindings, databases: Mapping[str, Database]) -> Iterator[tuple[str, Clause | None]]:
+    wanted, first = predicate(goal), _first_argument(goal, bindings)
+    if wanted in BUILT_IN:
+        return iter([("built-in", None)])
+    return ((source, clause) for source, database in databases.items() for clause in database.candidates(wanted, first))
+
+
+def _apply(clause: Clause | None, goal: Term, bindings: Bindings) -> list[Term] | None:
+    """The goals that remain once this clause has answered the goal, or None if it cannot."""
+    if clause is None:
+        return [] if holds(goal, bindings) else None
+    head, body = clause.renamed()
+    return list(body) if match(head, goal, bindings) else None
+
+
+def _endless(query: Term, goal: Term, limit: int) -> LearnkitError:
+    return LearnkitError(
+        f"Gave up on {write(query, name_variables([query]))} after {limit:,} steps, while proving {goal[0]}. "
+        "Look for a rule that calls itself before it makes progress, or a cycle in the facts; or raise max_steps."
+    )

@@ -1,0 +1,222 @@
+"""Reads the pure part of Prolog's syntax."""
+
+import math
+import re
+import unicodedata
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from learnkit.errors import LearnkitError
+from learnkit.spaces.horn.builtins import BUILT_IN
+from learnkit.spaces.horn.clauses import COMPARISON, NAME, OPERATORS, Clause, is_variable
+from learnkit.spaces.horn.terms import EMPTY_LIST, LIST_CELL, MAX_DEPTH, Term, Variable, predicate, resolve
+
+MAX_CHARACTERS = 5_000_000
+
+_TOKEN = re.compile(
+    rf"""(?P<blank>[\s\ufeff\u200b\x1a]+ | %[^\n]* | /\*.*?\*/)
+    | (?P<number>[0-9]+(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?)
+    | (?P<name>{NAME})
+    | (?P<quoted>'(?:[^'\n]|'')*+' | "(?:[^"\n]|"")*+" | ‘[^’\n]*’ | “[^”\n]*”)
+    | (?P<symbol>:- | \?- | =:= | =\\= | \\== | \\= | \\\+
+        | =< | >= | <= | == | != | -> | <- (?![0-9]) | /\* | // | .)""",
+    re.VERBOSE | re.DOTALL,
+)
+_NOT_HORN = "is not part of a Horn clause"
+_ADVICE = {
+    ";": f"'Or' {_NOT_HORN}: write one clause for each alternative.",
+    "->": f"If-then {_NOT_HORN}: write one clause for each branch.",
+    "!": f"The cut {_NOT_HORN}: remove it.",
+    "\\+": f"Negation {_NOT_HORN}: state the opposite as a predicate of its own.",
+    "<=": "Write =< for 'at most', and :- for 'if'.",
+    "<-": "Write :- for 'if'.",
+    "==": "Write = to unify, or =:= to compare numbers.",
+    "\\==": "Write \\= for 'does not unify'.",
+    "!=": "Write \\= for 'does not unify', or =\\= to compare numbers.",
+    "#": "A comment starts with %.",
+    "/*": "Close the comment with */.",
+    "'": "Close the quote on the same line.",
+    '"': "Close the quote on the same line.",
+}
+_DECLARATIONS = ("dynamic", "discontiguous")  # true of every predicate here, so they change nothing
+
+
+class _Token(NamedTuple):
+    kind: str
+    text: str
+    start: int
+
+
+def read_clauses(text: str, source: str) -> list[Clause]:
+    reader = _Reader(text, source)
+    clauses = list(reader.clauses())
+    if reader.token.kind != "end":
+        raise reader.fault("a clause", "A theory holds no queries: give them to prove(), or as a problem's cases.")
+    return clauses
+
+
+def read_query(text: str) -> tuple[Term, list[Clause]]:
+    """A goal, and the facts that hold for it alone: `cup(o1)`, or `light(o1). ... ?- cup(o1).`"""
+    reader = _Reader(text, "the query")
+    facts = list(reader.clauses()) if any(token.text == "?-" for token in reader.tokens) else []
+    if rule := next((fact for fact in facts if fact.body), None):
+        raise LearnkitError(f"A query may bring facts but not rules. Move this to the theory: {rule}")
+    reader.take("?-")
+    goal = reader.goal()
+    reader.take(".")
+    if reader.token.kind != "end":
+        raise reader.fault("the end", "A query is one goal, after any facts of its own: light(o1). ?- cup(o1).")
+    return goal, facts
+
+
+def read_terms(*texts: str) -> list[Term]:
+    """Terms in which a name stands for the same variable throughout."""
+    scope: dict[str, Variable] = {}
+    terms = []
+    for text in texts:
+        reader = _Reader(text, "the term")
+        reader.scope = scope
+        terms.append(reader.whole_term())
+        if reader.token.kind != "end":
+            raise reader.fault("the end", "Give one term.")
+    return terms
+
+
+class _Reader:
+    def __init__(self, text: str, source: str) -> None:
+        if not isinstance(text, str):
+            raise LearnkitError(f"{source} must be text, not a {type(text).__name__}. For a file, use its read_text().")
+        if len(text) > MAX_CHARACTERS:
+            raise LearnkitError(f"{source} is over the limit of {MAX_CHARACTERS:,} characters. Use a smaller one.")
+        self.text = unicodedata.normalize("NFC", text).replace("\r\n", "\n").replace("\r", "\n")
+        self.source = source
+        self.tokens = list(self._tokens())
+        self.position = 0
+        self.scope: dict[str, Variable] = {}
+
+    def _tokens(self) -> Iterator[_Token]:
+        end = 0
+        for found in _TOKEN.finditer(self.text):
+            if found.lastgroup != "blank":
+                end = found.end()
+                yield _Token(found.lastgroup or "", found.group(), found.start())
+                if found.group() in ("/*", "‘", "“"):  # never closed, and looking again would take quadratic time
+                    break
+        yield _Token("end", "", end)
+
+    @property
+    def token(self) -> _Token:
+        return self.tokens[self.position]
+
+    def take(self, text: str) -> bool:
+        found = self.token.text == text
+        self.position += found
+        return found
+
+    def expect(self, text: str, expected: str, advice: str) -> None:
+        if not self.take(text):
+            raise self.fault(expected, advice)
+
+    def fault(self, expected: str, advice: str) -> LearnkitError:
+        found = "the end" if self.token.kind == "end" else repr(self.token.text[:40])
+        return self.error(f"expected {expected}, found {found}. {_ADVICE.get(self.token.text, advice)}", self.token)
+
+    def error(self, message: str, token: _Token) -> LearnkitError:
+        line, column = self.text.count("\n", 0, token.start) + 1, token.start - self.text.rfind("\n", 0, token.start)
+        return LearnkitError(f"{self.source}, line {line}, column {column}: {message}")
+
+    def clauses(self) -> Iterator[Clause]:
+        while self.token.kind != "end" and self.token.text != "?-":
+            if self.take(":-"):
+                self.declaration()
+            else:
+                yield self.clause()
+            self.scope = {}
+            if self.token.kind != "end":
+                self.expect(".", "a comma or a full stop", "Put commas between conditions and a full stop after them.")
+
+    def declaration(self) -> None:
+        if not any(map(self.take, _DECLARATIONS)):
+            raise self.fault("dynamic or discontiguous", "No other directive is understood: remove it.")
+        while self.token.kind != "end" and self.token.text != ".":
+            self.position += 1
+
+    def clause(self) -> Clause:
+        first, head, body = self.token, self.goal(), []
+        if predicate(head) in BUILT_IN:
+            raise self.error(f"{head[0]} is built in, and cannot be the head of a clause. Choose another name.", first)
+        if self.take(":-"):
+            body.append(self.goal())
+            while self.take(","):
+                body.append(self.goal())
+        return Clause(head, tuple(body))
+
+    def goal(self) -> Term:
+        first, goal = self.token, self.whole_term()
+        if type(goal) is not tuple or goal[0] in (LIST_CELL, "[]", "+", "-", "*", "/", "//"):
+            advice = _ADVICE.get(self.token.text, "Its name starts with a small letter, and joins words with _.")
+            raise self.error(f"expected a goal such as light(X), found {first.text[:40]!r}. {advice}", first)
+        if predicate(goal) == ("not", 1):
+            raise self.error(_ADVICE["\\+"], first)
+        return goal
+
+    def whole_term(self) -> Term:
+        first, term = self.token, self.term(COMPARISON, 0)
+        try:
+            return resolve(term, {})
+        except LearnkitError as error:
+            raise self.error(str(error), first) from None
+
+    def term(self, loosest: int, depth: int) -> Term:
+        if depth > MAX_DEPTH:
+            raise self.error(f"terms may nest {MAX_DEPTH} levels deep. Write long data as separate facts.", self.token)
+        term = self.operand(depth + 1)
+        while (level := OPERATORS.get(name := self.token.text, math.inf)) <= loosest:
+            self.position += 1
+            term = (name, term, self.term(int(level) - 1, depth + 1))
+            loosest -= level == COMPARISON
+        return term
+
+    def operand(self, depth: int) -> Term:
+        token = self.token
+        if self.take("("):
+            inner = self.term(COMPARISON, depth)
+            self.expect(")", "')'", "Brackets hold one term: close them.")
+            return inner
+        if self.take("["):
+            return EMPTY_LIST if self.take("]") else self.rest_of_list(self.arguments(depth), depth)
+        if self.take("-"):
+            return -self.operand(depth) if self.token.kind == "number" else ("-", self.term(0, depth))
+        if token.kind in ("symbol", "end"):
+            raise self.fault("a name, a variable or a number", "Check for a stray comma, full stop or bracket.")
+        self.position += 1
+        if token.kind == "number":
+            if not math.isfinite(float(token.text)) or len(token.text) > 400:
+                raise self.error("this number is too large. Put it in quotes if it is a name.", token)
+            return int(token.text) if token.text.isdigit() else float(token.text)
+        if token.kind == "name" and is_variable(token.text):
+            return self.variable(token)
+        quote = token.text[0]
+        name = token.text if token.kind == "name" else token.text[1:-1].replace(2 * quote, quote)
+        arguments = self.arguments(depth) if self.take("(") else []
+        if arguments:
+            self.expect(")", "a comma or ')'", "Close the bracket, or put a name with spaces or signs in quotes.")
+        return (name, *arguments)
+
+    def variable(self, token: _Token) -> Variable:
+        if self.token.text == "(":
+            raise self.error(f"{token.text} is a variable. Start a predicate's name with a small letter.", token)
+        return Variable("_") if token.text == "_" else self.scope.setdefault(token.text, Variable(token.text))
+
+    def arguments(self, depth: int) -> list[Term]:
+        terms = [self.term(COMPARISON, depth)]
+        while self.take(","):
+            terms.append(self.term(COMPARISON, depth))
+        return terms
+
+    def rest_of_list(self, items: list[Term], depth: int) -> Term:
+        tail = self.term(COMPARISON, depth) if self.take("|") else EMPTY_LIST
+        self.expect("]", "a comma or ']'", "Close the list.")
+        for item in reversed(items):
+            tail = (LIST_CELL, item, tail)
+        return tail

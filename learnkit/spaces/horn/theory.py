@@ -1,0 +1,113 @@
+"""A domain theory, which is also a rule space: a hypothesis is a tuple of learned rules."""
+
+import functools
+from collections.abc import Collection, Iterable
+from typing import Any
+
+from learnkit.checks import check_count
+from learnkit.errors import LearnkitError
+from learnkit.spaces.horn.clauses import name_variables, write
+from learnkit.spaces.horn.proof import LearnedRule, Proof
+from learnkit.spaces.horn.prover import Database, Step, solve
+from learnkit.spaces.horn.reader import read_clauses, read_query, read_terms
+from learnkit.spaces.horn.terms import Bindings, match, predicate, resolve
+
+Rules = tuple[LearnedRule, ...]
+
+
+class Theory:
+    """Horn clauses in Prolog's syntax.
+
+    A learned rule may mention only operational predicates: those that no rule defines, and those named in
+    `operational`, as `liftable` or `liftable/1`. A query that takes over `max_steps` is an error. `source` names the
+    text in messages.
+    """
+
+    def __init__(
+        self, text: str, *, operational: Iterable[str] = (), max_steps: int = 100_000, source: str = "the theory"
+    ) -> None:
+        check_count("max_steps", max_steps)
+        clauses = read_clauses(text, source)
+        if not clauses:
+            raise LearnkitError(f"{source} has no clauses. Write rules such as: cup(X) :- stable(X), liftable(X).")
+        self.clauses = tuple(map(str, clauses))
+        self.operational = tuple(sorted(map(str, [operational] if isinstance(operational, str) else operational)))
+        self.max_steps = max_steps
+        self._database = Database(clauses)
+        mentioned = {predicate(goal) for clause in clauses for goal in (clause.head, *clause.body)}
+        self._declared = {each for name in self.operational for each in _named(name, mentioned)}
+        self._derived = {predicate(clause.head) for clause in clauses if clause.body}
+        self._loop_suffix = "_loop"
+        while any(name.endswith(self._loop_suffix) for name, _ in mentioned):
+            self._loop_suffix += "_"
+
+    def prove(self, query: str, rules: Iterable[LearnedRule] = ()) -> Proof:
+        """Search for a proof, trying any learned rules first.
+
+        The query is a goal, `cup(o1)`, or facts that hold for it alone and then a goal, `light(o1). ?- cup(o1).`
+        """
+        goal, facts = read_query(query)
+        rules = tuple(rules) if isinstance(rules, Iterable) and not isinstance(rules, str) else (rules,)
+        if not self.contains(rules):
+            raise LearnkitError("The rules must come from a proof's generalize(), or from the theory's decode().")
+        databases = {"learned": _database(rules), "query": Database(facts), "theory": self._database}
+        search = solve(goal, databases, self.max_steps)
+        operational = [self._is_operational(step) for step in search.steps]
+        return Proof(query=goal, search=search, operational=operational, loop_suffix=self._loop_suffix)
+
+    def _is_operational(self, step: Step) -> bool:
+        name = predicate(step.goal)
+        if step.source in ("query", "built-in") or name in self._declared:
+            return True
+        return step.source == "theory" and name not in self._derived
+
+    def contains(self, rules: Any) -> bool:
+        return isinstance(rules, tuple) and all(isinstance(rule, LearnedRule) for rule in rules)
+
+    def parts(self, rules: Rules) -> Rules:
+        return rules
+
+    def keep(self, rules: Rules, parts: Collection[LearnedRule], baseline: Rules | None) -> Rules:
+        """The baseline's own rules stay in any case."""
+        return tuple(rule for rule in rules if rule in parts or rule in (baseline or ()))
+
+    def encode(self, rules: Rules) -> list[str]:
+        return [str(rule) for rule in rules]
+
+    def decode(self, data: Any) -> Rules:
+        """Rules from their texts. Nothing checks that they follow from the theory."""
+        if not isinstance(data, list | tuple):
+            raise LearnkitError(f"Learned rules are stored as a list of texts, not as a {type(data).__name__}.")
+        rules = [tuple(read_clauses(text, f"learned rule {number}")) for number, text in enumerate(data, 1)]
+        if not all(rules):
+            raise LearnkitError(f"Learned rule {rules.index(()) + 1} is empty. Remove it.")
+        return tuple(map(LearnedRule, rules))
+
+    def describe(self, rules: Rules) -> str:
+        return "\n".join(map(str, rules)) or "the theory alone"
+
+    def __str__(self) -> str:
+        return "\n".join(self.clauses)
+
+
+def unify(left: str, right: str) -> dict[str, str] | None:
+    """The most general unifier of two terms, from variable to term, or None if there is none."""
+    terms = read_terms(left, right)
+    bindings: Bindings = {}
+    if not match(terms[0], terms[1], bindings):
+        return None
+    names = name_variables(terms)
+    return {variable.name: write(resolve(variable, bindings), names) for variable in bindings if variable.name != "_"}
+
+
+@functools.lru_cache(maxsize=64)
+def _database(rules: Rules) -> Database:
+    """Rules may share a loop, whose clauses must then be tried only once."""
+    return Database(dict.fromkeys(clause for rule in rules for clause in rule._clauses))
+
+
+def _named(wanted: str, predicates: set[tuple[str, int]]) -> list[tuple[str, int]]:
+    if found := [(name, arity) for name, arity in predicates if wanted in (name, f"{name}/{arity}")]:
+        return found
+    known = ", ".join(sorted(f"{name}/{arity}" for name, arity in predicates)[:30])
+    raise LearnkitError(f"operational names {wanted!r}, which the theory does not mention. Choose from: {known}.")
