@@ -18,14 +18,6 @@ def _is_number(value: Any) -> bool:
     return isinstance(value, Real) and math.isfinite(value)
 
 
-def number(owner: Any, field: "attrs.Attribute[Any]", value: Any) -> None:
-    _require(_is_number(value), owner, field, value, "a finite number")
-
-
-def not_negative(owner: Any, field: "attrs.Attribute[Any]", value: Any) -> None:
-    _require(_is_number(value) and value >= 0, owner, field, value, "a number, 0 or more")
-
-
 def fraction(owner: Any, field: "attrs.Attribute[Any]", value: Any) -> None:
     _require(_is_number(value) and 0 <= value <= 1, owner, field, value, "a number from 0 to 1")
 
@@ -33,10 +25,6 @@ def fraction(owner: Any, field: "attrs.Attribute[Any]", value: Any) -> None:
 def step_size(owner: Any, field: "attrs.Attribute[Any]", value: Any) -> None:
     holds = value is None or (_is_number(value) and 0 < value <= 1)
     _require(holds, owner, field, value, "a number above 0 and at most 1, or None for a plain average")
-
-
-def count(owner: Any, field: "attrs.Attribute[Any]", value: Any) -> None:
-    _require(_is_number(value) and value >= 1 and isinstance(value, int), owner, field, value, "a whole number from 1")
 
 
 def flag(owner: Any, field: "attrs.Attribute[Any]", value: Any) -> None:

@@ -1,7 +1,7 @@
 """What else could have been done at a decision. Centring an effect and bootstrapping a cut episode both need it."""
 
 from collections import OrderedDict
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable
 from typing import Any
 
 from learnkit.credit.temporal.episode import Episode, Rules
@@ -18,7 +18,7 @@ def contexts_of(rules: Rules, action: Any) -> list[Hashable] | None:
     """The contexts, if every rule is a pair of a context and this action."""
     contexts = []
     for rule in rules:
-        if type(rule) is not tuple or len(rule) != 2 or not isinstance(action, Hashable) or rule[1] != action:
+        if type(rule) is not tuple or len(rule) != 2 or not _hashable(action) or rule[1] != action:
             return None
         contexts.append(rule[0])
     return contexts or None
@@ -45,12 +45,11 @@ class Choices:
     def others(self, episode: Episode, step: int) -> Options:
         """The actions that were not taken at this step. Frequencies stand in for probabilities that are not given."""
         taken = episode.actions[step]
-        if not isinstance(taken, Hashable):
+        if not _hashable(taken):
             return []
         contexts = contexts_of(episode.rules[step], taken)
-        seen = self._in_state(episode.states[step]) if contexts is None else self._in_contexts(contexts)
         given = None if episode.probabilities is None else episode.probabilities[step]
-        if isinstance(given, Mapping):
+        if given is not None and not isinstance(given, float):
             if taken not in given:
                 raise LearnkitError(
                     f"The probabilities of step {step} leave out the action taken, {taken!r}. "
@@ -58,7 +57,9 @@ class Choices:
                 )
             if contexts is not None:
                 return [(p, _pairs(contexts, action)) for action, p in given.items() if action != taken]
+            seen = self._in_state(episode.states[step])
             return [(p, seen.get(action, (0, ()))[1]) for action, p in given.items() if action != taken]
+        seen = self._in_state(episode.states[step]) if contexts is None else self._in_contexts(contexts)
         rest = [option for action, option in seen.items() if action != taken]
         if given is None:
             return _scaled(rest, 1 / sum(count for count, _ in seen.values())) if rest else []
@@ -114,7 +115,7 @@ def _hashable(thing: Any) -> bool:
 
 
 def _pairs(contexts: list[Hashable], action: Any) -> Rules:
-    return tuple((context, action) for context in contexts)
+    return tuple([(context, action) for context in contexts])
 
 
 def _scaled(counted: list[tuple[int, Rules]], factor: float) -> Options:

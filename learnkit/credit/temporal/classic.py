@@ -1,12 +1,12 @@
 """Profit sharing, the bucket brigade and TD(λ)."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 
 import attrs
 
 from learnkit.credit.temporal import checks
 from learnkit.credit.temporal.episode import Episode, Rules
-from learnkit.credit.temporal.values import RuleValues
+from learnkit.credit.temporal.values import RuleValues, returns
 from learnkit.errors import LearnkitError
 
 FADED = 1e-9
@@ -24,16 +24,20 @@ class ProfitSharing(RuleValues):
     decay: float = attrs.field(default=1.0, validator=checks.fraction)
     once: bool = attrs.field(default=False, validator=checks.flag)
 
+    def _targets(self, episode: Episode) -> Sequence[float]:
+        return returns(self._rewards(episode, self.decay), self.decay)
+
     def _learn(self, episode: Episode) -> None:
-        payoffs = [self._last_target(episode, self.decay)]
-        for reward in episode.rewards[-2::-1]:
-            payoffs.append(reward + self.decay * payoffs[-1])
-        paid: set[Hashable] = set()
-        for rules, payoff in zip(episode.rules, reversed(payoffs), strict=True):
-            if self.once:
-                rules = tuple(rule for rule in rules if rule not in paid)
-                paid.update(rules)
-            self._move(rules, payoff)
+        self._move(_first_firings(episode) if self.once else episode.rules, self._targets(episode))
+
+
+def _first_firings(episode: Episode) -> list[Rules]:
+    seen: set[Hashable] = set()
+    firsts = []
+    for rules in episode.rules:
+        firsts.append(tuple(rule for rule in rules if rule not in seen))
+        seen.update(rules)
+    return firsts
 
 
 @attrs.define(kw_only=True, eq=False)
@@ -53,11 +57,13 @@ class BucketBrigade(RuleValues):
             raise LearnkitError("A strength is a bid divided by the rate, so it needs a fixed rate. Use value().")
         return self.value(rule) / self.rate
 
+    def _targets(self, episode: Episode) -> Sequence[float]:
+        return self._lambda_returns(episode, self.discount, lam=0.0)
+
     def _learn(self, episode: Episode) -> None:
         values, initial = self._values, self.initial
-        incomes = (*episode.rewards[:-1], self._last_target(episode, self.discount))
         suppliers: list[tuple[Hashable, float]] = []
-        for rules, income in zip(episode.rules, incomes, strict=True):
+        for rules, income in zip(episode.rules, self._rewards(episode, self.discount), strict=True):
             payment = self.discount * self._worth(rules) if suppliers else 0.0
             bidders = [(rule, self.rate or self._step_size(rule)) for rule in rules]
             for rule, rate in bidders:
@@ -80,6 +86,9 @@ class TDLambda(RuleValues):
     discount: float = attrs.field(default=1.0, validator=checks.fraction)
     replacing: bool = attrs.field(default=False, validator=checks.flag)
 
+    def _targets(self, episode: Episode) -> Sequence[float]:
+        return self._lambda_returns(episode, self.discount, self.lam)
+
     def _learn(self, episode: Episode) -> None:
         traces: dict[Hashable, float] = {}  # each already multiplied by its step size
         fade, last = self.discount * self.lam, len(episode) - 1
@@ -87,7 +96,7 @@ class TDLambda(RuleValues):
             if step < last:
                 target = episode.rewards[step] + self.discount * self._worth(episode.rules[step + 1])
             else:
-                target = self._last_target(episode, self.discount)
+                target = self._rewards(episode, self.discount)[-1]
             worth = self._worth(rules)
             traces = {rule: trace * fade for rule, trace in traces.items() if trace > FADED}
             self._mark(rules, worth, traces)

@@ -47,7 +47,7 @@ def _fired_by_step(rules: Iterable[Any] | None) -> Any:
 
 def _chance(given: Any) -> float | Mapping[Any, float]:
     try:
-        if isinstance(given, Iterable):
+        if not isinstance(given, float) and isinstance(given, Iterable):
             chances = given if isinstance(given, Mapping) else dict(enumerate(map(float, given)))
             if min(chances.values()) >= 0 and abs(sum(chances.values()) - 1) < 1e-3:
                 return chances

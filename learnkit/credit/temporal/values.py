@@ -1,23 +1,44 @@
 """What the methods have in common: a value for each rule, and effects that follow from the values."""
 
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Sequence
+from itertools import accumulate
 
 import attrs
 import numpy as np
 
+from learnkit.checks import check_number, field_check
 from learnkit.credit.temporal import checks
 from learnkit.credit.temporal.choices import Choices, require_hashable_rules
 from learnkit.credit.temporal.episode import Episode, Rules
 
 
-def centred(episode: Episode, choices: Choices, worth: Callable[[Rules], float]) -> np.ndarray:
+Worth = Callable[[Rules], float]
+
+
+def centred(episode: Episode, choices: Choices, worth: Worth) -> np.ndarray:
     """The worth of each action taken, less the policy's mean over actions."""
     require_hashable_rules(episode)
     effects = np.zeros(len(episode))
     for step, rules in enumerate(episode.rules):
         taken = worth(rules)
-        effects[step] = sum(chance * (taken - worth(other)) for chance, other in choices.others(episode, step))
+        effects[step] = sum([chance * (taken - worth(other)) for chance, other in choices.others(episode, step)])
     return effects
+
+
+def bootstrapped(episode: Episode, choices: Choices, worth: Worth, discount: float = 1.0) -> tuple[float, ...]:
+    """The rewards, the last one with what lies beyond a cut. If nothing tells that, the last decision's worth stands."""
+    if not episode.truncated or not episode.actions:
+        return episode.rewards
+    options = choices.after(episode)
+    if options is None:
+        return (*episode.rewards[:-1], worth(episode.rules[-1]))
+    beyond = sum(chance * worth(rules) for chance, rules in options)
+    return (*episode.rewards[:-1], episode.rewards[-1] + discount * beyond)
+
+
+def returns(rewards: Sequence[float], discount: float = 1.0) -> list[float]:
+    """For each step, the discounted sum of the rewards from there on."""
+    return list(accumulate(reversed(rewards), lambda later, reward: reward + discount * later))[::-1]
 
 
 @attrs.define(kw_only=True, eq=False)
@@ -25,7 +46,7 @@ class RuleValues:
     """A table of rule values. Each rule estimates the payoff by itself, and a step is worth its rules' mean."""
 
     rate: float | None = attrs.field(default=None, validator=checks.step_size)
-    initial: float = attrs.field(default=0.0, validator=checks.number)
+    initial: float = attrs.field(default=0.0, validator=field_check(check_number))
     _values: dict[Hashable, float] = attrs.field(init=False, factory=dict, repr=False)
     _firings: dict[Hashable, int] = attrs.field(init=False, factory=dict, repr=False)
     _choices: Choices = attrs.field(init=False, factory=Choices, repr=False)
@@ -44,6 +65,10 @@ class RuleValues:
         """For each decision, the value of the action taken less the policy's mean there. Learns nothing."""
         return centred(episode, self._choices, self._worth)
 
+    def targets(self, episode: Episode) -> np.ndarray:
+        """For each decision, the payoff toward which its rules would move. Learns nothing."""
+        return np.array(self._targets(episode), dtype=float)
+
     def assign(self, rule: Hashable, value: float) -> None:
         """Set a rule's value. In a plain average it counts as one observation."""
         self._values[rule] = float(value)
@@ -58,8 +83,11 @@ class RuleValues:
         self._values.pop(rule, None)
         self._firings.pop(rule, None)
 
-    def _learn(self, episode: Episode) -> None:
+    def _targets(self, episode: Episode) -> Sequence[float]:
         raise NotImplementedError
+
+    def _learn(self, episode: Episode) -> None:
+        self._move(episode.rules, self._targets(episode))
 
     def _worth(self, rules: Rules) -> float:
         values, initial = self._values, self.initial
@@ -72,17 +100,18 @@ class RuleValues:
         firings = self._firings[rule] = self._firings.get(rule, 0) + 1
         return 1 / firings
 
-    def _move(self, rules: Iterable[Hashable], target: float) -> None:
+    def _move(self, fired: Sequence[Rules], targets: Sequence[float]) -> None:
         values, initial, rate = self._values, self.initial, self.rate
-        for rule in rules:
-            value = values.get(rule, initial)
-            values[rule] = value + (rate or self._step_size(rule)) * (target - value)
+        for rules, target in zip(fired, targets, strict=True):
+            for rule in rules:
+                value = values.get(rule, initial)
+                values[rule] = value + (rate or self._step_size(rule)) * (target - value)
 
-    def _last_target(self, episode: Episode, discount: float) -> float:
-        """The last reward and what lies beyond it. If a cut hides that, the last decision's own value stands."""
-        if not episode.truncated:
-            return episode.rewards[-1]
-        options = self._choices.after(episode)
-        if options is None:
-            return self._worth(episode.rules[-1])
-        return episode.rewards[-1] + discount * sum(chance * self._worth(rules) for chance, rules in options)
+    def _rewards(self, episode: Episode, discount: float) -> tuple[float, ...]:
+        return bootstrapped(episode, self._choices, self._worth, discount)
+
+    def _lambda_returns(self, episode: Episode, discount: float, lam: float) -> list[float]:
+        targets = list(self._rewards(episode, discount))
+        for step in range(len(targets) - 2, -1, -1):
+            targets[step] += discount * ((1 - lam) * self._worth(episode.rules[step + 1]) + lam * targets[step + 1])
+        return targets

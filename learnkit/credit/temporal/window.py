@@ -1,7 +1,7 @@
 """Finite temporal scope: a reward belongs to the last few decisions."""
 
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from numbers import Integral
 from typing import Any
 
@@ -64,9 +64,8 @@ def _handed_back(amounts: np.ndarray, window: np.ndarray) -> np.ndarray:
 class LastDecision(RuleValues):
     """The Markovian model: a reward is the work of the latest decision alone."""
 
-    def _learn(self, episode: Episode) -> None:
-        for rules, reward in zip(episode.rules, episode.rewards, strict=True):
-            self._move(rules, reward)
+    def _targets(self, episode: Episode) -> Sequence[float]:
+        return episode.rewards
 
 
 @attrs.define(eq=False)
@@ -84,14 +83,10 @@ class Window(RuleValues):
         """Share out the episode's rewards among its decisions, keeping the total."""
         return share(episode.rewards, self.weights)
 
-    def _learn(self, episode: Episode) -> None:
-        if self.conserve:
-            targets = self.share(episode)
-        else:
-            targets = _handed_back(np.array(episode.rewards), np.array(self.weights))
-        seen_whole = max(0, len(episode) - len(self.weights) + 1) if episode.truncated else len(episode)
-        for rules, target in zip(episode.rules[:seen_whole], targets.tolist(), strict=False):
-            self._move(rules, target)
-        for step in range(seen_whole, len(episode)):
-            unseen = sum(self.weights[len(episode) - step :]) / sum(self.weights)
-            self._move(episode.rules[step], float(targets[step]) + unseen * self._worth(episode.rules[step]))
+    def _targets(self, episode: Episode) -> Sequence[float]:
+        steps, window = len(episode), np.array(self.weights)
+        targets = self.share(episode) if self.conserve else _handed_back(np.array(episode.rewards), window)
+        if episode.truncated:  # the decision's own value stands in for the part of its window beyond the cut
+            for step in range(max(0, steps - len(window) + 1), steps):
+                targets[step] += window[steps - step :].sum() / window.sum() * self._worth(episode.rules[step])
+        return targets.tolist()

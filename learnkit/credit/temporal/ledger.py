@@ -1,0 +1,109 @@
+"""Running sums of what followed each rule, and their contrasts with what followed in the same context."""
+
+from collections.abc import Hashable
+
+import numpy as np
+
+from learnkit.credit.temporal.choices import contexts_of
+from learnkit.credit.temporal.episode import Episode
+from learnkit.credit.temporal.shrinkage import Contrasts
+
+ANYWHERE = object()
+"""The context of the rules that name none: they are compared with the average step."""
+
+_PRIOR_COUNT = 4  # observations' worth of the context's whole variance, lest a few alike pass for certainty
+_ROUNDING = 1e-12
+
+
+class Sums:
+    """A growing table of counts and column sums, with a row for each key. A dropped key's row is used again."""
+
+    def __init__(self) -> None:
+        self.rows: dict[Hashable, int] = {}
+        self.counts = np.zeros(0)
+        self.sums = np.zeros((0, 0))
+        self._free: list[int] = []
+
+    @property
+    def height(self) -> int:
+        return len(self.rows) + len(self._free)
+
+    def row(self, key: Hashable) -> int:
+        if key not in self.rows:
+            self.rows[key] = self._free.pop() if self._free else len(self.rows)
+        return self.rows[key]
+
+    def drop(self, key: Hashable) -> None:
+        if (row := self.rows.pop(key, None)) is not None:
+            self.counts[row] = self.sums[row] = 0
+            self._free.append(row)
+
+    def add(self, rows: list[int], values: np.ndarray) -> None:
+        """Add a line of `values` to each of the rows, which may repeat."""
+        width = values.shape[1]
+        taller = 2 * self.height - len(self.counts) if self.height > len(self.counts) else 0
+        wider = max(0, width - self.sums.shape[1])
+        if taller or wider:
+            self.counts = np.pad(self.counts, (0, taller))
+            self.sums = np.pad(self.sums, ((0, taller), (0, wider)))
+        cells = np.array(rows, dtype=int)[:, None] * self.sums.shape[1] + np.arange(width)
+        np.add.at(self.sums.reshape(-1), cells.reshape(-1), values.reshape(-1))  # far faster flat than by rows
+        np.add.at(self.counts, rows, 1)
+
+
+class Ledger:
+    """For each rule and each context, the sums of some columns of numbers over the steps where it held."""
+
+    def __init__(self) -> None:
+        self.rules = Sums()
+        self._contexts = Sums()
+        self._squares = Sums()  # its rows are those of the contexts
+        self._homes: dict[int, int] = {}  # from a rule's row to its context's
+
+    def record(self, episode: Episode, columns: np.ndarray) -> None:
+        """Add an episode, given a line of `columns` for each step."""
+        fired, fired_at, held, held_at = [], [], [], []
+        for step, (rules, action) in enumerate(zip(episode.rules, episode.actions, strict=True)):
+            contexts = contexts_of(rules, action)
+            homes = [self._context_row(context) for context in contexts or [ANYWHERE]]
+            held += homes
+            held_at += [step] * len(homes)
+            for index, rule in enumerate(rules):
+                fired.append(self.rules.row(rule))
+                fired_at.append(step)
+                self._homes[fired[-1]] = homes[index if contexts else 0]
+        self.rules.add(fired, columns[fired_at])
+        self._contexts.add(held, columns[held_at])
+        self._squares.add(held, columns[held_at] ** 2)
+
+    def copy(self, child: Hashable, parent: Hashable, weight: float) -> None:
+        """Give the child the parent's means, as if from at most `weight` firings."""
+        source = self.rules.rows[parent]
+        count, means = self.rules.counts[source], self.rules.sums[source] / self.rules.counts[source]
+        self.rules.drop(child)
+        row = self.rules.row(child)
+        self.rules.add([row] * int(min(count, weight)), np.tile(means, (int(min(count, weight)), 1)))
+        self._homes[row] = self._homes[source]
+
+    def context_mean(self, context: Hashable, column: int) -> float | None:
+        row = self._contexts.rows.get(context)
+        return None if row is None else float(self._contexts.sums[row, column] / self._contexts.counts[row])
+
+    def contrasts(self, rows: range) -> tuple[np.ndarray, Contrasts]:
+        """For these rules, their contexts' means and how far their own lie from those."""
+        homes = [self._homes[row] for row in rows]
+        own, total = self.rules.counts[rows.start : rows.stop, None], self._contexts.counts[homes, None]
+        usual, squares = self._contexts.sums[homes] / total, self._squares.sums[homes] / total
+        rivalled = (own > 0) & (own < total)
+        own = np.maximum(own, 1)
+        means = np.where(rivalled, self.rules.sums[rows.start : rows.stop] / own - usual, 0.0)
+        scale = np.where(rivalled, 1 / own - 1 / total, 1.0)
+        spread = squares - usual**2
+        unexplained = np.maximum(total * spread - means**2 / scale, 0)
+        noise = (unexplained + _PRIOR_COUNT * spread) / (total - 2 + _PRIOR_COUNT)
+        variances = np.where(rivalled & (spread > _ROUNDING * squares), noise * scale, 0.0)
+        return usual, Contrasts(means=means, variances=variances, votes=np.maximum(1 - own / total, 0)[:, 0])
+
+    def _context_row(self, context: Hashable) -> int:
+        self._squares.row(context)
+        return self._contexts.row(context)

@@ -1,0 +1,91 @@
+"""Counterfactual replay: ask a model of the world what the other actions would have brought."""
+
+import random
+from collections import defaultdict
+from collections.abc import Hashable, Iterator, Sequence
+from typing import Any
+
+import attrs
+import numpy as np
+
+from learnkit.checks import check_count, field_check
+from learnkit.credit.temporal.episode import Episode
+from learnkit.credit.temporal.values import RuleValues
+from learnkit.credit.temporal.world import MAX_STATES, MAX_STEPS, World, draw
+from learnkit.errors import LearnkitError
+
+Belief = dict[Hashable, float]
+
+
+def _is_world(_: Any, __: Any, world: Any) -> None:
+    if not isinstance(world, World):
+        raise LearnkitError(f"Counterfactual replay needs a model of the environment, a credit.World; got {world!r}.")
+
+
+@attrs.define(eq=False)
+class Counterfactual(RuleValues):
+    """Replays each decision in a model of the world, once for every action, under the same luck.
+
+    It needs no training, and the world may be far too large to enumerate. The hidden state is inferred from what was
+    seen and done. `update` only keeps each rule's mean effect, as its `value`.
+    """
+
+    world: World = attrs.field(validator=_is_world)
+    replays: int = attrs.field(default=32, validator=field_check(check_count), kw_only=True)
+    seed: int = attrs.field(default=0, validator=field_check(check_count, least=0), kw_only=True)
+    _effects: dict[tuple[Hashable, Hashable], float] = attrs.field(init=False, factory=dict, repr=False)
+
+    def effects(self, episode: Episode) -> np.ndarray:
+        """For each decision, the replayed return of the action taken less the policy's mean. Learns nothing."""
+        return self.targets(episode)
+
+    def _targets(self, episode: Episode) -> Sequence[float]:
+        return [
+            sum([chance * self._effect(state, action) for state, chance in belief.items()])
+            for belief, action in zip(self._beliefs(episode), episode.actions, strict=True)
+        ]
+
+    def _beliefs(self, episode: Episode) -> Iterator[Belief]:
+        """For each step, the probability of each state given the observations and actions so far."""
+        possible = [(chance, state) for chance, state, _ in self.world.starts()]
+        for step, (seen, action) in enumerate(zip(episode.states, episode.actions, strict=True)):
+            weights: Belief = defaultdict(float)
+            for chance, state in possible:
+                if state is not None and self.world.seen(state) == seen:
+                    weights[state] += chance
+            if not (total := sum(weights.values())):
+                raise LearnkitError(
+                    f"The world model cannot produce the episode's state at step {step}, {seen!r}. "
+                    "An episode's states must be what the world's observe() gives, from its start on."
+                )
+            belief = {state: weight / total for state, weight in weights.items()}
+            yield belief
+            outcomes = self.world.outcomes
+            possible = [(p * q, after) for state, p in belief.items() for q, after, _ in outcomes(state, action)]
+
+    def _effect(self, state: Hashable, action: Hashable) -> float:
+        if (state, action) not in self._effects:
+            if len(self._effects) > MAX_STATES:
+                self._effects.clear()
+            policy = {option: chance for chance, option in self.world.options(state)}
+            actions = list({**policy, action: 0.0})
+            luck = random.Random(self.seed)  # afresh, so that the answer does not depend on what was asked before
+            gains = np.mean([self._replay(state, actions, luck) for _ in range(self.replays)], axis=0)
+            usual = gains[: len(policy)] @ list(policy.values())
+            for option, gain in zip(actions, (gains - usual).tolist(), strict=True):
+                self._effects[state, option] = gain
+        return self._effects[state, action]
+
+    def _replay(self, state: Hashable, actions: list[Hashable], luck: random.Random) -> list[float]:
+        """Each action's rewards until the branches meet. From there on they would earn the same."""
+        states, totals = [state] * len(actions), [0.0] * len(actions)
+        for step in range(MAX_STEPS):
+            choice, fate = luck.random(), luck.random()
+            for branch, here in enumerate(states):
+                if here is not None:
+                    action = draw(self.world.options(here), choice)[1] if step else actions[branch]
+                    _, states[branch], reward = draw(self.world.outcomes(here, action), fate)
+                    totals[branch] += reward
+            if states.count(states[0]) == len(states):
+                return totals
+        raise LearnkitError(f"A replay went past {MAX_STEPS:,} steps. End the world's episodes with a state of None.")
