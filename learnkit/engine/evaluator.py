@@ -31,6 +31,12 @@ class Failure:
     kind: Literal["raised", "invalid", "timed out", "crashed", "out of memory"]
     detail: str
 
+    @property
+    def summary(self) -> str:
+        """One line: of a traceback, the last."""
+        last = self.detail.strip().rpartition("\n")[2][:200]
+        return f"{self.kind} ({last})" if last else self.kind
+
 
 Job = tuple[Any, str, int, int]
 """A hypothesis, a subdomain, the position of a case in that subdomain, and a seed."""
@@ -53,7 +59,9 @@ class Evaluator:
     def __call__(self, job: Job) -> Measurement:
         """Evaluate. Only a fault of the problem itself raises, as a `LearnkitError`."""
         hypothesis, subdomain, position, seed = job
-        case = self.case(subdomain, position)
+        return self.measure(hypothesis, self.case(subdomain, position), seed)
+
+    def measure(self, hypothesis: Any, case: Any, seed: int) -> Measurement:
         try:
             returned = self.call(hypothesis, case, seed)
         except TimeoutError as error:

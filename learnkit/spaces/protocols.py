@@ -79,9 +79,13 @@ class Stored(Protocol):
     def describe(self, hypothesis: Any, /) -> str: ...
 
 
+def methods_of(capability: type) -> list[str]:
+    return [name for name in vars(capability) if not name.startswith("_")]
+
+
 def require(space: Any, capability: type, user: str) -> None:
     """Say which methods of a protocol the space lacks; `user` is who needs them, such as a strategy's name."""
-    missing = [name for name in vars(capability) if not name.startswith("_") and not hasattr(space, name)]
+    missing = [name for name in methods_of(capability) if not hasattr(space, name)]
     if missing:
         raise LearnkitError(
             f"{user} needs the rule space to have {', '.join(missing)}, which {type(space).__name__} lacks. "

@@ -1,0 +1,83 @@
+"""learnkit learn: search for a better heuristic, and confirm it."""
+
+import argparse
+import importlib
+import inspect
+import sys
+from pathlib import Path
+from typing import Any
+
+import learnkit as lk
+from learnkit.cli import options, userfile
+from learnkit.errors import LearnkitError
+
+DOMAINS = ("jobshop", "binpacking", "multiplexer", "corridor", "pole", "truck")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "target", metavar="TARGET", help=f"{', '.join(DOMAINS)}, or FILE.py[:NAME] (NAME is `problem` by default)"
+    )
+    parser.add_argument("--strategy", metavar="NAME", help="a strategy's name, or FILE.py[:NAME] (default population)")
+    parser.add_argument(
+        "--explain", action="store_true", help="say which parts earned the gain, and try a shorter rule"
+    )
+    parser.add_argument("--save", type=options.output_path, metavar="FILE", help="write the hypothesis to use, as JSON")
+    domain = parser.add_argument_group("built-in domains")
+    domain.add_argument(
+        "--instances", type=Path, metavar="DIR", help="jobshop, binpacking: learn on your own instances"
+    )
+    domain.add_argument("--distributions", nargs="+", metavar="NAME", help="binpacking: item distributions to learn on")
+    options.add_run_flags(parser)
+    options.add_gate_flags(parser)
+    options.add_output_flags(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    gate = options.gate_from(args)
+    with options.quiet_stdout(), options.run_settings(args) as settings:
+        problem, domain = _problem(args)
+        strategy: Any = args.strategy or getattr(domain, "STRATEGY", "population")
+        if ".py" in strategy:
+            strategy = userfile.load(strategy, "strategy")
+        if args.explain:
+            strategy = lk.credit.Explained(strategy)
+        if args.budget is None and args.seconds is None and hasattr(domain, "BUDGET"):
+            settings["budget"] = domain.BUDGET
+        result = lk.learn(problem, strategy, gate=gate, **settings)
+    try:
+        options.show(args, result)
+        if args.explain and not args.json:
+            print(f"\n{lk.credit.explanation(result)}")
+    finally:
+        if args.save:
+            _save(args.save, problem, result)
+    return 0
+
+
+def _problem(args: argparse.Namespace) -> tuple["lk.Problem", Any]:
+    given = {name: value for name in ("instances", "distributions") if (value := getattr(args, name)) is not None}
+    if args.target in DOMAINS:
+        domain = importlib.import_module(f"learnkit.domains.{args.target}")
+        found = domain.problem
+    elif ".py" in args.target:
+        domain, found = None, userfile.load(args.target, "problem")
+    else:
+        raise LearnkitError(f"There is no domain {args.target!r}. Choose {', '.join(DOMAINS)}, or a FILE.py.")
+    for name in given:
+        if domain is None or name not in inspect.signature(found).parameters:
+            raise LearnkitError(f"--{name} does not apply to {args.target}.")
+    problem = found(**given) if callable(found) else found
+    if not isinstance(problem, lk.Problem):
+        raise LearnkitError(f"{args.target} must give a learnkit.Problem, but gives a {type(problem).__name__}.")
+    return problem, domain
+
+
+def _save(path: Path, problem: "lk.Problem", result: "lk.Result") -> None:
+    from learnkit.spaces.codec import belongs
+
+    if not result.accepted and (path.exists() or not belongs(problem.space, result.best)):
+        print(f"No candidate was accepted, so {path} was not written.", file=sys.stderr)
+        return
+    lk.save(path, problem.space, result.best)
+    print(f"Saved the {'accepted hypothesis' if result.accepted else 'incumbent'} to {path}.", file=sys.stderr)

@@ -1,0 +1,69 @@
+"""What was tried, and what that says about where hypotheses win."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import attrs
+
+from learnkit.engine.record import Entry
+from learnkit.engine.scoring import Scoring
+from learnkit.evaluation import Verdict, pwin
+
+_MOST_TESTED = 200
+
+
+@attrs.frozen(kw_only=True)
+class Tried:
+    """One hypothesis of a run.
+
+    Attributes:
+        number: its place in the history; the problem's incumbent is 0.
+        parents: their numbers.
+        improvements: its mean by subdomain, against the incumbent of its time.
+        cases: how many each mean rests on.
+        first_evaluation: how many evaluations the run had made when it appeared.
+    """
+
+    number: int
+    hypothesis: Any
+    parents: tuple[int, ...]
+    improvements: Mapping[str, float]
+    cases: Mapping[str, int]
+    failed: bool
+    first_evaluation: int
+
+
+def tried(entry: Entry, entries: Sequence[Entry], scoring: Scoring) -> Tried:
+    gains = scoring.common(entry.results, entries[entry.baseline].results)
+    return Tried(
+        number=entry.number,
+        hypothesis=entry.hypothesis,
+        parents=entry.parents,
+        improvements={name: float(rows[:, 0].mean()) for name, rows in gains.items()},
+        cases={name: len(rows) for name, rows in gains.items()},
+        failed=entry.failure is not None and scoring.penalty is None,
+        first_evaluation=entry.first_evaluation,
+    )
+
+
+def split(
+    subdomains: Sequence[str], verdicts: Sequence[Verdict], entries: Sequence[Entry], scoring: Scoring
+) -> tuple[tuple[str, ...], ...]:
+    """Few groups of subdomains such that some hypothesis wins throughout each; those where none wins come last.
+
+    A win on search cases counts if it stays significant after allowing for the number of hypotheses looked at.
+    """
+    wins = [{name for name, found in verdict.subdomains.items() if found.status == "won"} for verdict in verdicts]
+    tested = sorted((entry for entry in entries if entry.failure is None), key=lambda entry: -len(entry.results))
+    tested = tested[:_MOST_TESTED]
+    for entry in tested:
+        gains = scoring.common(entry.results, entries[entry.baseline].results)
+        sure = {name for name, rows in gains.items() if len(rows) > 2 and pwin(rows[:, 0]) > 1 - 0.05 / len(tested)}
+        wins.append(sure)
+    groups, left = [], list(subdomains)
+    while group := max(
+        ([name for name in left if name in won] for won in wins if not won >= set(subdomains)), key=len, default=[]
+    ):
+        groups.append(tuple(group))
+        left = [name for name in left if name not in group]
+    return tuple([*groups, tuple(left)] if groups and left else groups)

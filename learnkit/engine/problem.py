@@ -1,0 +1,121 @@
+"""What a user wants improved."""
+
+import inspect
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, Self
+
+import attrs
+import numpy as np
+
+from learnkit.checks import check_count, check_number, field_check
+from learnkit.errors import LearnkitError
+from learnkit.evaluation.normalization import check_normalization
+
+Source = Sequence[Any] | Callable[[int], Any]
+
+
+@attrs.frozen
+class Constraint:
+    """How much worse than the incumbent's a further measure may be in every subdomain, in units of improvement.
+
+    Without a `normalization` of its own, it has the problem's.
+    """
+
+    margin: float = attrs.field(validator=field_check(check_number, least=0))
+    maximize: bool = False
+    normalization: str | None = None
+
+    def __attrs_post_init__(self) -> None:
+        if self.normalization is not None:
+            check_normalization(self.normalization)
+
+
+def _sources(subdomains: Mapping[Any, Any]) -> dict[str, Source]:
+    if not isinstance(subdomains, Mapping) or not subdomains:
+        raise LearnkitError('subdomains must map at least one name to its cases, such as {"all": cases}.')
+    sources = {str(name): _source(name, cases) for name, cases in subdomains.items()}
+    if len(sources) < len(subdomains):
+        raise LearnkitError(f"Two of the subdomains {list(subdomains)} have the same name as text; rename one.")
+    return sources
+
+
+def _source(name: Any, cases: Any) -> Any:
+    if callable(cases):
+        return cases
+    if isinstance(cases, str | bytes | Mapping) or hasattr(cases, "columns") or not isinstance(cases, Iterable):
+        raise LearnkitError(
+            f"Subdomain {name!r} is a {type(cases).__name__}. Give a list of cases, or a function from an index to one."
+        )
+    listed = cases if isinstance(cases, Sequence | np.ndarray) else list(cases)
+    if not len(listed):
+        raise LearnkitError(f"Subdomain {name!r} has no cases. Give it some, or leave it out.")
+    return listed
+
+
+@attrs.frozen(eq=False, repr=False)
+class Problem:
+    """A rule space, the hypothesis to beat, the kinds of workload, and a way to measure.
+
+    Attributes:
+        space: where hypotheses come from; see `learnkit.spaces`.
+        incumbent: anything that `evaluate` accepts, inside the space or not.
+        subdomains: for each name, a sequence of cases, or a function from an index to a case.
+        evaluate: `(hypothesis, case)` to a number, a mapping of measures or an `Outcome`. It may take a `seed`.
+        maximize: whether larger results are better.
+        normalization: how a result is set against the incumbent's; see `improvements`.
+        objective: the measure to improve, where `evaluate` returns several.
+        constraints: limits on other measures.
+        penalty: the result to score in place of a failed evaluation.
+        repeats: evaluations, under different seeds, that are averaged within a case.
+        case_id: names a case; by default its content does.
+    """
+
+    space: Any
+    incumbent: Any
+    subdomains: Mapping[str, Source] = attrs.field(converter=_sources)
+    evaluate: Callable[..., Any]
+    maximize: bool = attrs.field(default=False, kw_only=True)
+    normalization: str = attrs.field(default="symmetric", kw_only=True)
+    objective: str | None = attrs.field(default=None, kw_only=True)
+    constraints: Mapping[str, Constraint] = attrs.field(factory=dict, kw_only=True)
+    penalty: float | None = attrs.field(default=None, kw_only=True, validator=field_check(check_number))
+    repeats: int = attrs.field(default=1, kw_only=True, validator=field_check(check_count))
+    case_id: Callable[[Any], Any] | None = attrs.field(default=None, kw_only=True)
+
+    def __attrs_post_init__(self) -> None:
+        check_normalization(self.normalization)
+        _check_signature(self.evaluate)
+        if not isinstance(self.constraints, Mapping) or not all(
+            isinstance(limit, Constraint) for limit in self.constraints.values()
+        ):
+            raise LearnkitError('constraints must map measures to limits, such as {"memory": Constraint(0.05)}.')
+        if self.constraints and (self.objective is None or self.objective in self.constraints):
+            raise LearnkitError("With constraints, objective= must name the measure to improve, which is none of them.")
+
+    def __repr__(self) -> str:
+        return f"Problem(space={type(self.space).__name__}, subdomains={list(self.subdomains)})"
+
+    @classmethod
+    def from_examples(cls, space: Any, examples: Any, incumbent: Any = None) -> Self:
+        """Learn from `(x, label)` pairs, or a mapping from subdomain to such, under 0/1 loss.
+
+        The default incumbent always predicts the most common label.
+        """
+        from learnkit.engine.examples import problem_parts
+
+        return cls(**problem_parts(space, examples, incumbent))
+
+
+def _check_signature(evaluate: Any) -> None:
+    if not callable(evaluate):
+        raise LearnkitError(f"evaluate must be a function of a hypothesis and a case; got {evaluate!r:.80}.")
+    try:
+        signature = inspect.signature(evaluate)
+    except (TypeError, ValueError):
+        return
+    try:
+        signature.bind(None, None, **({"seed": 0} if "seed" in list(signature.parameters)[2:] else {}))
+    except TypeError as error:
+        raise LearnkitError(
+            f"evaluate must take a hypothesis, a case and optionally seed; it takes {signature}."
+        ) from error
