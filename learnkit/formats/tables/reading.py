@@ -2,22 +2,17 @@
 
 import os
 
-from learnkit.errors import LearnkitError
 from learnkit.formats.tables.arff import is_arff, parse_arff
 from learnkit.formats.tables.delimited import parse_delimited
 from learnkit.formats.tables.table import Table
-from learnkit.formats.tables.xlsx import is_xlsx, parse_xlsx
+from learnkit.formats.tables.xlsx import is_workbook, parse_workbook
 from learnkit.formats.text import decode, read_bytes
-
-_OLD_EXCEL = b"\xd0\xcf\x11\xe0"
 
 
 def read_table(path: str | os.PathLike[str]) -> Table:
     """Read a CSV, TSV, xlsx or ARFF file. The table's `notes` say what was passed over."""
     data, source = read_bytes(path), str(path)
-    if data.startswith(_OLD_EXCEL):
-        raise LearnkitError(f"{source} is an old or password-protected Excel file. Save it as plain .xlsx or as CSV.")
-    return parse_xlsx(data, source) if is_xlsx(data) else parse_table(decode(data, source), source)
+    return parse_workbook(data, source) if is_workbook(data) else parse_table(decode(data, source), source)
 
 
 def parse_table(text: str, source: str) -> Table:

@@ -11,13 +11,17 @@ from learnkit.formats.tables.layout import Row, build_table
 from learnkit.formats.tables.table import Table, listing
 from learnkit.formats.text import MAX_BYTES
 
-
-def is_xlsx(data: bytes) -> bool:
-    return data.startswith(b"PK\x03\x04")
+_ZIP, _OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 
 
-def parse_xlsx(data: bytes, source: str) -> Table:
+def is_workbook(data: bytes) -> bool:
+    return data.startswith((_ZIP, _OLD_EXCEL))
+
+
+def parse_workbook(data: bytes, source: str) -> Table:
     """The first visible sheet that holds a table; a cover sheet with one column of text does not."""
+    if data.startswith(_OLD_EXCEL):
+        raise LearnkitError(f"{source} is an old or password-protected Excel file. Save it as plain .xlsx or as CSV.")
     sheets = {title: rows for title, rows in _sheets(data, source).items() if rows}
     tables = [title for title, rows in sheets.items() if sum(sum(map(bool, cells)) > 1 for _, cells in rows) > 1]
     chosen = next(iter(tables or sheets), "")

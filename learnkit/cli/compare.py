@@ -1,0 +1,97 @@
+"""`learnkit compare`: the gate, for results that already exist."""
+
+import argparse
+import sys
+from pathlib import Path
+
+from learnkit.cli import options
+from learnkit.comparison import Comparison, compare, wording
+from learnkit.errors import LearnkitError
+from learnkit.evaluation import NORMALIZATIONS
+from learnkit.formats.tables import write_table
+
+_SETTINGS = (
+    *("baseline", "candidates", "case", "hypothesis", "measure", "subdomain", "pattern", "rules", "attributes"),
+    *("maximize", "normalization", "floor", "cutoff", "penalty", "partial", "orderings"),
+)
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = "The exit status is 0 if a candidate is accepted, 1 if none is, and 2 for bad input."
+    parser.add_argument(
+        "files",
+        nargs="+",
+        metavar="FILE",
+        help="a table (CSV, TSV, xlsx, ARFF), an ASlib folder, or the output of hyperfine, pytest-benchmark, Google "
+        "Benchmark or go test -bench. Of several, each is one hypothesis, named by its stem or as NAME=FILE",
+    )
+    parser.add_argument("--baseline", metavar="NAME", help="the hypothesis to beat: a file, a column or a value in one")
+    parser.add_argument(
+        "--candidate", dest="candidates", action="append", metavar="NAME", help="judge only this one (may be repeated)"
+    )
+
+    group = parser.add_argument_group("where things are, if they are not found by name")
+    group.add_argument("--case", action="append", metavar="COLUMN", help="what names a case (may be repeated)")
+    group.add_argument("--hypothesis", metavar="COLUMN", help="what names the hypothesis")
+    group.add_argument("--measure", metavar="COLUMN", help="the column or measure to judge, such as cpu_time or B/op")
+
+    group = parser.add_argument_group("subdomains")
+    source = group.add_mutually_exclusive_group()
+    source.add_argument("--subdomain", metavar="COLUMN", help="from a column, or from a parameter of the benchmarks")
+    source.add_argument("--pattern", metavar="REGEX", help="from case names: what the pattern's groups capture")
+    source.add_argument(
+        "--rule", dest="rules", action="append", metavar="RULE", help="such as 'small: size < 100' (may be repeated)"
+    )
+    group.add_argument("--attributes", metavar="TABLE", help="more attributes, with case names in the first column")
+
+    group = parser.add_argument_group("scoring")
+    direction = group.add_mutually_exclusive_group()
+    direction.add_argument("--maximize", action="store_const", const=True, help="higher is better")
+    direction.add_argument("--minimize", dest="maximize", action="store_const", const=False, help="lower is better")
+    group.add_argument("--normalization", choices=NORMALIZATIONS, help="(default symmetric)")
+    group.add_argument("--floor", type=float, metavar="VALUE", help="raise smaller results to this")
+    group.add_argument(
+        "--cutoff", type=float, metavar="VALUE", help="the time limit: failed and longer runs score this"
+    )
+    group.add_argument("--penalty", type=float, metavar="VALUE", help="the score of a failed run")
+    group.add_argument("--partial", action="store_true", help="allow an acceptance though one side lacks some cases")
+
+    options.add_gate_flags(parser)
+    options.add_output_flags(parser)
+    group = parser.add_argument_group("more output")
+    group.add_argument("--markdown", action="store_true", help="print the verdict for a pull request")
+    group.add_argument("--orderings", action="store_true", help="rank all hypotheses by every method and baseline")
+    group.add_argument("--csv", type=options.output_path, metavar="FILE", help="write a row a candidate and case")
+
+
+def run(args: argparse.Namespace) -> int:
+    if args.json and args.markdown:
+        raise LearnkitError("--json and --markdown both print the verdict. Give one of them.")
+    for output in filter(None, (args.csv, args.report)):
+        if output.exists() and any(Path(file).exists() and output.samefile(file) for file in args.files):
+            raise LearnkitError(f"{output} holds results to compare. Name another file to write.")
+    settings = {name: value for name in _SETTINGS if (value := getattr(args, name)) is not None}
+    comparison = compare(*map(_source, args.files), gate=options.gate_from(args), **settings)
+    if args.csv:
+        write_table(args.csv, comparison.rows())
+    if args.markdown:
+        _show_markdown(args, comparison)
+    else:
+        options.show(args, comparison)
+    if args.json:  # the JSON has no place for what was left out, or for advice
+        remarks = [line for one in comparison.candidates.values() for line in (one.reason, *one.remarks)]
+        print(*map(wording.printable, (*remarks, *wording.notes(comparison))), sep="\n", file=sys.stderr)
+    return 1 if comparison.accepted is None else 0
+
+
+def _source(word: str) -> str | dict[str, str]:
+    name, _, path = word.partition("=")
+    return {name: path} if name and path and not Path(word).exists() else word
+
+
+def _show_markdown(args: argparse.Namespace, comparison: Comparison) -> None:
+    print(comparison.markdown())
+    if args.report:
+        from learnkit.report import write_page
+
+        write_page(args.report, comparison)

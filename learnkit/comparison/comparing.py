@@ -1,0 +1,111 @@
+"""`compare`: read, match cases, judge each candidate once."""
+
+import os
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import attrs
+
+from learnkit.checks import check_number
+from learnkit.comparison.grid import Scoring, build_grid
+from learnkit.comparison.judgement import Judgement, judge_candidate
+from learnkit.comparison.notes import pooling_notes, reading_notes
+from learnkit.comparison.orderings import order_hypotheses
+from learnkit.comparison.pool import Pool
+from learnkit.comparison.result import Comparison
+from learnkit.comparison.sources import read_sources
+from learnkit.comparison.subdomains import Partition
+from learnkit.errors import LearnkitError
+from learnkit.evaluation import Gate
+from learnkit.evaluation.normalization import check_normalization
+from learnkit.formats.results import Layout
+
+
+def compare(
+    *results: Any,
+    baseline: str | os.PathLike[str] | None = None,
+    candidates: str | Sequence[str] = (),
+    case: str | Sequence[str] = (),
+    hypothesis: str | None = None,
+    measure: str | None = None,
+    subdomain: str | None = None,
+    pattern: str | re.Pattern[str] | None = None,
+    rules: str | Sequence[str] | Mapping[str, str] = (),
+    attributes: str | os.PathLike[str] | None = None,
+    maximize: bool | None = None,
+    normalization: str = "symmetric",
+    floor: float | None = None,
+    cutoff: float | None = None,
+    penalty: float | None = None,
+    partial: bool = False,
+    gate: Gate | None = None,
+    orderings: bool = False,
+) -> Comparison:
+    """Judge results that already exist: accept a candidate only if it beats the baseline in every subdomain.
+
+    Args:
+        results: file paths, a DataFrame, a list of rows, a mapping of columns, or `{hypothesis: {case: result}}`.
+            Of several files, each is one hypothesis, named by its stem; `{name: path}` gives other names.
+        baseline: the hypothesis to beat. It may be left out with `orderings`, and is then the first.
+        candidates: judge only these.
+        case: the column or columns that name a case.
+        hypothesis: the column or attribute that names the hypothesis.
+        measure: the column or measure to judge.
+        subdomain: the column or attribute that gives each case's subdomain.
+        pattern: or a regular expression on case names, whose groups name the subdomain.
+        rules: or decision rules such as `"small: size < 100"`; the first that a case meets decides.
+        attributes: a table of further attributes, with the cases' names in its first column.
+        maximize: whether more is better. By default the file says, or less is.
+        floor: raise smaller results to this.
+        cutoff: the time limit. Failed runs and longer ones score this.
+        penalty: the score of a failed run.
+        partial: allow an acceptance though some cases are missing or skipped on one side.
+        orderings: also rank all hypotheses under every normalization and baseline.
+    """
+    check_normalization(normalization)
+    for name, value in (("floor", floor), ("cutoff", cutoff), ("penalty", penalty)):
+        if value is not None:
+            check_number(name, value)
+    if not isinstance(gate := Gate() if gate is None else gate, Gate):
+        raise LearnkitError(f"gate must be a Gate, such as lk.Gate(tolerance=0.01); got {gate!r}.")
+    partition = Partition.of(subdomain, pattern, rules)
+    layout = Layout(
+        name="results",
+        baseline=None if baseline is None else str(baseline),
+        candidates=_names(candidates),
+        case=_names(case),
+        hypothesis=hypothesis,
+        measure=measure,
+        attributes=partition.attributes,
+    )
+    runs, names = read_sources(results, layout, needs_baseline=not orderings)
+    pool = Pool(runs, attributes)
+    scoring = Scoring(maximize=maximize, floor=floor, cutoff=cutoff, penalty=penalty)
+    grid = build_grid(pool, partition.apply(pool), names, scoring)
+    judgements = [judge_candidate(grid, name, gate, normalization, partial=partial) for name in names[1:]]
+    judgements.sort(key=lambda judgement: _rank(judgement, gate), reverse=True)
+    notes = reading_notes(pool, grid, gate)
+    if not partition.is_given and len(grid.subdomains.names) == 1:
+        notes += pooling_notes(pool, grid, judgements[0], gate, normalization)
+    comparison = Comparison(
+        candidates={judgement.hypothesis: judgement for judgement in judgements},
+        gate=gate,
+        normalization=normalization,
+        notes=tuple(notes),
+        grid=grid,
+    )
+    if not orderings:
+        return comparison
+    found, left_out = order_hypotheses(grid)
+    return attrs.evolve(comparison, orderings=found, notes=(*left_out, *notes))
+
+
+def _names(given: str | Sequence[str]) -> list[str]:
+    return [given] if isinstance(given, str) else [str(name) for name in given]
+
+
+def _rank(judgement: Judgement, gate: Gate) -> tuple[bool, float, float]:
+    """Among those that pass, the larger improvement; with a fixed Δ, the one that passes the highest Δ."""
+    sureness = judgement.pwin if gate.delta is not None and judgement.accepted else 0.0
+    return judgement.accepted, sureness, judgement.mean

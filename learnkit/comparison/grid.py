@@ -1,0 +1,204 @@
+"""One result for each hypothesis and case: units made equal, failures scored, repetitions averaged."""
+
+from collections.abc import Sequence
+
+import attrs
+import numpy as np
+
+from learnkit.comparison.pool import Pool
+from learnkit.errors import LearnkitError
+from learnkit.formats.results import State
+from learnkit.formats.results.runs import Factor
+from learnkit.formats.results.units import parse_unit
+from learnkit.formats.tables.table import listing, match_name
+
+MAX_CELLS = 50_000_000
+_NAMED = 10
+
+
+@attrs.frozen(kw_only=True)
+class Scoring:
+    maximize: bool | None
+    floor: float | None
+    cutoff: float | None
+    penalty: float | None
+
+
+@attrs.frozen(kw_only=True, eq=False)
+class Grid:
+    """A row a hypothesis, the baseline first, and a column a case.
+
+    Attributes:
+        values: NaN wherever `states` is not OK.
+        case_of_row: the case of each row of the pool; `row_of_case` has one row of each case.
+        direction_known: whether the user, the file or the unit said which way is better.
+        repeated: whether any result is the mean of several runs.
+    """
+
+    hypotheses: Sequence[str]
+    cases: Factor
+    subdomains: Factor
+    values: np.ndarray
+    states: np.ndarray
+    units: Factor
+    maximize: np.ndarray
+    measure: str | None
+    case_of_row: np.ndarray
+    row_of_case: np.ndarray
+    direction_known: bool
+    repeated: bool
+    notes: Sequence[str]
+
+    @property
+    def unit(self) -> str | None:
+        """The unit of all results, if they have just one."""
+        return self.units.names[0] if len(self.units.names) == 1 else None
+
+    def case_names(self, chosen: np.ndarray) -> str:
+        """The cases picked by a mask, for a message."""
+        picked = np.flatnonzero(chosen)
+        names = [self.cases.names[code] for code in self.cases.codes[picked[:_NAMED]]]
+        if self.cases.codes.size > len(self.cases.names):  # one name in several subdomains
+            names = [
+                f"{name} in {self.subdomains.names[self.subdomains.codes[case]]}"
+                for name, case in zip(names, picked, strict=False)
+            ]
+        return ", ".join(names) + (f" and {picked.size - len(names):,} more" if picked.size > len(names) else "")
+
+
+@attrs.define(kw_only=True, eq=False)
+class _Runs:
+    """The runs of the chosen hypotheses, from all sources."""
+
+    hypotheses: np.ndarray
+    rows: np.ndarray
+    values: np.ndarray
+    states: np.ndarray
+    units: Factor
+
+
+def build_grid(pool: Pool, subdomains: Factor, hypotheses: Sequence[str], scoring: Scoring) -> Grid:
+    runs = _gather(pool, hypotheses)
+    case_of_row, rows = _identify(pool, subdomains)
+    shape, cases = (len(hypotheses), rows.size), case_of_row[runs.rows]
+    if shape[0] * shape[1] > MAX_CELLS:
+        raise LearnkitError(
+            f"{shape[0]:,} hypotheses on {shape[1]:,} cases are over the limit of {MAX_CELLS:,} results. "
+            "Check the columns with --hypothesis and --case, or choose some with --candidate."
+        )
+    units, maximize, known = _unify(runs, cases, pool, rows)
+    notes = _score(runs, scoring, {one.cutoff for one in pool.runs if one.cutoff is not None})
+    values, states, repeated, gaps = _average(runs, runs.hypotheses * rows.size + cases, shape)
+    if gaps:
+        notes.append(f"{_count(gaps, 'repetition')} had no value; the others of the same case were averaged.")
+    if scoring.floor is not None and (low := values < scoring.floor).any():
+        values[low] = scoring.floor
+        notes.append(f"Raised {_count(low.sum(), 'result')} to the floor of {scoring.floor:g}.")
+    return Grid(
+        hypotheses=hypotheses,
+        cases=pool.cases.take(rows),
+        subdomains=subdomains.take(rows),
+        values=values,
+        states=states,
+        units=units,
+        maximize=maximize if scoring.maximize is None else np.full(rows.size, bool(scoring.maximize)),
+        measure=listing(dict.fromkeys(one.measure for one in pool.runs if one.measure)) or None,
+        case_of_row=case_of_row,
+        row_of_case=rows,
+        direction_known=known or scoring.maximize is not None,
+        repeated=repeated,
+        notes=notes,
+    )
+
+
+def _count(number: int, thing: str) -> str:
+    return f"{number:,} {thing}{'s' * (int(number) != 1)}"
+
+
+def _gather(pool: Pool, hypotheses: Sequence[str]) -> _Runs:
+    index = {name: number for number, name in enumerate(hypotheses)}
+    series = [one for _, one in pool.series() if one.hypothesis in index]
+    starts = np.cumsum([0, *(len(one.units.names) for one in series)])
+    spellings = [name for one in series for name in one.units.names]
+    units = np.concatenate([one.units.codes + start for one, start in zip(series, starts, strict=False)])
+    return _Runs(
+        hypotheses=np.repeat([index[one.hypothesis] for one in series], [one.rows.size for one in series]),
+        rows=np.concatenate([one.rows for one in series]),
+        values=np.concatenate([one.values for one in series]),
+        states=np.concatenate([one.states for one in series]),
+        units=Factor(units, spellings).renamed(spellings),
+    )
+
+
+def _identify(pool: Pool, subdomains: Factor) -> tuple[np.ndarray, np.ndarray]:
+    """Each row's case, and a row of each case. One name in two subdomains is two cases."""
+    own = match_name("subdomain", pool.attribute_names)
+    cases = pool.cases.codes
+    for factor in (subdomains, *([pool.attribute(own)] if own else [])):
+        if (factor.codes[_one_row_each(cases)][cases] != factor.codes).any():
+            cases = np.unique(cases * len(factor.names) + factor.codes, return_inverse=True)[1]
+    return cases, _one_row_each(cases)
+
+
+def _one_row_each(codes: np.ndarray) -> np.ndarray:
+    rows = np.empty(codes.max() + 1, np.intp)
+    rows[codes] = np.arange(codes.size)
+    return rows
+
+
+def _unify(runs: _Runs, cases: np.ndarray, pool: Pool, rows: np.ndarray) -> tuple[Factor, np.ndarray, bool]:
+    """Convert the runs' values where units differ. Gives each case's unit and direction, and if those are known."""
+    finished = runs.states == State.OK
+    spellings = runs.units.names
+    used = np.flatnonzero(np.bincount(runs.units.codes[finished], minlength=len(spellings))).tolist() or [0]
+    stated = {unit: more for one in pool.runs for unit, more in one.directions.items()}
+    parsed = [parse_unit(name) for name in spellings]
+    directions = [stated.get(name, unit.maximize) for name, unit in zip(spellings, parsed, strict=True)]
+    known = all(directions[code] is not None for code in used)
+    if len(used) == 1:
+        return Factor.constant(spellings[used[0]], rows.size), np.full(rows.size, bool(directions[used[0]])), known
+    runs.values = runs.values * np.array([unit.scale for unit in parsed])[runs.units.codes]
+    of_case = np.full(rows.size, used[0])
+    of_case[cases[finished]] = runs.units.codes[finished]
+    bases = Factor.of(unit.base for unit in parsed).codes
+    if (clash := finished & (bases[runs.units.codes] != bases[of_case[cases]])).any():
+        run = int(clash.argmax())
+        one, other = (spellings[code] or "no unit" for code in (runs.units.codes[run], of_case[cases[run]]))
+        raise LearnkitError(
+            f"The case {pool.cases.names[pool.cases.codes[runs.rows[run]]]} has results in {one} and in {other}, "
+            "which do not convert. Give them one kind of unit, or choose one with --measure."
+        )
+    units = Factor(of_case, spellings).renamed(
+        parsed[code if code in used else used[0]].base for code in range(len(parsed))
+    )
+    return units, np.array(directions, bool)[of_case], known
+
+
+def _score(runs: _Runs, scoring: Scoring, stated_cutoffs: set[float]) -> list[str]:
+    """Give failed runs a score, if there is one to give, and say what was changed."""
+    cutoff = scoring.cutoff if scoring.cutoff is not None else max(stated_cutoffs, default=None)
+    if scoring.cutoff is None and len(stated_cutoffs) > 1:
+        limits = listing(f"{limit:g}" for limit in sorted(stated_cutoffs))
+        raise LearnkitError(f"The scenarios have different cut-offs ({limits}). Choose one with --cutoff.")
+    failed = runs.states == State.FAILED
+    if cutoff is not None:
+        failed |= (runs.states == State.OK) & (runs.values > cutoff)
+    score, name = (cutoff, "cut-off") if scoring.penalty is None else (scoring.penalty, "penalty")
+    if score is None or not failed.any():
+        return []
+    runs.values[failed], runs.states[failed] = score, State.OK
+    return [f"Scored {_count(failed.sum(), 'run')} that failed or timed out at the {name} of {score:g}."]
+
+
+def _average(runs: _Runs, cells: np.ndarray, shape: tuple[int, int]) -> tuple[np.ndarray, np.ndarray, bool, int]:
+    """The mean and state of each cell, whether any has several runs, and how many empty runs were passed over."""
+    size, finished = shape[0] * shape[1], runs.states == State.OK
+    counts = np.bincount(cells[finished], minlength=size)
+    shares = runs.values[finished] / counts[cells[finished]]  # dividing first keeps the sum finite
+    means = np.bincount(cells[finished], shares, minlength=size).astype(float)
+    states = np.where(counts, State.OK, State.MISSING).astype(np.int8)
+    for state in (State.SKIPPED, State.FAILED):
+        states[cells[runs.states == state]] = state
+    means[states != State.OK] = np.nan
+    gaps = int((states[cells[runs.states == State.MISSING]] == State.OK).sum())
+    return means.reshape(shape), states.reshape(shape), bool(counts.max() > 1), gaps

@@ -1,0 +1,180 @@
+"""One candidate against the baseline: the gate's verdict, what the gaps in the data do to it, and plain words."""
+
+from collections.abc import Container, Iterator, Mapping
+from typing import Literal
+
+import attrs
+import numpy as np
+
+from learnkit.comparison.grid import Grid
+from learnkit.comparison.pairs import candidate_gains, gains, not_positive
+from learnkit.errors import LearnkitError
+from learnkit.evaluation import Gate, Verdict, pwin
+from learnkit.evaluation.gate import fewest_cases
+from learnkit.evaluation.trial import judge
+from learnkit.formats.results import State
+from learnkit.formats.results.units import parse_unit
+from learnkit.formats.tables.table import listing
+
+Kind = Literal["better everywhere", "better somewhere", "trade-off", "worse", "undecided"]
+_OUTLIER = 3.0  # times the next largest gain
+
+
+@attrs.frozen(kw_only=True)
+class Judgement(Verdict):
+    """A verdict whose `hypothesis` is the candidate's name and whose `reason` is in plain words.
+
+    Attributes:
+        factors: by subdomain, how many times better it is: the geometric mean, under 1 if worse. Absent where results
+            are not above zero.
+        remarks: its size in familiar terms, the cases left out, and what would change the verdict.
+    """
+
+    kind: Kind
+    factors: Mapping[str, float]
+    remarks: tuple[str, ...]
+
+
+@attrs.frozen(kw_only=True, eq=False)
+class _Gaps:
+    """Masks of the cases that only one of the two has a result for."""
+
+    failed: np.ndarray
+    unmatched: np.ndarray
+
+
+def judge_candidate(grid: Grid, name: str, gate: Gate, normalization: str, *, partial: bool) -> Judgement:
+    improvements = candidate_gains(grid, name, normalization)
+    compared, gaps = ~np.isnan(improvements), _gaps(grid, name)
+    blocking = gaps.failed if partial else gaps.failed | gaps.unmatched
+    groups = {key: cases for key, cases in grid.subdomains.groups() if (compared | blocking)[cases].any()}
+    samples = {key: improvements[cases[compared[cases]]] for key, cases in groups.items()}
+    verdict = judge(gate, samples, rivals=len(grid.hypotheses) - 1) if samples else Verdict(reason="")
+    subdomains = {
+        key: attrs.evolve(found, status="lost", cases_needed=None) if gaps.failed[groups[key]].any() else found
+        for key, found in verdict.subdomains.items()
+    }
+    verdict = attrs.evolve(verdict, hypothesis=name, subdomains=subdomains)
+    if blocking.any():
+        verdict = attrs.evolve(verdict, accepted=False, supported_tolerance=None)
+    factors = _factors(grid, name, groups)
+    kind, reason = _describe(verdict, grid, gate, gaps, partial=partial)
+    remarks = (
+        *_sizes(grid, name, compared, factors if len(groups) == 1 else {}),
+        *_left_out(grid, name, groups),
+        *_advice(verdict, gate, normalization, samples, factors),
+        *(["To judge only the cases that both have, use --partial."] if (blocking & ~gaps.failed).any() else []),
+        *(["To score failed runs, use --penalty or --cutoff."] if gaps.failed.any() else []),
+    )
+    fields = attrs.asdict(attrs.evolve(verdict, reason=reason), recurse=False)
+    return Judgement(**fields, kind=kind, factors=factors, remarks=remarks)
+
+
+def _gaps(grid: Grid, name: str) -> _Gaps:
+    """A case on which the baseline failed is no fault of the candidate's, and no evidence for it."""
+    new, old = grid.states[grid.hypotheses.index(name)], grid.states[0]
+    if len(grid.hypotheses) == 2 and ((new == State.MISSING) | (old == State.MISSING)).all():
+        theirs, ours = (grid.case_names(states != State.MISSING) or "none" for states in (old, new))
+        raise LearnkitError(
+            f"{name} and {grid.hypotheses[0]} have no case in common: {name} has {ours}; {grid.hypotheses[0]} has "
+            f"{theirs}. Give the cases the same names, or say what names them with --case."
+        )
+    absent_new, absent_old = (np.isin(states, (State.MISSING, State.SKIPPED)) for states in (new, old))
+    return _Gaps(
+        failed=(new == State.FAILED) & (old == State.OK),
+        unmatched=(absent_new & (old == State.OK)) | (absent_old & (new == State.OK)),
+    )
+
+
+def _factors(grid: Grid, name: str, groups: Mapping[str, np.ndarray]) -> dict[str, float]:
+    new, old = grid.values[grid.hypotheses.index(name)], grid.values[0]
+    unusable = not_positive(new, old)
+    logs = gains(grid, np.where(unusable, np.nan, new), old, "log")
+    usable = {key: logs[cases] for key, cases in groups.items() if not unusable[cases].any()}
+    return {key: float(np.exp(min(np.nanmean(part), 700))) for key, part in usable.items() if not np.isnan(part).all()}
+
+
+def _with_status(verdict: Verdict, status: str) -> str:
+    return listing((key for key, found in verdict.subdomains.items() if found.status == status), 5)
+
+
+def _describe(verdict: Verdict, grid: Grid, gate: Gate, gaps: _Gaps, *, partial: bool) -> tuple[Kind, str]:
+    name, baseline, several = verdict.hypothesis, grid.hypotheses[0], len(verdict.subdomains) > 1
+    won, lost, unsure = (_with_status(verdict, status) for status in ("won", "lost", "undecided"))
+    margin = f"nowhere worse than {gate.tolerance:g}"
+    if gaps.failed.any():
+        words = f"{name} failed on {grid.case_names(gaps.failed)}, where {baseline} did not"
+        return ("trade-off", f"{words}. It is a trade-off: it won in {won}.") if won else ("worse", f"{words}.")
+    if verdict.accepted and not _with_status(verdict, "no worse"):
+        return "better everywhere", f"{name} is better everywhere: it beat {baseline} in every subdomain."
+    if verdict.accepted:
+        return "better somewhere", f"{name} is better somewhere and {margin}: it beat {baseline} in {won}."
+    if won and lost:
+        return "trade-off", f"{name} is a trade-off: it beat {baseline} in {won}, and lost in {lost}."
+    if lost:
+        return "worse", f"{name} is worse than {baseline}" + f": it lost in {lost}, and won nowhere" * several + "."
+    if not any(found.n for found in verdict.subdomains.values()):
+        why = f"no case has a result for both it and {baseline}"
+    elif gaps.unmatched.any() and not partial:
+        why = "some cases have a result on one side only, and nothing is accepted on a partial set"
+    elif not any(any(found.improvements) for found in verdict.subdomains.values()):
+        why = f"it is a tie with {baseline} on every case"
+    elif won:
+        why = f"it beat {baseline} in {won}, but was not shown to in {unsure}"
+    elif unsure:
+        why = f"these cases show it neither better nor worse than {baseline}"
+    else:
+        why = f"it is {margin}, but was not shown to beat {baseline} anywhere"
+    return "undecided", f"{name} is undecided: {why}."
+
+
+def _sizes(grid: Grid, name: str, compared: np.ndarray, factors: Mapping[str, float]) -> Iterator[str]:
+    """The difference in the terms that people quote, though it decides nothing."""
+    if grid.unit is None or not compared.any():
+        return
+    baseline, unit = grid.hypotheses[0], f" {grid.unit}".rstrip()
+    new, old = ((grid.values[row, compared] / compared.sum()).sum() for row in (grid.hypotheses.index(name), 0))
+    if parse_unit(grid.unit).base == "s" and not grid.maximize.any():
+        for factor in factors.values():
+            yield f"{name} takes {1 / factor:.4g} times as long as {baseline}, by the geometric mean."
+    yield f"The plain mean of the compared cases is {_amount(new)}{unit}, against {_amount(old)}{unit} for {baseline}."
+
+
+def _amount(value: float) -> str:
+    return f"{value:,.0f}" if 1e4 <= abs(value) < 1e12 else f"{value:.4g}"
+
+
+def _left_out(grid: Grid, name: str, judged: Container[str]) -> Iterator[str]:
+    new, old, baseline = grid.states[grid.hypotheses.index(name)], grid.states[0], grid.hypotheses[0]
+    for state in (State.MISSING, State.SKIPPED, State.FAILED):
+        both = (new == state) & (old == state)
+        for who, cases in (("both", both), (name, (new == state) & ~both), (baseline, (old == state) & ~both)):
+            if cases.any():
+                yield f"Not compared, {state.name.lower()} for {who}: {grid.case_names(cases)}."
+    if empty := [key for key, _ in grid.subdomains.groups() if key not in judged]:
+        yield f"Not judged, with no case to compare: {listing(empty, 100)}."
+
+
+def _advice(
+    verdict: Verdict, gate: Gate, normalization: str, samples: Mapping[str, np.ndarray], factors: Mapping[str, float]
+) -> Iterator[str]:
+    least = fewest_cases(gate)
+    if small := [f"{key} ({found.n})" for key, found in verdict.subdomains.items() if found.n < least]:
+        yield (
+            f"Too small to judge, with under {least} cases: {listing(small, 100)}. "
+            f"Add cases{', or merge subdomains' * (len(samples) > 1)}; repetitions of a case count as one."
+        )
+    if (tolerance := verdict.supported_tolerance) and _with_status(verdict, "lost"):
+        yield f"If you can bear such losses, --tolerance {tolerance:g} would accept it."
+    elif tolerance:
+        yield f"It is better somewhere and nowhere worse than {tolerance:g}: --tolerance {tolerance:g} would accept it."
+    undecided = [key for key, found in verdict.subdomains.items() if found.status == "undecided" and found.n >= least]
+    if spread := [key for key in undecided if normalization != "log" and key in factors and _has_outlier(samples[key])]:
+        where = f" in {listing(spread)}" * (len(samples) > 1)
+        yield f"One large gain widened the spread{where}, which lowers Pwin. --normalization log gives it less weight."
+
+
+def _has_outlier(sample: np.ndarray) -> bool:
+    """Whether a win would be surer if the largest gain were only as large as the next."""
+    second, first = np.partition(sample, -2)[-2:]
+    return bool(first > _OUTLIER * second > 0) and pwin(np.minimum(sample, second)) > pwin(sample)

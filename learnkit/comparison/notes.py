@@ -1,0 +1,76 @@
+"""What a reader should know about the data before relying on a verdict."""
+
+import re
+from collections.abc import Iterator
+
+import numpy as np
+
+from learnkit.comparison.grid import Grid
+from learnkit.comparison.pairs import candidate_gains
+from learnkit.comparison.pool import Pool
+from learnkit.evaluation import Gate, Verdict, pwin
+from learnkit.evaluation.gate import fewest_cases
+from learnkit.formats.results.tabular import REPETITION_COLUMNS
+from learnkit.formats.tables.table import fold, listing
+
+_SOUNDS_LIKE_A_SCORE = re.compile(r"score|accura|throughput|reward|speed|profit|precision|recall|auc|f1|solved", re.I)
+_MACHINE = ("cpu", "goos", "goarch", "procs", "pkg")
+_MOST_GROUPS = 50
+_SAMPLE_ROWS = 1000
+
+
+def reading_notes(pool: Pool, grid: Grid, gate: Gate) -> list[str]:
+    notes = [*(note for runs in pool.runs for note in runs.notes), *grid.notes, *_machines(pool)]
+    used = np.bincount(grid.subdomains.codes, minlength=len(grid.subdomains.names))
+    if empty := [name for name, count in zip(grid.subdomains.names, used, strict=True) if not count and name[0] != "("]:
+        notes.append(f"No case falls in {listing(empty)}.")
+    if not grid.direction_known and _SOUNDS_LIKE_A_SCORE.search(grid.measure or ""):
+        notes.append(f"Lower {grid.measure} was taken to be better. If higher is, use --maximize.")
+    if grid.repeated and (mixed := list(_varying(pool, grid))):
+        notes.append(
+            f"Runs that differ in {listing(mixed)} were averaged as repetitions of one case. "
+            "If they are not, use --case or --hypothesis."
+        )
+    return list(dict.fromkeys(notes))
+
+
+def _machines(pool: Pool) -> Iterator[str]:
+    for name in _MACHINE:
+        values = [frozenset(runs.attributes.get(name, ())) for runs in pool.runs]
+        if all(len(one) == 1 and all(one) for one in values) and len(set(values)) > 1:
+            yield f"The files differ in {name}: {' against '.join(min(one) for one in values)}."
+
+
+def _groupings(pool: Pool) -> Iterator[str]:
+    """Attributes that cases share: not time stamps, other measures or the numbers of repetitions."""
+    for name in pool.attribute_names:
+        samples = [runs.attributes.get(name, ()) for runs in pool.runs]
+        spread = [cell for cells in samples for cell in cells[:: 1 + len(cells) // _SAMPLE_ROWS]]
+        if fold(name) not in REPETITION_COLUMNS and 1 < len(set(spread)) <= min(_MOST_GROUPS, len(spread) / 2):
+            yield name
+
+
+def _varying(pool: Pool, grid: Grid) -> Iterator[str]:
+    for name in _groupings(pool):
+        codes, of_case = pool.attribute(name).codes, np.empty(grid.cases.codes.size, np.intp)
+        for _, series in pool.series():
+            of_case[grid.case_of_row[series.rows]] = codes[series.rows]
+            if (of_case[grid.case_of_row[series.rows]] != codes[series.rows]).any():
+                yield name
+                break
+
+
+def pooling_notes(pool: Pool, grid: Grid, leader: Verdict, gate: Gate, normalization: str) -> Iterator[str]:
+    """Pooled cases can hide a family that lost, which is what subdomains are for."""
+    groupings = list(_groupings(pool))
+    if groupings or leader.accepted:
+        choices = f" ({listing(groupings)})" if groupings else ""
+        yield f"All cases were judged together. To part them, use --subdomain{choices}, --pattern or --rule."
+    if not leader.accepted:
+        return
+    improvements = candidate_gains(grid, leader.hypothesis, normalization)
+    for name in groupings:
+        samples = {key: improvements[cases] for key, cases in pool.attribute(name).take(grid.row_of_case).groups()}
+        samples = {key: sample[~np.isnan(sample)] for key, sample in samples.items()}
+        if lost := [key for key, part in samples.items() if part.size >= fewest_cases(gate) and pwin(part) < gate.risk]:
+            yield f"{leader.hypothesis} looks worse where {name} is {listing(lost)}. Check with --subdomain {name}."

@@ -1,0 +1,30 @@
+"""Improvements of one row of a grid over another, each case in its own direction."""
+
+import numpy as np
+
+from learnkit.comparison.grid import Grid
+from learnkit.errors import LearnkitError
+from learnkit.evaluation.normalization import normalize
+
+
+def gains(grid: Grid, new: np.ndarray, old: np.ndarray, normalization: str) -> np.ndarray:
+    """NaN where either side has no result."""
+    costs, others = np.where(grid.maximize, old, new), np.where(grid.maximize, new, old)
+    return normalize(costs, others, normalization, maximize=False)
+
+
+def not_positive(new: np.ndarray, old: np.ndarray) -> np.ndarray:
+    """The cases that no ratio can describe. Two equal results are a tie, even at zero."""
+    return (np.minimum(new, old) <= 0) & ~np.isclose(new, old, rtol=1e-12, atol=0)
+
+
+def candidate_gains(grid: Grid, candidate: str, normalization: str) -> np.ndarray:
+    new, old = grid.values[grid.hypotheses.index(candidate)], grid.values[0]
+    if normalization != "difference" and (unusable := not_positive(new, old)).any():
+        first = int(unusable.argmax())
+        raise LearnkitError(
+            f"The {normalization} normalization needs results above zero, but {candidate} has {new[first]:g} against "
+            f"{old[first]:g} for {grid.hypotheses[0]} on {grid.case_names(unusable)}. "
+            "Use --normalization difference, or raise small results with --floor, such as --floor 0.01."
+        )
+    return gains(grid, new, old, normalization)

@@ -1,0 +1,122 @@
+"""A comparison in words and tables, for a terminal and for a pull request."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from learnkit.comparison.orderings import Ordering, disagreements
+from learnkit.report.text import table, verdict_rows
+
+if TYPE_CHECKING:
+    from learnkit.comparison.judgement import Judgement
+    from learnkit.comparison.result import Comparison
+
+_CHOICE = "Cases that were used to choose or tune a candidate cannot confirm it: judge it on fresh ones."
+_MARKUP = re.compile(r"[\\`*\[\]<>|~&$#!]|(?<![^\W_])_|_(?![^\W_])|(?<=:)/|(?<=www)\.")
+
+
+def headline(comparison: Comparison) -> str:
+    if comparison.accepted is not None:
+        return f"Accepted: {comparison.accepted}."
+    return f"No candidate is accepted: {comparison.baseline} stays."
+
+
+def footer(comparison: Comparison) -> str:
+    gate, rivals = comparison.gate, len(comparison.candidates)
+    shared = f", divided among {rivals} candidates" if rivals > 1 else ""
+    rule = f"Risk of a wrong acceptance {gate.risk:g}{shared}" if gate.delta is None else f"Fixed Δ {gate.delta:g}"
+    tolerance = f"; tolerance {gate.tolerance:g}" if gate.tolerance else ""
+    return f"Judged: {comparison.measure}; {comparison.normalization} normalization. {rule}{tolerance}."
+
+
+def notes(comparison: Comparison) -> list[str]:
+    return [*comparison.notes, *comparison.verdict.warnings, _CHOICE]
+
+
+def judgement_rows(judgement: Judgement) -> list[list[str]]:
+    """The gate's table, with each subdomain's factor beside its improvement."""
+    if not judgement.subdomains:
+        return []
+    rows = verdict_rows(judgement)
+    for row, found in zip(rows[1:], judgement.subdomains.values(), strict=True):
+        if found.n < 2:  # no interval on one case, and nothing on none
+            row[3 if found.n else 2 : 4] = ["-"] * (2 - found.n)
+    factors = ["factor", *(_factor(judgement.factors.get(name)) for name in judgement.subdomains)]
+    return (
+        [[*row[:2], factor, *row[2:]] for row, factor in zip(rows, factors, strict=True)] if judgement.factors else rows
+    )
+
+
+def _factor(factor: float | None) -> str:
+    if factor is None:
+        return "-"
+    size = f"{max(factor, 1 / factor):.4g}"
+    return "same" if size == "1" else f"{size}× {'better' if factor > 1 else 'worse'}"
+
+
+def ordering_rows(orderings: Sequence[Ordering]) -> list[list[str]]:
+    """A header, and a row for each order that a method gives, with the baselines that lead to it."""
+    baselines: dict[tuple[str, str], list[str]] = {}
+    gap = ", " if any(" " in name for name in orderings[0].order) else " "
+    for ordering in orderings:
+        order = gap.join(" = ".join(tied) for tied in ordering.ranks)
+        baselines.setdefault((ordering.method, order), []).append(ordering.baseline or "each case's median")
+    everyone = len(orderings[0].order)
+    rows = [
+        [method, "any" if len(by) == everyone else ", ".join(by), order] for (method, order), by in baselines.items()
+    ]
+    return [["method", "baseline", "best first"], *rows]
+
+
+def _alignment(rows: Sequence[Sequence[str]]) -> str:
+    return "<" + ">" * (len(rows[0]) - 2) + "<"
+
+
+def printable(line: str) -> str:
+    """Control characters in users' names are shown escaped, and not sent to the terminal."""
+    return line if line.isprintable() else "".join(c if c.isprintable() else repr(c)[1:-1] for c in line)
+
+
+def as_text(comparison: Comparison) -> str:
+    blocks = [[headline(comparison)]]
+    for judgement in comparison.candidates.values():
+        rows = judgement_rows(judgement)
+        lines = table(rows, _alignment(rows)).split("\n") if rows else []
+        blocks += [[judgement.reason], [f"  {line}" for line in lines], [f"  {line}" for line in judgement.remarks]]
+    if comparison.orderings:
+        blocks += [table(ordering_rows(comparison.orderings), "<<<").split("\n"), disagreements(comparison.orderings)]
+    blocks.append([footer(comparison), *(f"Note: {note}" for note in notes(comparison))])
+    return "\n\n".join("\n".join(map(printable, block)) for block in blocks if block)
+
+
+def as_markdown(comparison: Comparison) -> str:
+    """The leading candidate is shown in full, and the others folded."""
+    blocks = [f"### {_escape(headline(comparison))}"]
+    for place, judgement in enumerate(comparison.candidates.values()):
+        rows = judgement_rows(judgement)
+        details = [_markdown_table(rows, _alignment(rows)) if rows else "", _bullets(judgement.remarks)]
+        folded = ["<details><summary>By subdomain</summary>", *details, "</details>"]
+        blocks += [_escape(judgement.reason), *(folded if place else details)]
+    if comparison.orderings:
+        rows = ordering_rows(comparison.orderings)
+        blocks += ["#### Orderings", _markdown_table(rows, "<<<"), _bullets(disagreements(comparison.orderings))]
+    blocks += [_escape(footer(comparison)), _bullets(notes(comparison))]
+    return "\n\n".join(filter(None, blocks))
+
+
+def _escape(text: str) -> str:
+    """Users' names stay text: no markup, links, or mentions of people."""
+    escaped = _MARKUP.sub(r"\\\g<0>", printable(text)).replace("@", "@&#8203;")
+    return re.sub(r"^(\d*)([-+.)])(?= )", r"\1\\\2", escaped)
+
+
+def _bullets(lines: Sequence[str]) -> str:
+    return "\n".join(f"- {_escape(line)}" for line in lines)
+
+
+def _markdown_table(rows: Sequence[Sequence[str]], align: str) -> str:
+    header, *body = ([_escape(cell) for cell in row] for row in rows)
+    rule = [":--" if side == "<" else "--:" for side in align]
+    return "\n".join(f"| {' | '.join(row)} |" for row in (header, rule, *body))

@@ -1,0 +1,109 @@
+"""Tell which tool wrote a file from its content, and hand it to that tool's reader."""
+
+import json
+import os
+import re
+from pathlib import Path
+from typing import Any
+
+from learnkit.errors import LearnkitError
+from learnkit.formats.results import aslib, go, google_benchmark, hyperfine, pytest_benchmark
+from learnkit.formats.results.data import data_table
+from learnkit.formats.results.records import Output, output_runs
+from learnkit.formats.results.runs import Layout, Runs
+from learnkit.formats.results.tabular import table_runs
+from learnkit.formats.tables import Table
+from learnkit.formats.tables.reading import parse_table
+from learnkit.formats.tables.xlsx import is_workbook, parse_workbook
+from learnkit.formats.text import decode, read_bytes
+
+_JSON_TOOLS = (
+    ("hyperfine", hyperfine.is_hyperfine, hyperfine.hyperfine_output),
+    ("pytest-benchmark", pytest_benchmark.is_pytest_benchmark, pytest_benchmark.pytest_benchmark_output),
+    ("Google Benchmark", google_benchmark.is_google_benchmark, google_benchmark.google_output),
+)
+_JSON_START = re.compile(r'\s*(?:\{\s*["}]|\[\s*[{\[\]])')
+_TOOL_JSON_START = re.compile(r'^\{\s*"(?:context|results|schema_version|Time)"', re.MULTILINE)
+_SPACE = re.compile(r"\s*")
+_COLOUR = re.compile(r"\x1b\[[\d;]*m")
+
+
+def read_results(path: str | os.PathLike[str], layout: Layout) -> Runs:
+    file = Path(path)
+    if (file / aslib.RUNS_FILE).is_file():
+        file /= aslib.RUNS_FILE
+    elif file.name == aslib.DESCRIPTION_FILE and file.with_name(aslib.RUNS_FILE).is_file():
+        file = file.with_name(aslib.RUNS_FILE)
+    data, source = read_bytes(file), str(file)
+    found = parse_workbook(data, source) if is_workbook(data) else _parse_text(decode(data, source), source)
+    if isinstance(found, Table) and aslib.is_aslib(found):
+        return aslib.aslib_runs(found, file.with_name(aslib.DESCRIPTION_FILE), layout)
+    return _runs(found, source, layout)
+
+
+def read_data(data: Any, layout: Layout) -> Runs:
+    """Results held in Python: see `data_table` for the shapes. A tool's JSON, once loaded, will do too."""
+    return _runs(_parse_data(data, layout.name), layout.name, layout)
+
+
+def _runs(found: Table | Output, source: str, layout: Layout) -> Runs:
+    if isinstance(found, Table):
+        if hyperfine.is_hyperfine_table(found):
+            found = hyperfine.hyperfine_table(found)
+        elif google_benchmark.is_google_table(found):
+            found = google_benchmark.google_table(found)
+        else:
+            return table_runs(found, layout)
+    return output_runs(found, source, layout)
+
+
+def _parse_text(text: str, source: str) -> Table | Output:
+    if "\x1b" in text:
+        text = _COLOUR.sub("", text)
+    if start := _JSON_START.match(text) or _TOOL_JSON_START.search(text, 0, 10_000):  # a tool may print above its JSON
+        return _parse_documents(_documents(text, start.start(), source), source)
+    if google_benchmark.is_console(text[:100_000]):
+        return google_benchmark.console_output(text)
+    if go.is_go(text):
+        return go.go_output(text)
+    return parse_table(google_benchmark.without_csv_preamble(text), source)
+
+
+def _documents(text: str, position: int, source: str) -> list[Any]:
+    """Every JSON value in the text: there are several in JSON lines, and where runs were appended to one file."""
+    documents, decoder = [], json.JSONDecoder()
+    try:
+        while (space := _SPACE.match(text, position)) and space.end() < len(text):
+            document, position = decoder.raw_decode(text, space.end())
+            documents.append(document)
+    except json.JSONDecodeError as error:
+        raise LearnkitError(
+            f"{source}, line {error.lineno}: not valid JSON ({error.msg}). If the run was cut short, run it again."
+        ) from None
+    except (RecursionError, ValueError):
+        raise LearnkitError(f"{source} is nested too deeply, or holds too long a number, to be results.") from None
+    return documents
+
+
+def _parse_documents(documents: list[Any], source: str) -> Table | Output:
+    if not all(isinstance(document, dict) for document in documents):
+        return data_table(documents[0] if len(documents) == 1 else documents, source)
+    if "Action" in documents[0]:
+        return go.go_output(go.go_events_text(documents))
+    if len(documents) == 1:
+        return _parse_data(documents[0], source)
+    for key in ("results", "benchmarks"):
+        if all(isinstance(document.get(key), list) for document in documents):
+            return _parse_data(documents[0] | {key: [entry for one in documents for entry in one[key]]}, source)
+    return data_table(documents, source)
+
+
+def _parse_data(data: Any, source: str) -> Table | Output:
+    for tool, wrote, parse in _JSON_TOOLS:
+        if isinstance(data, dict) and wrote(data):
+            try:
+                return parse(data)
+            except (AttributeError, LookupError, OverflowError, TypeError, ValueError) as error:
+                problem = f"an entry lacks {error}" if isinstance(error, KeyError) else error
+                raise LearnkitError(f"{source} is not as {tool} writes it: {problem}. Export it again.") from error
+    return data_table(data, source)

@@ -1,0 +1,116 @@
+"""The common form of benchmark tools' output, and the way from it to runs."""
+
+import math
+from collections.abc import Mapping, Sequence
+
+import attrs
+import numpy as np
+
+from learnkit.errors import LearnkitError
+from learnkit.formats.results.runs import Factor, Layout, Runs, State, column_naming, split_series
+from learnkit.formats.tables.table import listing, match_name, offer
+
+
+@attrs.frozen(kw_only=True)
+class Record:
+    """One run of a benchmark, or the mean of several.
+
+    Attributes:
+        names: ways to name its case, as for `Runs.namings`.
+        parts: the attributes that together tell it from other benchmarks.
+        context: those that only describe it.
+        measures: a value and its unit for each, the usual one first.
+    """
+
+    names: Sequence[str]
+    parts: Mapping[str, str]
+    context: Mapping[str, str] = attrs.field(factory=dict)
+    measures: Mapping[str, tuple[float, str]] = attrs.field(factory=dict)
+    state: State = State.OK
+
+
+@attrs.frozen(kw_only=True)
+class Output:
+    """A tool's output. `rivals` is the part that usually tells hypotheses apart within one file."""
+
+    records: Sequence[Record]
+    rivals: str | None = None
+    directions: Mapping[str, bool] = attrs.field(factory=dict)
+    notes: Sequence[str] = ()
+
+
+def output_runs(output: Output, source: str, layout: Layout) -> Runs:
+    records = output.records
+    if not records:
+        raise LearnkitError(f"{source} holds no benchmark results. Check that the run which wrote it ended well.")
+    described = [{**record.context, **record.parts} for record in records]
+    keys = dict.fromkeys(key for row in described for key in row)
+    attributes = {key: [row.get(key, "") for row in described] for key in keys}
+    hypothesis = _hypothesis(attributes, output.rivals, source, layout)
+    names = attributes.pop(hypothesis) if hypothesis else [layout.name] * len(records)
+    if layout.case:
+        chosen = [attributes[_attribute(name, attributes, source)] for name in layout.case]
+        namings = [list(map("/".join, zip(*chosen, strict=True)))]
+    elif any(hypothesis in record.parts for record in records):
+        namings = [[_name_without(record, hypothesis) for record in records]]
+    else:
+        namings = [list(naming) for naming in zip(*(record.names for record in records), strict=True)]
+    measures, notes = _measures(records, source, layout.measure)
+    found = [record.measures.get(measure, (math.nan, "")) for record, measure in zip(records, measures, strict=True)]
+    values = np.array([value for value, _ in found], float)
+    states = np.maximum([record.state for record in records], np.where(np.isfinite(values), State.OK, State.MISSING))
+    hypotheses = Factor.of(name or "(none)" for name in names)
+    return Runs(
+        source=source,
+        measure=listing(dict.fromkeys(filter(None, measures))),
+        namings=namings,
+        series=split_series(hypotheses, values, states.astype(np.int8), Factor.of(unit for _, unit in found)),
+        attributes=attributes,
+        directions=output.directions,
+        notes=[*(f"{source}: {note}" for note in output.notes), *notes],
+    )
+
+
+def _attribute(wanted: str, attributes: Mapping[str, Sequence[str]], source: str) -> str:
+    if (found := match_name(wanted, attributes)) is None:
+        raise LearnkitError(f'The benchmarks in {source} have no attribute "{wanted}". {offer(wanted, attributes)}')
+    return found
+
+
+def _hypothesis(attributes: Mapping[str, Sequence[str]], usual: str | None, source: str, layout: Layout) -> str | None:
+    if layout.hypothesis is not None:
+        return _attribute(layout.hypothesis, attributes, source)
+    if layout.whole:
+        return None
+    return column_naming(layout.baseline, attributes) or (usual if layout.alone else None)
+
+
+def _name_without(record: Record, hypothesis: str | None) -> str:
+    return " ".join(f"{key}={value}" for key, value in record.parts.items() if key != hypothesis) or "all"
+
+
+def _measures(records: Sequence[Record], source: str, wanted: str | None) -> tuple[list[str], list[str]]:
+    """The measure to read from each record, and a note about the others."""
+    known = dict.fromkeys(name for record in records for name in record.measures)
+    if wanted is not None:
+        if (found := match_name(wanted, known)) is None:
+            raise LearnkitError(f'{source} has no measure "{wanted}". {offer(wanted, known)}')
+        return [found] * len(records), []
+    usual = [next(iter(record.measures), "") for record in records]
+    judged = dict.fromkeys(filter(None, usual))
+    others = [name for name in known if name not in judged]
+    return usual, [f"Only {listing(judged)} is judged. --measure chooses another: {listing(others)}."] * bool(others)
+
+
+def name_parts(name: str, assignment: str) -> dict[str, str]:
+    """`Sort/kind=random/64` has the family `Sort`, the kind `random`, and `64` as `arg1`."""
+    family, *pieces = name.split("/")
+    parts, position = {"family": family}, 0
+    for piece in pieces:
+        key, found, value = piece.partition(assignment)
+        if found and key and key not in parts:
+            parts[key] = value
+        else:
+            position += 1
+            parts[f"arg{position}"] = piece
+    return parts
