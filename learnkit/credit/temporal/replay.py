@@ -1,6 +1,5 @@
 """Counterfactual replay: ask a model of the world what the other actions would have brought."""
 
-import random
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from typing import Any
@@ -33,6 +32,7 @@ class Counterfactual(RuleValues):
     world: World = attrs.field(validator=_is_world)
     replays: int = attrs.field(default=32, validator=field_check(check_count), kw_only=True)
     seed: int = attrs.field(default=0, validator=field_check(check_count, least=0), kw_only=True)
+    _luck: dict[int, list[list[float]]] = attrs.field(init=False, factory=dict, repr=False)
     _effects: dict[tuple[Hashable, Hashable], float] = attrs.field(init=False, factory=dict, repr=False)
 
     def effects(self, episode: Episode) -> np.ndarray:
@@ -69,18 +69,25 @@ class Counterfactual(RuleValues):
                 self._effects.clear()
             policy = {option: chance for chance, option in self.world.options(state)}
             actions = list({**policy, action: 0.0})
-            luck = random.Random(self.seed)  # afresh, so that the answer does not depend on what was asked before
-            gains = np.mean([self._replay(state, actions, luck) for _ in range(self.replays)], axis=0)
+            gains = np.mean([self._replay(state, actions, replay) for replay in range(self.replays)], axis=0)
             usual = gains[: len(policy)] @ list(policy.values())
             for option, gain in zip(actions, (gains - usual).tolist(), strict=True):
                 self._effects[state, option] = gain
         return self._effects[state, action]
 
-    def _replay(self, state: Hashable, actions: list[Hashable], luck: random.Random) -> list[float]:
+    def _luck_at(self, step: int) -> list[list[float]]:
+        """Two uniform numbers for each replay, spread evenly among the replays (a Latin hypercube)."""
+        if step not in self._luck:
+            rng = np.random.default_rng([self.seed, step])
+            strata = rng.random((self.replays, 2)).argsort(axis=0)
+            self._luck[step] = ((strata + rng.random(strata.shape)) / self.replays).tolist()
+        return self._luck[step]
+
+    def _replay(self, state: Hashable, actions: list[Hashable], replay: int) -> list[float]:
         """Each action's rewards until the branches meet. From there on they would earn the same."""
         states, totals = [state] * len(actions), [0.0] * len(actions)
         for step in range(MAX_STEPS):
-            choice, fate = luck.random(), luck.random()
+            choice, fate = self._luck_at(step)[replay]
             for branch, here in enumerate(states):
                 if here is not None:
                     action = draw(self.world.options(here), choice)[1] if step else actions[branch]

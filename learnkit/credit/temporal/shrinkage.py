@@ -70,7 +70,7 @@ class Prior:
 
 
 def _against_nothing(table: Contrasts, spreads: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """For each cell and spread: the log Bayes factor of an effect, and how much of the estimate such an effect keeps."""
+    """For each cell and spread: the log Bayes factor of an effect, and the share of the estimate that it keeps."""
     variances = np.where(table.variances > 0, table.variances, np.inf)[..., None]
     ratio = spreads**2 / variances
     kept = ratio / (1 + ratio)

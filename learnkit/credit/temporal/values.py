@@ -11,7 +11,6 @@ from learnkit.credit.temporal import checks
 from learnkit.credit.temporal.choices import Choices, require_hashable_rules
 from learnkit.credit.temporal.episode import Episode, Rules
 
-
 Worth = Callable[[Rules], float]
 
 
@@ -26,7 +25,7 @@ def centred(episode: Episode, choices: Choices, worth: Worth) -> np.ndarray:
 
 
 def bootstrapped(episode: Episode, choices: Choices, worth: Worth, discount: float = 1.0) -> tuple[float, ...]:
-    """The rewards, the last one with what lies beyond a cut. If nothing tells that, the last decision's worth stands."""
+    """The rewards, the last with what lies beyond a cut. Where that is unknown, the last decision's worth stands."""
     if not episode.truncated or not episode.actions:
         return episode.rewards
     options = choices.after(episode)

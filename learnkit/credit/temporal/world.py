@@ -34,6 +34,10 @@ def draw(options: Sequence[Chances], luck: float) -> Chances:
     return option
 
 
+def _reusable(actions: Any) -> Any:
+    return tuple(actions) if isinstance(actions, Iterable) else actions
+
+
 @attrs.frozen(kw_only=True, eq=False)
 class World:
     """An environment, and the policy that acts in it.
@@ -52,9 +56,7 @@ class World:
 
     start: Any
     step: Callable[[Any, Any], Any] = attrs.field(repr=False)
-    actions: Iterable[Hashable] | Callable[[Any], Iterable[Hashable]] = attrs.field(
-        default=(0, 1), converter=lambda given: tuple(given) if isinstance(given, Iterable) else given
-    )
+    actions: Iterable[Hashable] | Callable[[Any], Iterable[Hashable]] = attrs.field(default=(0, 1), converter=_reusable)
     observe: Callable[[Any], Hashable] | None = attrs.field(default=None, repr=False)
     policy: Callable[[Any], Mapping[Hashable, float]] | None = attrs.field(default=None, repr=False)
     noise: float = attrs.field(default=0.0, validator=field_check(check_number, least=0))
@@ -119,8 +121,8 @@ class World:
             given = self.step(state, action)
             if not (found := _checked([(1.0, *given)] if isinstance(given, tuple) else given)):
                 raise LearnkitError(
-                    f"The world's step({state!r}, {action!r}) gave {given!r}. Return (next state, reward), or a list of "
-                    "(probability, next state, reward) whose probabilities add up to 1. States must be hashable."
+                    f"The world's step({state!r}, {action!r}) gave {given!r}. Return (next state, reward), or a list "
+                    "of (probability, next state, reward) whose probabilities add up to 1. States must be hashable."
                 )
             _make_room(self._outcomes)
             self._outcomes[state, action] = found
@@ -188,7 +190,7 @@ def _make_room(cache: dict[Hashable, Any]) -> None:
 
 
 def _is_distribution(chances: list[Any]) -> bool:
-    return all(isinstance(chance, Real) and 0 <= float(chance) for chance in chances) and abs(sum(chances) - 1) < 1e-6
+    return all(isinstance(chance, Real) and float(chance) >= 0 for chance in chances) and abs(sum(chances) - 1) < 1e-6
 
 
 def _checked(triples: Any) -> list[Outcome]:

@@ -2,7 +2,7 @@
 
 import functools
 import itertools
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 
 import attrs
 
@@ -12,7 +12,7 @@ class Game:
     """A structural testbed: `value` scores any frozenset of the `parts`."""
 
     value: Callable[[frozenset[Hashable]], float]
-    parts: tuple[Hashable, ...] = attrs.field(converter=tuple)
+    parts: Sequence[Hashable]
 
 
 def additive() -> Game:

@@ -1,0 +1,223 @@
+"""The methods and testbeds of an experiment: how they are named, given settings, and swept."""
+
+import ast
+import copy
+import difflib
+import functools
+import inspect
+import itertools
+import re
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
+
+import attrs
+
+from learnkit.credit import testbeds
+from learnkit.credit.experiment import baselines
+from learnkit.credit.parts import ablation_path, leave_one_out, shapley
+from learnkit.credit.temporal import (
+    BucketBrigade,
+    Counterfactual,
+    Inferred,
+    LastDecision,
+    ProfitSharing,
+    TDLambda,
+    Window,
+    World,
+)
+from learnkit.errors import LearnkitError
+
+Catalog = Mapping[str, Callable[..., Any]]
+
+WORLDS = ("immediate", "scope", "umbrella", "key", "disc", "lock")
+GAMES = ("additive", "gates", "rules")
+TESTBEDS: Catalog = {name: getattr(testbeds, name) for name in (*WORLDS, *GAMES)}
+METHODS: Catalog = {
+    "last-decision": LastDecision,
+    "window": Window,
+    "profit-sharing": ProfitSharing,
+    "bucket-brigade": BucketBrigade,
+    "td-lambda": TDLambda,
+    "inferred": Inferred,
+    "counterfactual": Counterfactual,
+    "leave-one-out": leave_one_out,
+    "add-one": baselines.add_one,
+    "equal-split": baselines.equal_split,
+    "ablation-path": ablation_path,
+    "permutation": baselines.permutation,
+    "shapley": shapley,
+}
+USUAL_METHODS = tuple(name for name in METHODS if name != "counterfactual")  # which is told the answer, and is slow
+
+MAX_VARIANTS = 500
+_MAX_TEXT = 2_000
+_WORDS = {"none": None, "1/n": None, "true": True, "false": False}
+
+
+@attrs.frozen(kw_only=True)
+class Entry:
+    """A factory, the name that it goes by, and its settings."""
+
+    family: str
+    make: Callable[..., Any]
+    settings: Mapping[str, Any] = attrs.field(factory=dict)
+
+    def __attrs_post_init__(self) -> None:
+        open_ended = any(parameter.kind is parameter.VAR_KEYWORD for parameter in self.parameters.values())
+        for setting in self.settings:
+            if setting not in self.parameters and not open_ended:
+                known = ", ".join(name for name in self.parameters if name not in ("value", "parts", "world"))
+                raise LearnkitError(f"{self.family} has no setting {setting!r}. It has {known or 'none'}.")
+
+    @property
+    def name(self) -> str:
+        settings = ",".join(f"{setting}={_spelled(value)}" for setting, value in self.settings.items())
+        return f"{self.family}:{settings}" if settings else self.family
+
+    @property
+    def parameters(self) -> Mapping[str, inspect.Parameter]:
+        try:
+            return inspect.signature(self.make).parameters
+        except ValueError:  # some classes written in C have no signature
+            return {}
+
+    @property
+    def structural(self) -> bool:
+        return "parts" in self.parameters
+
+    def takes(self, setting: str) -> bool:
+        """Whether the factory has this setting, and it is still open."""
+        return setting in self.parameters and setting not in self.settings
+
+    def __call__(self, *arguments: Any, **offered: Any) -> Any:
+        """Call the factory with its settings, and with what it wants of those offered."""
+        wanted = {name: value for name, value in offered.items() if self.takes(name)}
+        return self.make(*arguments, **self.settings, **wanted)
+
+
+def method_entries(given: Any) -> list[Entry]:
+    entries = []
+    for name, item in _named(given):
+        if isinstance(item, str) or callable(item):
+            entries.append(_entry(name, item, METHODS, "method"))
+        elif hasattr(item, "update") and hasattr(item, "effects"):
+            entries.append(Entry(family=name or _name_of(type(item), METHODS), make=_copies(item)))
+        else:
+            raise LearnkitError(f"{item!r} is not a method. Give a name, or a class with update and effects.")
+    return entries
+
+
+def testbed_entries(given: Any) -> list[Entry]:
+    entries = []
+    for name, item in _named(given):
+        if isinstance(item, World | testbeds.Game):
+            entries.append(Entry(family=name or type(item).__name__.lower(), make=_constant(item)))
+        elif isinstance(item, str) and fold(item) in ("parts", "all"):
+            entries += testbed_entries(GAMES if fold(item) == "parts" else list(TESTBEDS))
+        elif isinstance(item, str) or callable(item):
+            entries.append(_entry(name, item, TESTBEDS, "testbed"))
+        else:
+            raise LearnkitError(
+                f"{item!r} is not a testbed. Give a name, a World, a Game, or a function that makes one."
+            )
+    return entries
+
+
+def swept(entries: list[Entry], sweep: Mapping[str, list[Any]]) -> list[Entry]:
+    """Each entry at every combination of the swept settings that it has."""
+    variants: dict[str, Entry] = {}
+    for entry in entries:
+        names = [setting for setting in sweep if entry.takes(setting)]
+        for values in itertools.product(*(sweep[setting] for setting in names)):
+            variant = attrs.evolve(entry, settings={**entry.settings, **dict(zip(names, values, strict=True))})
+            if variants.setdefault(variant.name, variant) != variant:
+                raise LearnkitError(f"Two entries are named {variant.name}. Rename one, or pass a mapping from names.")
+            if len(variants) > MAX_VARIANTS:
+                raise LearnkitError(f"The sweep has over {MAX_VARIANTS} variants. Sweep fewer values at a time.")
+    return list(variants.values())
+
+
+def fold(name: str) -> str:
+    """A name without its letter case and punctuation: `TDLambda` is `td-lambda`."""
+    return re.sub(r"[\W_]", "", name.casefold().replace("λ", "lambda"))
+
+
+def split(text: str) -> list[str]:
+    """The pieces between the commas that are outside brackets."""
+    pieces, depth = [""], 0
+    for character in text:
+        depth += (character in "([") - (character in ")]")
+        if character == "," and not depth:
+            pieces.append("")
+        else:
+            pieces[-1] += character
+    return [piece.strip() for piece in pieces if piece.strip()]
+
+
+def parse_settings(text: str) -> dict[str, Any]:
+    """Read `rate=0.1,weights=[1,1]`."""
+    pairs = [piece.partition("=") for piece in split(text)]
+    for setting, equals, _ in pairs:
+        if not equals:
+            raise LearnkitError(f"Cannot read the setting {setting!r}. Write rate=0.1, or weights=[1,0.5] for a list.")
+    return {setting_name(setting): parse_value(value) for setting, _, value in pairs}
+
+
+def setting_name(text: str) -> str:
+    name = text.strip().replace("-", "_")
+    return "lam" if name in ("lambda", "λ") else name
+
+
+def parse_value(text: str) -> Any:
+    """A number, a list, one of a few words, or else the text itself."""
+    text = text.strip()
+    if len(text) > _MAX_TEXT:
+        raise LearnkitError(f"The setting {text[:20]}… is over {_MAX_TEXT:,} characters long. Give it from Python.")
+    try:
+        return _WORDS[text.casefold()] if text.casefold() in _WORDS else ast.literal_eval(text)
+    except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+        return text
+
+
+def _named(given: Any) -> list[tuple[str | None, Any]]:
+    if isinstance(given, Mapping):
+        return [(str(name), item) for name, item in given.items()]
+    return [(None, item) for item in (given if isinstance(given, Iterable) and not isinstance(given, str) else [given])]
+
+
+def _entry(name: str | None, item: Any, catalog: Catalog, kind: str) -> Entry:
+    if isinstance(item, Entry):
+        return item
+    if isinstance(item, str):
+        family, _, settings = item.partition(":")
+        return Entry(
+            family=name or family.strip(), make=_find(family, catalog, kind), settings=parse_settings(settings)
+        )
+    if name is None and isinstance(item, functools.partial) and not item.args:
+        return attrs.evolve(_entry(None, item.func, catalog, kind), settings=item.keywords)
+    return Entry(family=name or _name_of(item, catalog), make=item)
+
+
+def _name_of(factory: Any, catalog: Catalog) -> str:
+    return next((name for name, make in catalog.items() if make is factory), getattr(factory, "__name__", "custom"))
+
+
+def _find(name: str, catalog: Catalog, kind: str) -> Callable[..., Any]:
+    """By the whole name, or by a start that only one name has."""
+    matches = [known for known in catalog if fold(known).startswith(fold(name))]
+    if len(matches) == 1:
+        return catalog[matches[0]]
+    close = "".join(f" Did you mean {known}?" for known in difflib.get_close_matches(name[:50].lower(), catalog, n=1))
+    raise LearnkitError(f"There is no {kind} {name!r}.{close} The {kind}s are {', '.join(catalog)}.")
+
+
+def _constant(item: Any) -> Callable[[], Any]:
+    return lambda: item
+
+
+def _copies(method: Any) -> Callable[[], Any]:
+    return lambda: copy.deepcopy(method)
+
+
+def _spelled(value: Any) -> str:
+    return f"[{','.join(map(_spelled, value))}]" if isinstance(value, list | tuple) else str(value)
