@@ -1,8 +1,12 @@
-"""What structural credit looks like: a mapping from part to credit that also says how it was found."""
+"""What structural credit looks like: mappings from part to credit that also say how it was found."""
 
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+import math
+from collections.abc import Hashable, Iterator, Mapping
+from typing import Any
 
 import attrs
+
+from learnkit.credit.parts.text import aligned, credit_text
 
 
 @attrs.frozen(kw_only=True, eq=False)
@@ -25,15 +29,59 @@ class PartCredit(Mapping[Hashable, float]):
         return len(self.credits)
 
     def __str__(self) -> str:
+        uncertain = any(self.errors.values())
         rows = [
-            [str(part), f"{credit:+.4g}", f"± {self.errors[part]:.2g}" if self.errors[part] else ""]
+            [str(part), f"{credit:.4g}", f"± {self.errors[part]:.2g}" if uncertain else ""]
             for part, credit in self.items()
         ]
         how = "exact" if self.exact else "estimated"
-        return "\n".join([f"Credit by {self.method}, {how}, from {self.evaluations:,} evaluations", *aligned(rows)])
+        return "\n".join([f"Credit by {self.method}, {how}; evaluations: {self.evaluations:,}", *aligned(rows)])
 
 
-def aligned(rows: Sequence[Sequence[str]]) -> list[str]:
-    """Indented lines of a table whose first column is text and whose others are numbers."""
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return ["  ".join(["", row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]).rstrip() for row in rows]
+@attrs.frozen(kw_only=True, eq=False)
+class StructuralCredit(Mapping[str, PartCredit]):
+    """A mapping from subdomain to the credit of a hypothesis's parts, in units of improvement.
+
+    Attributes:
+        overall: the mean over the subdomains.
+        gain: by subdomain, the improvement of the whole hypothesis.
+        base: by subdomain, the improvement with no part kept, where the method measures that.
+        basis: a sentence on what the figures rest on.
+    """
+
+    subdomains: Mapping[str, PartCredit]
+    overall: PartCredit
+    gain: Mapping[str, float]
+    base: Mapping[str, float] = attrs.field(factory=dict)
+    basis: str
+
+    def __getitem__(self, subdomain: str) -> PartCredit:
+        return self.subdomains[subdomain]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.subdomains)
+
+    def __len__(self) -> int:
+        return len(self.subdomains)
+
+    def to_dict(self) -> dict[str, Any]:
+        """JSON values; an unknown standard error is None."""
+        parts = [
+            {
+                "part": str(part),
+                "credit": credit,
+                "error": _known(self.overall.errors[part]),
+                "credits": {name: found[part] for name, found in self.items()},
+                "errors": {name: _known(found.errors[part]) for name, found in self.items()},
+            }
+            for part, credit in self.overall.items()
+        ]
+        how = {"method": self.overall.method, "exact": self.overall.exact, "evaluations": self.overall.evaluations}
+        return how | {"basis": self.basis, "parts": parts, "gain": dict(self.gain), "base": dict(self.base)}
+
+    def __str__(self) -> str:
+        return credit_text(self.to_dict())
+
+
+def _known(error: float) -> float | None:
+    return error if math.isfinite(error) else None

@@ -1,0 +1,154 @@
+"""A strategy that explains another's best hypothesis, and offers the shortest one that keeps the gain."""
+
+import textwrap
+from collections.abc import Hashable, Iterator, Mapping
+from typing import Any
+
+import attrs
+
+from learnkit.checks import check_number, field_check
+from learnkit.credit.parts.dissection import Dissection, Unexplainable, identity, search_cases
+from learnkit.credit.parts.text import credit_text
+from learnkit.engine.lab import Lab
+from learnkit.engine.result import Result
+from learnkit.engine.scores import Scores
+from learnkit.errors import LearnkitError
+from learnkit.evaluation import Verdict
+from learnkit.spaces.codec import belongs, describe
+from learnkit.spaces.protocols import Decomposable, require
+
+_FOR_CREDIT = 0.55  # of the explanation's budget; most of the rest goes to the shortest hypothesis
+_FOR_SHORTEST = 0.8  # of what is then left, which under a time limit is only an estimate
+
+
+@attrs.frozen
+class Explained:
+    """Runs `strategy`, then spends a `share` of the search budget on Shapley credit for its best hypothesis.
+
+    The finalists are that hypothesis and the shortest one found that keeps a share `keep` of its gain. The strategy's
+    runners-up are dropped, so that whatever the gate accepts is explained. `credit.explanation(result)` tells it all.
+    """
+
+    strategy: Any = "population"
+    share: float = attrs.field(default=0.25, kw_only=True, validator=field_check(check_number, above=0, below=1))
+    keep: float = attrs.field(default=0.9, kw_only=True, validator=field_check(check_number, above=0, below=1))
+
+    def search(self, lab: Lab) -> Iterator[list[Any]]:
+        require(lab.space, Decomposable, "An explanation")
+        lab.note("credit", {"missing": "The search found no candidate."})
+        shortlist = yield from lab.delegate(self.strategy, 1 - self.share)
+        incumbent = identity(lab.space, lab.incumbent) if belongs(lab.space, lab.incumbent) else None
+        candidates = [
+            each for each in shortlist if each is not lab.incumbent and identity(lab.space, each) != incumbent
+        ]
+        if candidates:
+            yield from self._explain(Dissection(lab, candidates[0]))
+
+    def _explain(self, dissection: Dissection) -> Iterator[list[Any]]:
+        lab, best = dissection.lab, dissection.hypothesis
+        least, left = dissection.least_budget(dissection.fewest_subsets("shapley")), lab.remaining
+        lack = f"Its {len(dissection.parts)} parts need at least {least:,} evaluations, and {left:,} were left."
+        advice = "Raise the budget, or call credit.structural(result)."
+        lab.note("credit", {"missing": f"{lack if left < least else 'The time ran out.'} {advice}"})
+        if left < least:
+            return
+        try:
+            credit = dissection.credit("shapley", max(least, int(_FOR_CREDIT * left)))
+        except Unexplainable as error:
+            lab.note("credit", {"missing": str(error)})
+            return
+        note = credit.to_dict() | {"hypothesis": _described(lab, best), "keep": self.keep}
+        lab.note("credit", note | {"shortest": {"missing": "Too little budget was left to look for a shorter one."}})
+        yield [best]
+        ranked = [part for part in credit.overall if part in dissection.parts]
+        if count := dissection.cases_for(2 * len(ranked), int(_FOR_SHORTEST * lab.remaining)):
+            shorter, found = self._shortest(dissection, ranked, count)
+            lab.note("credit", note | {"shortest": found})
+            yield [best, *shorter]
+
+    def _shortest(self, dissection: Dissection, ranked: list[Hashable], count: int) -> tuple[list[Any], dict[str, Any]]:
+        """Take parts by their credit until the gain is there, then drop any of them that others stand in for."""
+        lab, best = dissection.lab, dissection.hypothesis
+        cases = search_cases(lab, count)
+        if not (gain := lab.test([best], cases).mean(best)) > 0:
+            return [], {"missing": "It showed no gain for a shorter one to keep."}
+
+        def suffices(parts: list[Hashable]) -> bool:
+            short = dissection.keeping(parts)
+            return self._keeps_gain(lab.test([best, short], cases), best, short)
+
+        kept = next((ranked[:size] for size in range(1, len(ranked)) if suffices(ranked[:size])), ranked)
+        for part in kept[::-1]:
+            if suffices(fewer := [other for other in kept if other != part]):
+                kept = fewer
+        if kept == ranked:
+            return [], {"missing": f"No shorter one was found that keeps {self.keep:.0%} of the gain."}
+        short = dissection.keeping(kept)
+        lab.derive(short, best)
+        share = lab.test([short], cases).mean(short) / gain
+        return [short], _described(lab, short) | {"parts": list(map(str, kept)), "of": len(ranked), "share": share}
+
+    def _keeps_gain(self, scores: Scores, best: Any, short: Any) -> bool:
+        """It must also stand a chance at the gate: so half of the gain in each subdomain, and the constraints met."""
+        whole, left = scores.improvements(best), scores.improvements(short)
+        means = [(gains.mean(), left[name].mean()) for name, gains in whole.items() if len(gains)]
+        shortfalls = [scores.mean(each) - scores.merit(each) for each in (best, short)]
+        return (
+            scores.mean(short) >= self.keep * scores.mean(best)
+            and all(kept >= min(gain, gain / 2) for gain, kept in means)
+            and shortfalls[1] <= shortfalls[0]
+        )
+
+
+def _described(lab: Lab, hypothesis: Any) -> dict[str, Any]:
+    return {"text": describe(lab.space, hypothesis), "key": identity(lab.space, hypothesis)}
+
+
+def explanation(result: Result) -> str:
+    """What a run under `Explained` found: the parts' credit, the shortest hypothesis, and whether that passed."""
+    if (note := result.notes.get("credit")) is None:
+        raise LearnkitError(
+            "This run has no explanation. Learn with credit.Explained(strategy), or call credit.structural(result)."
+        )
+    if "missing" in note:
+        return f"No explanation. {note['missing']}"
+    whole, shortest = note["hypothesis"], note["shortest"]
+    blocks = [credit_text(note)]
+    if (verdict := _verdict(result, whole)) is not result.verdict:
+        blocks[:0] = [f"The search's best hypothesis, which {_fate(result, verdict)}:", _indented(whole)]
+    if "missing" in shortest:
+        return "\n\n".join([*blocks, shortest["missing"]])
+    summary = (
+        f"The shortest hypothesis found keeps {len(shortest['parts'])} of the {shortest['of']} parts and "
+        f"{shortest['share']:.0%} of the gain on search cases. It {_fate(result, _verdict(result, shortest))}:"
+    )
+    return "\n\n".join([*blocks, textwrap.fill(summary, 110), _indented(shortest)])
+
+
+def _indented(described: Mapping[str, Any]) -> str:
+    return textwrap.indent(described["text"], "    ")
+
+
+def _verdict(result: Result, described: Mapping[str, Any]) -> Verdict | None:
+    """A result read from a journal has no space, and its hypotheses are known by their text."""
+
+    def fits(hypothesis: Any) -> bool:
+        if result.problem is None:
+            return result.describe(hypothesis) == described["text"]
+        return identity(result.problem.space, hypothesis) == described["key"]
+
+    return next(
+        (each for each in (result.verdict, *result.verdicts) if each.subdomains and fits(each.hypothesis)), None
+    )
+
+
+def _fate(result: Result, verdict: Verdict | None) -> str:
+    if verdict is None:
+        return "did not reach the gate"
+    if verdict.accepted:
+        chosen = ", and is the result" if verdict is result.verdict else ""
+        return f"passed the gate, with a mean improvement of {verdict.mean:+.4f}{chosen}"
+    blocked = [
+        f"{name} {each.status}" for name, each in verdict.subdomains.items() if each.status in ("lost", "undecided")
+    ]
+    return f"did not pass the gate ({', '.join(blocked) or verdict.reason.rstrip('.')})"

@@ -1,0 +1,51 @@
+"""Credit for the parts of a run's winner."""
+
+from typing import Any
+
+from learnkit.checks import check_count
+from learnkit.credit.parts.dissection import METHODS, Dissection
+from learnkit.credit.parts.proofs import proof_credit
+from learnkit.credit.parts.records import StructuralCredit
+from learnkit.credit.parts.schemata import schema_credit
+from learnkit.engine.lab import Lab
+from learnkit.engine.result import Result
+from learnkit.errors import LearnkitError
+from learnkit.spaces.codec import belongs
+from learnkit.spaces.protocols import Decomposable, require
+
+
+def structural(
+    result: Result, budget: int = 2000, *, method: str = "shapley", hypothesis: Any = None
+) -> StructuralCredit:
+    """Credit by subdomain and part for `result.best`, or for another `hypothesis`, on search cases alone.
+
+    `method` is "shapley", "leave-one-out", "ablation", "schema" (from the history, at no cost) or "proof" (where
+    `evaluate` gives a proof as its trace). `budget` is a hard cap on calls of `evaluate`.
+    """
+    check_count("budget", budget, least=0)
+    if method not in (known := [*METHODS, "schema", "proof"]):
+        raise LearnkitError(f"There is no method {method!r} of structural credit. Choose one of {', '.join(known)}.")
+    if (problem := getattr(result, "problem", None)) is None:
+        raise LearnkitError("Structural credit needs a result that has its problem. Give the one that learn() returns.")
+    chosen = result.best if hypothesis is None else hypothesis
+    if method == "proof":
+        return proof_credit(_lab(result, budget), chosen, budget)
+    require(problem.space, Decomposable, "Structural credit")
+    if hypothesis is None and not result.accepted and not belongs(problem.space, chosen):
+        raise LearnkitError(
+            "Nothing was accepted, and the incumbent lies outside the space, so it has no parts. "
+            "For the nearest miss, give hypothesis=result.verdict.hypothesis."
+        )
+    if method == "schema":
+        return schema_credit(problem.space, chosen, result.history, list(problem.subdomains))
+    return Dissection(_lab(result, budget), chosen).credit(method, budget)
+
+
+def _lab(result: Result, budget: int) -> Lab:
+    lab = result.lab(max(budget, 1))
+    if len(lab.cases(1)) < len(lab.subdomains):
+        raise LearnkitError(
+            "This run gave all its cases to the gate, and credit is measured on search cases. "
+            "Call confirm() with a journal, which sets some aside, or use learn()."
+        )
+    return lab
