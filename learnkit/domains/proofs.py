@@ -1,0 +1,49 @@
+"""Make a theory's proofs cheaper: a case is a query, and its cost is the work of the search for a proof."""
+
+import os
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
+
+from learnkit.engine import Outcome, Problem
+from learnkit.errors import LearnkitError
+from learnkit.formats.text import read_text
+from learnkit.spaces.horn.reader import MAX_CHARACTERS, read_query
+from learnkit.spaces.horn.theory import Rules, Theory
+
+__all__ = ["problem", "read_theory"]
+
+Queries = Sequence[str] | Callable[[int], str]
+
+
+def problem(theory: Theory | str, queries: Queries | Mapping[str, Queries]) -> Problem:
+    """The incumbent is the theory alone. `queries` is a list or a function of an index, or one for each subdomain.
+
+    Include queries that have no proof, if the workload has them: that is where a learned rule only costs.
+    """
+    theory = theory if isinstance(theory, Theory) else Theory(theory)
+    groups = queries if isinstance(queries, Mapping) else {"queries": queries}
+    subdomains = {name: group if callable(group) else _checked(name, group) for name, group in groups.items()}
+    return Problem(space=theory, incumbent=(), subdomains=subdomains, evaluate=partial(proof_cost, theory))
+
+
+def read_theory(path: str | os.PathLike[str], *, operational: Iterable[str] = (), max_steps: int = 100_000) -> Theory:
+    """A `Theory` from a file."""
+    text = read_text(path, limit=MAX_CHARACTERS)
+    return Theory(text, operational=operational, max_steps=max_steps, source=str(path))
+
+
+def proof_cost(theory: Theory, rules: Rules, query: str) -> Outcome:
+    proof = theory.prove(query, rules)
+    return Outcome(proof.cost, trace=proof)
+
+
+def _checked(name: str, queries: Iterable[str]) -> list[str]:
+    if isinstance(queries, str) or not isinstance(queries, Iterable):
+        raise LearnkitError(f"Subdomain {name!r} is a {type(queries).__name__}. Give a list of queries, each a text.")
+    listed = list(queries)
+    for number, query in enumerate(listed, 1):
+        try:
+            read_query(query)
+        except LearnkitError as error:
+            raise LearnkitError(f"Subdomain {name!r}, case {number}: {error}") from None
+    return listed

@@ -1,0 +1,108 @@
+"""Explanation-based learning: prove a case, turn the proof into a rule, and keep the rule only if it pays."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+import attrs
+
+from learnkit import Case, Lab, LearnkitError, Scores
+from learnkit.spaces import LearnedRule, Proof, Theory
+
+__all__ = ["ExplanationBased"]
+
+_TESTS_A_RULE = 3  # alone, and added to each of two sets
+_RULES_PLANNED = 6
+_MOST_NOTED_STEPS = 500
+
+
+@attrs.frozen(kw_only=True)
+class ExplanationBased:
+    """Learns from up to `cases` search cases a subdomain. With `repeat`, a repeated rule may apply any number of times.
+
+    A learned rule adds nothing to what the theory can prove, and costs time wherever it is tried in vain: the utility
+    problem. So two sets grow, a rule at a time: one takes a rule if no subdomain gets slower, the other if the mean
+    gets faster, which lets one rule make up for another. The gate has the last word on both, or on the best single
+    rule if neither set took any.
+    """
+
+    cases: int = 50
+    repeat: bool = True
+
+    def __attrs_post_init__(self) -> None:
+        if type(self.cases) is not int or self.cases < 1:
+            raise LearnkitError(f"cases must be a whole number, at least 1; got {self.cases!r}.")
+
+    def search(self, lab: Lab) -> Iterator[list[Any]]:
+        if not isinstance(lab.space, Theory) or not lab.space.contains(lab.incumbent):
+            raise LearnkitError(
+                "explanation-based needs a Theory as the rule space, and a tuple of learned rules, such as (), as the "
+                "incumbent. learnkit.domains.proofs.problem(theory, queries) makes such a problem."
+            )
+        each = len(lab.subdomains) * lab.problem.repeats
+        count = max(1, min(self.cases, lab.remaining // (each * (2 + _TESTS_A_RULE * _RULES_PLANNED))))
+        cases = list({(case.subdomain, case.id): case for case in lab.cases(count)}.values())
+        proofs, support = self._explain(lab, cases)
+        affordable = lab.remaining // (_TESTS_A_RULE * len(cases) * lab.problem.repeats)
+        rows = _utilities(lab, cases, dict(support.most_common(max(1, affordable))))
+        note = {"cases": len(cases), "untested": len(support) - len(rows)}
+        lab.note("utility", note | {"rules": []})
+        safe = fast = lab.incumbent
+        for rule in rows:
+            safe = _grown(lab, cases, safe, rule, everywhere=True)
+            fast = _grown(lab, cases, fast, rule, everywhere=False)
+            sets = [each for each in dict.fromkeys([safe, fast]) if each != lab.incumbent]
+            shortlist = lab.test(sets, cases).ranked() if sets else [(*lab.incumbent, next(iter(rows)))]
+            chosen = shortlist[0] if sets else ()
+            lab.note("utility", note | {"rules": [row | {"chosen": each in chosen} for each, row in rows.items()]})
+            _note_proof(lab, proofs, shortlist[0][len(lab.incumbent)])
+            yield shortlist
+
+    def _explain(self, lab: Lab, cases: list[Case]) -> tuple[dict[LearnedRule, Proof], Counter[LearnedRule]]:
+        """Each new rule's first proof, and the number of cases that it explains."""
+        proofs: dict[LearnedRule, Proof] = {}
+        support: Counter[LearnedRule] = Counter()
+        for case in cases:
+            if not len(lab.test([lab.incumbent], [case]).improvements(lab.incumbent)[case.subdomain]):
+                continue  # the theory itself fails here; the result counts such cases
+            proof = lab.run(lab.incumbent, case).trace
+            if not isinstance(proof, Proof):
+                raise LearnkitError("explanation-based needs evaluate to return Outcome(proof.cost, trace=proof).")
+            rule = proof.generalize(repeat=self.repeat)
+            if rule is not None and rule not in lab.incumbent:
+                proofs.setdefault(rule, proof)
+                support[rule] += 1
+        return proofs, support
+
+
+def _utilities(lab: Lab, cases: list[Case], support: dict[LearnedRule, int]) -> dict[LearnedRule, dict[str, Any]]:
+    """What each rule does on its own, the most useful first."""
+    alone = {rule: (*lab.incumbent, rule) for rule in support}
+    scores = lab.test(alone.values(), cases)
+    return {
+        rule: {"rule": str(rule), "explains": support[rule], "improvements": _by_subdomain(scores, alone[rule])}
+        for rule in sorted(alone, key=lambda rule: -scores.mean(alone[rule]))
+    }
+
+
+def _grown(lab: Lab, cases: list[Case], rules: tuple, rule: LearnedRule, *, everywhere: bool) -> tuple:
+    """The rules with one more, if that makes proofs cheaper."""
+    more = (*rules, rule)
+    scores = lab.test([rules, more], cases)
+    if scores.mean(more) <= scores.mean(rules):
+        return rules
+    before, after = _by_subdomain(scores, rules), _by_subdomain(scores, more)
+    if everywhere and any(after[name] < before[name] - lab.tolerance for name in before):
+        return rules
+    lab.derive(more, rules)
+    return more
+
+
+def _by_subdomain(scores: Scores, rules: tuple) -> dict[str, float]:
+    return {name: float(gains.mean()) for name, gains in scores.improvements(rules).items() if len(gains)}
+
+
+def _note_proof(lab: Lab, proofs: dict[LearnedRule, Proof], rule: LearnedRule) -> None:
+    proof = proofs[rule].to_dict()
+    shown = proof["nodes"][:_MOST_NOTED_STEPS]
+    lab.note("proof", proof | {"nodes": shown, "omitted": len(proof["nodes"]) - len(shown), "rule": str(rule)})
