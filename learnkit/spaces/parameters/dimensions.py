@@ -83,7 +83,7 @@ class Integer:
             return min(max(round((low - 0.5) ** (1 - position) * (high + 0.5) ** position), low), high)
         return min(low + int((high - low + 1) * position), high)
 
-    def locate(self, value: int) -> float:
+    def locate(self, value: float) -> float:
         return _position(value, self.low - 0.5, self.high + 0.5, self.log)
 
     def near(self, value: int, step: float) -> int:

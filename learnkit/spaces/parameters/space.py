@@ -15,7 +15,7 @@ from learnkit.spaces.parameters.expressions import Expression, Values
 _STEP = 0.07
 """The scale of a mutation's logistic step: half of all steps are within 8% of the range, one in 20 is over 25%."""
 _TRIES = 50
-_LAST_TRIES = 5000
+_LAST_TRIES = 2000
 _ABSENT: Any = object()
 
 
@@ -103,7 +103,7 @@ class Parameters:
             return dimension.at(0.5)
 
         clause = self._violated(self._assemble(pick))
-        return faults[0] if faults else clause and f"it is forbidden by {clause.text}"
+        return faults[0] if faults else f"it is forbidden by {clause.text}" if clause else None
 
     def active(self, values: Values) -> Configuration:
         """These values without those of inactive parameters."""
@@ -220,6 +220,8 @@ class Parameters:
             rng = rng or np.random.default_rng(0)
             if attempt == _TRIES and self.contains(fallback):
                 return self._stepped(fallback or {}, {}, rng)
+            if attempt > _TRIES and not self._violated(cornered := self._cornered(values, clause, rng)):
+                return cornered
             names = [name for name in values if name in clause.names or attempt > _TRIES] or list(self.dimensions)
             step = _logistic(rng.random()) * min(0.2 + attempt / 5, 4)
             values = self._stepped(values, {names[rng.integers(len(names))]: step}, rng)
@@ -227,6 +229,12 @@ class Parameters:
             f"The forbidden combinations leave (almost) nothing: {_LAST_TRIES} tries found no allowed values. "
             "Loosen them, or narrow the ranges to what they allow."
         )
+
+    def _cornered(self, values: Values, clause: Expression, rng: np.random.Generator) -> Configuration:
+        """A limit on a sum of many parameters leaves a corner that no random walk finds. Pull them all toward one."""
+        point, corner = self.coordinates(values), rng.integers(2)
+        pulled = corner + (point - corner) * rng.random()
+        return self._at(np.where([name in clause.names for name in self.dimensions], pulled, point).tolist())
 
 
 def _checked(dimensions: Dimensions) -> dict[str, Dimension | Dependent]:

@@ -1,0 +1,70 @@
+"""R's and Java SMAC's expressions, respelled word by word as `Expression` reads them.
+
+R ranks `!`, `&` and `|` as Python ranks `not`, `and` and `or`, so no regrouping is needed.
+"""
+
+import re
+from collections.abc import Callable, Iterator
+
+from learnkit.errors import LearnkitError
+from learnkit.formats.parameters.lines import is_number, number
+from learnkit.spaces.parameters.expressions import Expression, quoted
+
+_WORD = re.compile(
+    r"""\s*("[^"]*"|'[^']*'|`[^`]+`|%in%|%/%|%%|&&|\|\||[<>=!]=|[\d.]+[eE][-+]\d+|[\w.@:]+|[-+*/^%<>!&|(),])"""
+)
+_OPERATORS = {"&": "and", "&&": "and", "|": "or", "||": "or", "!": "not", "^": "**", "%%": "%", "%/%": "//"}
+_CONSTANTS = {"TRUE": "True", "FALSE": "False"}
+_FUNCTIONS = {"ceiling": "ceil", "as.numeric": "float", "as.integer": "trunc", "is.na": "not active"}
+
+
+def translate(text: str, name: Callable[[str], str] = quoted) -> Expression:
+    """`name` spells a bare word that is neither a number nor a function."""
+    words = list(_words(text.strip()))
+    spelled: list[str] = []
+    closers: list[str] = []
+    for previous, word, following in zip(["", *words], words, [*words[1:], ""], strict=False):
+        if word == "(":
+            closers.append({"c": "]", "is.na": "))"}.get(previous, ")"))
+            spelled.append("[" if previous == "c" else "(")
+        elif word == ")":
+            spelled.append(closers.pop() if closers else ")")
+        elif following == "(" and word[0].isalpha():
+            spelled.append("" if word == "c" else "(" * (word == "is.na") + _FUNCTIONS.get(word, word))
+        elif previous == "%in%":
+            spelled.append(_collection(word, name))
+        else:
+            spelled.append(_spelled(word, name))
+    return Expression(re.sub(r"\0(?=[)\],])|(?<=[(\[])\0", "", "\0".join(filter(None, spelled))).replace("\0", " "))
+
+
+def _words(text: str) -> Iterator[str]:
+    position = 0
+    while position < len(text):
+        match = _WORD.match(text, position)
+        if match is None:
+            rest = text[position:].strip()
+            advice = " To test for equality, write ==." if rest[0] == "=" else ""
+            raise LearnkitError(f"Cannot read the expression {text!r:.200} from {rest!r:.30} on.{advice}")
+        position = match.end()
+        yield match[1]
+
+
+def _collection(word: str, name: Callable[[str], str]) -> str:
+    """What follows `%in%` without `c()`: one value, or a range such as `1:3`."""
+    if span := re.fullmatch(r"(\d{1,3}):(\d{1,3})", word):
+        low, high = sorted(map(int, span.groups()))
+        return str(list(range(low, high + 1)))
+    return f"[{_spelled(word, name)}]"
+
+
+def _spelled(word: str, name: Callable[[str], str]) -> str:
+    if word[0] in "\"'":
+        return repr(word[1:-1])
+    if is_number(word.removesuffix("L")):
+        return repr(number(word.removesuffix("L")))
+    if word == "%in%":
+        return "in"
+    if word in _CONSTANTS:
+        return _CONSTANTS[word]
+    return name(word) if re.fullmatch(r"[\w.@:]+", word) else _OPERATORS.get(word, word)
