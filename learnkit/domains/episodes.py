@@ -1,0 +1,64 @@
+"""What the control domains share: playing one episode, and a problem whose cases are starting states."""
+
+import functools
+import random
+from collections.abc import Callable, Generator, Mapping
+from typing import Any
+
+from learnkit.credit.temporal import Episode
+from learnkit.engine import Outcome, Problem
+from learnkit.errors import LearnkitError
+
+Policy = Callable[[Any], Any]
+
+World = Generator[tuple[Any, float, bool], Any, Any]
+"""Yields the observation, the reward and whether the episode has ended, and is sent each action.
+To cut an episode short, it returns the last observation and reward."""
+
+
+def play(policy: Policy, world: World, limit: int) -> Outcome:
+    """The total reward, with the episode as its trace. It is truncated after `limit` decisions."""
+    states, actions, rewards = [], [], []
+    state, _, over = next(world)
+    cut = False
+    while not (over or cut):
+        action = policy(state)
+        states.append(state)
+        actions.append(action)
+        try:
+            state, reward, over = world.send(action)
+            cut = len(states) == limit
+        except StopIteration as stop:
+            (state, reward), cut = stop.value, True
+        rewards.append(reward)
+    episode = Episode(states=states, actions=actions, rewards=rewards, final_state=state, truncated=not over)
+    return Outcome(float(sum(rewards)), trace=episode)
+
+
+def reward_problem(
+    space: Any,
+    incumbent: Policy,
+    evaluate: Callable[[Policy, Any], Outcome],
+    draw: Callable[[Any, random.Random], Any],
+    settings: Mapping[str, Any],
+) -> Problem:
+    """A problem of total reward, with a subdomain for each setting; `draw(setting, rng)` makes one of its cases."""
+    if not settings:
+        raise LearnkitError("The problem has no subdomains. Give at least one.")
+    return Problem(
+        space=space,
+        incumbent=incumbent,
+        subdomains={name: functools.partial(_case, draw, name, setting) for name, setting in settings.items()},
+        evaluate=evaluate,
+        maximize=True,
+        normalization="difference",
+    )
+
+
+def spaces_by_strategy(rules: Any, network: Any) -> dict[str, Any]:
+    """The space that each strategy needs, for the command line to put in place of a domain's default."""
+    return {"classifier-system": rules, "rule-lists": rules, "hybrid-rule-lists": rules, "actor-critic": network}
+
+
+def _case(draw: Callable[[Any, random.Random], Any], name: str, setting: Any, index: int) -> Any:
+    return draw(setting, random.Random(f"{name} {index}"))

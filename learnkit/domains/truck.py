@@ -1,0 +1,92 @@
+"""The truck backer of Nguyen and Widrow (1989): steer a cab and trailer, in reverse, to a dock.
+
+The dock is at the origin, in a wall along x = 0. A state is the rear of the trailer (x, y), the trailer's angle (zero
+when square to the wall, cab away from it) and the cab's angle to the trailer, in metres and radians.
+"""
+
+import math
+import random
+from collections.abc import Mapping
+from typing import Any
+
+from learnkit.domains.episodes import Policy, World, play, reward_problem
+from learnkit.engine import Outcome, Problem
+from learnkit.errors import LearnkitError
+from learnkit.spaces.network import Network
+
+STRATEGY = "population"
+BUDGET = 30_000
+
+_STEPS = 80
+_STRIDE, _CAB, _TRAILER = 3.0, 6.0, 14.0
+_FULL_LOCK = math.radians(70)
+_JACKKNIFE = math.pi / 2
+_STEP_COST = 0.01
+_METRES_PER_RADIAN = 10.0
+
+State = tuple[float, float, float, float]
+Region = tuple[tuple[float, float], tuple[float, float], tuple[float, float]]
+
+NETWORK = Network(
+    {"x": (0, 100), "y": (-25, 25), "trailer": (-1, 1), "hitch": (-1, 1)},
+    {"steer": (-_FULL_LOCK, _FULL_LOCK)},
+    hidden=2,
+)
+REGIONS: Mapping[str, Region] = {
+    "in line": ((40, 80), (0, 10), (-0.5, 0.5)),
+    "to the side": ((60, 100), (20, 40), (-0.5, 0.5)),
+    "across": ((60, 100), (0, 20), (1.0, 2.0)),
+}
+
+
+def problem(regions: Mapping[str, Region] = REGIONS, space: Any = NETWORK) -> Problem:
+    """Each starting region is a subdomain: ranges of x, y and the trailer's angle; the last two take either sign.
+
+    A step costs 0.01. The end costs ln(1 + miss), the miss being the metres from the dock plus 10 a radian of skew.
+    """
+    for name, region in regions.items():
+        try:
+            (nearest, _), _, _ = ranges = [(float(low), float(high)) for low, high in region]
+        except (TypeError, ValueError):
+            nearest, ranges = 0.0, []
+        if not (nearest > 0 and all(0 <= high - low < math.inf for low, high in ranges)):
+            raise LearnkitError(
+                f"Region {name!r} is {region!r:.80}. Give ranges of x (above 0), y and the trailer's angle, "
+                f"as in {REGIONS['in line']}."
+            )
+    return reward_problem(space, aim_at_the_dock, evaluate, _draw, regions)
+
+
+def aim_at_the_dock(state: State) -> tuple[float]:
+    """Aim the trailer at the dock's centre line, bend the hitch to turn it that way, and steer to get that bend."""
+    _, y, trailer, hitch = state
+    aim = math.atan(y / 20)
+    bend = max(-0.8, min(0.8, 2 * math.remainder(trailer - aim, math.tau)))
+    return (1.5 * (bend - hitch),)
+
+
+def evaluate(policy: Policy, start: State) -> Outcome:
+    return play(policy, _reverse(start), limit=_STEPS)
+
+
+def _reverse(start: State) -> World:
+    x, y, trailer, hitch = start
+    for _ in range(_STEPS):
+        (steer,) = yield (x, y, trailer, hitch), -_STEP_COST, False
+        steer = max(-_FULL_LOCK, min(_FULL_LOCK, steer))
+        cab_travel = _STRIDE * math.cos(steer)
+        travel = cab_travel * math.cos(hitch)
+        if travel * math.cos(trailer) >= x:
+            x, y = 0.0, y - x * math.tan(trailer)
+            break
+        x, y = x - travel * math.cos(trailer), y - travel * math.sin(trailer)
+        turn = -math.asin(cab_travel * math.sin(hitch) / _TRAILER)
+        hitch = max(-_JACKKNIFE, min(_JACKKNIFE, hitch + math.asin(_STRIDE * math.sin(steer) / _CAB) - turn))
+        trailer = math.remainder(trailer + turn, math.tau)
+    miss = math.hypot(x, y) + _METRES_PER_RADIAN * abs(trailer)
+    yield (x, y, trailer, hitch), -_STEP_COST - math.log1p(miss), True
+
+
+def _draw(region: Region, rng: random.Random) -> State:
+    x, y, trailer = (rng.uniform(*ends) for ends in region)
+    return x, y * rng.choice([-1, 1]), trailer * rng.choice([-1, 1]), 0.0

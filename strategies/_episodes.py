@@ -1,0 +1,118 @@
+"""What the learners from episodes share: their settings' checks, playing through the lab, and choosing snapshots."""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections.abc import Callable, Iterator
+from numbers import Integral, Real
+from typing import Any, Protocol
+
+import learnkit as lk
+from learnkit import credit
+
+_RACE_SHARE = 0.1
+_RACED = 8
+_FIRST_SNAPSHOT = 20
+_SNAPSHOT_GROWTH = 1.1
+
+
+def within(low: float, high: float = math.inf, *, whole: bool = False) -> Callable[[Any, Any, Any], None]:
+    """An attrs validator for a number. None passes where it is the field's default."""
+
+    def validate(owner: Any, field: Any, value: Any) -> None:
+        if value is None and field.default is None:
+            return
+        if not (
+            isinstance(value, Integral if whole else Real) and math.isfinite(value) and low <= float(value) <= high
+        ):
+            kind = "a whole number" if whole else "a number"
+            limits = f"from {low:g} to {high:g}" if high < math.inf else f"of at least {low:g}"
+            raise lk.LearnkitError(f"{type(owner).__name__}: {field.name} is {value!r}. Give {kind} {limits}.")
+
+    return validate
+
+
+def method_factory(owner: Any, field: Any, factory: Any) -> None:
+    """An attrs validator for something that makes a temporal method."""
+    name = type(owner).__name__
+    if not callable(factory):
+        raise lk.LearnkitError(
+            f"{name}: {field.name} is {factory!r:.80}, but each run needs a fresh method. Give a factory: a class such "
+            "as learnkit.credit.BucketBrigade, or functools.partial(BucketBrigade, rate=0.2)."
+        )
+    method = factory()
+    if missing := [needed for needed in ("update", "effects", "value") if not hasattr(method, needed)]:
+        raise lk.LearnkitError(f"{name} needs a method with {', '.join(missing)}, which {type(method).__name__} lacks.")
+
+
+def require_space(lab: lk.Lab, kind: type, strategy: object) -> None:
+    if not isinstance(lab.space, kind):
+        raise lk.LearnkitError(
+            f"{type(strategy).__name__} learns in a {kind.__name__} space, but this problem's is "
+            f"{type(lab.space).__name__}. Give the problem a learnkit.spaces.{kind.__name__}, or use 'population'."
+        )
+
+
+def feedback(lab: lk.Lab, outcome: lk.Outcome, decisions: int) -> credit.Episode:
+    """The episode of an evaluation in which the policy was called so many times.
+
+    Where `evaluate` gives no episode, its result is the last decision's reward: all that is known is how it ended.
+    """
+    if not isinstance(outcome.trace, credit.Episode):
+        result = outcome.value if lab.problem.maximize else -outcome.value
+        rewards = [*[0.0] * (decisions - 1), result][:decisions]
+        return credit.Episode(states=[None] * decisions, actions=[None] * decisions, rewards=rewards)
+    if len(outcome.trace) != decisions:
+        raise lk.LearnkitError(
+            f"evaluate called the policy {decisions} times, but its episode has {len(outcome.trace)} decisions. "
+            "Call the policy once for each, so that rewards can be matched with the decisions that earned them."
+        )
+    return outcome.trace
+
+
+class LiveLearner(Protocol):
+    """A policy that explores as it acts, and remembers what it did until it is told the rewards."""
+
+    decisions: list[Any]
+
+    def __call__(self, observation: Any) -> Any: ...
+
+    def learn(self, episode: credit.Episode) -> None: ...
+
+    def snapshot(self) -> Any:
+        """The hypothesis that the learner would follow if it stopped exploring."""
+
+
+def train(lab: lk.Lab, learner: LiveLearner) -> Iterator[list[Any]]:
+    """Learn from one episode after another, yielding the latest snapshots; at the end, race the last few."""
+    snapshots: list[Any] = []
+    curves: dict[str, list[list[float]]] = {name: [] for name in lab.subdomains}
+    played = 0
+    while lab.remaining > played * _RACE_SHARE:
+        totals: dict[str, list[float]] = {name: [] for name in lab.subdomains}
+        due = max(played + _FIRST_SNAPSHOT, played * _SNAPSHOT_GROWTH)
+        while played < due and lab.remaining > played * _RACE_SHARE:
+            for case in lab.cases(1):
+                learner.decisions = []
+                episode = feedback(lab, lab.run(learner, case), len(learner.decisions))
+                if learner.decisions:
+                    learner.learn(episode)
+                totals[case.subdomain].append(sum(episode.rewards))
+                played += 1
+        for name, rewards in totals.items():
+            curves[name].append([played, sum(rewards) / len(rewards)])
+        lab.note("credit over time", {"x": "episodes", "y": "reward while exploring", "series": curves})
+        snapshot = learner.snapshot()
+        lab.derive(snapshot, *snapshots[:1])
+        snapshots = list(dict.fromkeys([snapshot, *snapshots]))[:_RACED]
+        yield snapshots
+    if cases := lab.remaining // (len(lab.subdomains) * (len(snapshots) + 1)):
+        yield lab.test(snapshots, lab.cases(cases)).ranked()
+
+
+def payoffs(method: Any, episode: credit.Episode) -> list[float]:
+    """What each decision earned in this episode as the method sees it; if it has no `targets`, all that followed."""
+    if hasattr(method, "targets"):
+        return list(map(float, method.targets(episode)))
+    return list(itertools.accumulate(reversed(episode.rewards)))[::-1]
