@@ -1,0 +1,105 @@
+"""Charts as inline SVG that fill any width without scaling their text.
+
+Lengths across are percentages. Paths cannot take those, so they lie in an inner picture that is stretched to fit, with
+strokes that keep their width.
+"""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+
+from learnkit.report.page.axes import Axis, percent
+from learnkit.report.page.blocks import fitted
+from learnkit.report.page.markup import Content, Html, clip, tag
+
+Point = tuple[float, float]
+COLOURS = 10
+_GRID = 1000
+_STRIP_COLUMNS = 3  # the room that a strip takes
+_MOST_POINTS = 200
+
+
+def colour(index: int) -> str:
+    return f"c{index % COLOURS}"
+
+
+def plot(x: Axis, y: Axis, *marks: Content, across: str, up: str, height: int = 220) -> Html:
+    """Marks on a grid; `across` and `up` name the axes."""
+    levels = [
+        [
+            tag("line.zero" if label == "0" else "line.grid", x1=0, x2="100%", y1=place, y2=place),
+            tag("text.left", label, x=-8, y=place),
+        ]
+        for share, label in y.marks()
+        for place in [percent(1 - share)]
+    ]
+    picture = canvas(f"{up} by {across}", height, levels, ticks(x), marks)
+    return tag("div.plot", tag("div.up", clip(up)), picture, tag("div.across", clip(across)))
+
+
+def canvas(label: str, height: int, *content: Content) -> Html:
+    return tag("svg", content, width="100%", height=height, role="img", aria_label=clip(label))
+
+
+def ticks(x: Axis) -> Content:
+    """Labels below a picture."""
+    return [tag("text.below", label, x=percent(share), y="100%", dy=17) for share, label in x.marks()]
+
+
+def line(x: Axis, y: Axis, points: Sequence[Point], style: str) -> Html:
+    """A long line is thinned evenly, keeping its ends. It has a gap where a value is not finite."""
+    commands, pen = [], "M"
+    for across, up in [*points[: -1 : math.ceil(len(points) / _MOST_POINTS) or 1], *points[-1:]]:
+        if math.isfinite(up):
+            commands.append(f"{pen}{_place(x, y, (across, up))}{'h.01' if pen == 'M' else ''}")
+        pen = "L" if math.isfinite(up) else "M"
+    return stretched(tag(f"path.line.{style}", d="".join(commands)))
+
+
+def dots(x: Axis, y: Axis, points: Iterable[Point], style: str) -> Html:
+    """Of dots that would hide each other only one is drawn, which bounds their number."""
+    apart = {(round(120 * x.share(point[0])), round(45 * y.share(point[1]))): point for point in points}
+    return stretched(tag(f"g.dots.{style}", _paths([f"M{_place(x, y, point)}h.01" for point in apart.values()])))
+
+
+def stretched(*content: Content) -> Html:
+    return tag("svg", content, viewBox=f"0 0 {_GRID} {_GRID}", preserveAspectRatio="none")
+
+
+def legend(styles: Mapping[str, str]) -> Html:
+    return tag("ul.legend", (tag("li", tag(f"i.{style}"), clip(name, 80)) for name, style in styles.items()))
+
+
+def bar(x: Axis, start: float, end: float, style: str, *content: Content, y: float, height: float) -> Html:
+    left, right = sorted((x.share(start), x.share(end)))
+    return tag(f"rect.{style}", content, x=percent(left), width=percent(right - left), y=y, height=height)
+
+
+def rule(x: Axis, value: float, style: str) -> Html:
+    """An upright line through a picture."""
+    return tag(f"line.{style}", x1=x.at(value), x2=x.at(value), y1=0, y2="100%")
+
+
+def strip(x: Axis, label: str, *marks: Content) -> Html:
+    """One row's picture in a table whose rows share an axis."""
+    grid = [
+        tag("line.zero" if text == "0" else "line.grid", x1=percent(share), x2=percent(share), y1=0, y2="100%")
+        for share, text in x.marks()
+    ]
+    return tag("td.strip", canvas(label, 34, grid, marks))
+
+
+def strip_table(x: Axis, header: Sequence[str], rows: Iterable[Content]) -> Html:
+    """Each row is a name, a `strip` and further cells; the axis is labelled once, on top."""
+    labels = [tag("text.below", label, x=percent(share), y=13) for share, label in x.marks()]
+    scale = tag("th.strip", canvas("scale", 16, labels), scope="col")
+    first, *others = (clip(label, 40) for label in header)
+    head = tag("tr", tag("th.words", first, scope="col"), scale, (tag("th", label, scope="col") for label in others))
+    return fitted(len(header) + _STRIP_COLUMNS, tag("table.strips", tag("thead", head), tag("tbody", rows)))
+
+
+def _place(x: Axis, y: Axis, point: Point) -> str:
+    return f"{_GRID * x.share(point[0]):.0f} {_GRID * (1 - y.share(point[1])):.0f}"
+
+
+def _paths(commands: Sequence[str]) -> list[Html]:
+    return [tag("path", d="".join(commands[start : start + 1000])) for start in range(0, len(commands), 1000)]

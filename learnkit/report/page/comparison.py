@@ -1,0 +1,72 @@
+"""The page of a comparison."""
+
+from collections.abc import Iterator
+
+from learnkit.comparison import Comparison, Judgement, wording
+from learnkit.comparison.orderings import disagreements
+from learnkit.report.page import verdicts
+from learnkit.report.page.blocks import MOST_ROWS, Page, Section, badge, facts, folded, left_out, remarks, small, table
+from learnkit.report.page.markup import Content, clip, tag
+from learnkit.report.text import signed
+
+_MOST_CANDIDATES = 40
+_ROWS_FOR_OTHERS = 400  # subdomains drawn, over all the candidates after the first
+
+
+def comparison_page(comparison: Comparison) -> Page:
+    leader = comparison.verdict
+    return Page(
+        kind=f"Comparison with {clip(comparison.baseline, 80)}",
+        tone=verdicts.tone(leader),
+        title=wording.headline(comparison).removesuffix("."),
+        lead=leader.reason,
+        summary=[_facts(leader), remarks([*leader.remarks, *wording.notes(comparison)])],
+        sections=[*_leader(comparison), *_others(comparison), *_orderings(comparison)],
+    )
+
+
+def _facts(judgement: Judgement) -> Content:
+    found = judgement.subdomains.values()
+    values = {
+        "mean improvement": signed(judgement.mean),
+        "subdomains won": f"{sum(one.status == 'won' for one in found)} of {len(found)}",
+        "PWIN": f"{judgement.pwin:.3f}",
+        "cases": f"{sum(one.n for one in found):,}",
+    }
+    return facts(values) if found else None
+
+
+def _intervals(comparison: Comparison, judgement: Judgement, most: int) -> Content:
+    return verdicts.intervals(judgement, comparison.gate.tolerance, wording.judgement_rows(judgement), most)
+
+
+def _leader(comparison: Comparison) -> Iterator[Section]:
+    names = f"{clip(comparison.verdict.hypothesis)} against {clip(comparison.baseline)}"
+    yield Section(
+        "Improvement by subdomain",
+        f"{names}: the mean and its 95% interval. Right of zero is better.",
+        [_intervals(comparison, comparison.verdict, MOST_ROWS), small(wording.footer(comparison))],
+    )
+
+
+def _others(comparison: Comparison) -> Iterator[Section]:
+    _, *others = comparison.candidates.values()
+    shown = others[:_MOST_CANDIDATES]
+    folds = [
+        folded(
+            [badge(one.kind, verdicts.tone(one)), clip(one.hypothesis), tag("span.small", signed(one.mean))],
+            tag("p", one.reason),
+            _intervals(comparison, one, min(MOST_ROWS, _ROWS_FOR_OTHERS // len(shown))),
+            remarks(one.remarks),
+        )
+        for one in shown
+    ]
+    if folds:
+        lead = "Best first, each with its mean improvement."
+        yield Section("Other candidates", lead, [folds, left_out(len(others) - len(shown), "more candidates")])
+
+
+def _orderings(comparison: Comparison) -> Iterator[Section]:
+    if comparison.orderings:
+        header, *rows = wording.ordering_rows(comparison.orderings)
+        yield Section("Orderings", " ".join(disagreements(comparison.orderings)), table(header, rows, "<<<"))

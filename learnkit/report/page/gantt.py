@@ -1,0 +1,60 @@
+"""A job shop's schedule before and after."""
+
+from collections.abc import Iterator
+
+from learnkit.domains import jobshop
+from learnkit.engine.result import Result
+from learnkit.report.page import charts
+from learnkit.report.page.axes import Axis, linear
+from learnkit.report.page.blocks import Section
+from learnkit.report.page.markup import Html, clip, tag
+
+_MOST_OPERATIONS = 2_000
+_MOST_MACHINES = 50
+_LANE = 16
+_TITLE = "A schedule before and after"
+
+
+def schedules(result: Result) -> Iterator[Section]:
+    """A journal holds no shops, so a result that was read from one has no chart."""
+    problem, rule = result.problem, result.verdict.hypothesis
+    if problem is None or not all(isinstance(one, jobshop.Rule) for one in (rule, problem.incumbent)):
+        return
+    cases = next(iter(problem.subdomains.values()))
+    shop = cases(0) if callable(cases) else cases[0]
+    if not isinstance(shop, jobshop.Shop):  # someone's own problem, with our rules
+        return
+    before, after = jobshop.before_and_after(problem, rule)
+    shop, (jobs, machines) = before.shop, before.shop.shape
+    if shop.times.size > _MOST_OPERATIONS or machines > _MOST_MACHINES:
+        yield Section(_TITLE, f"With {jobs:,} jobs on {machines:,} machines, these shops are too large to draw.", None)
+        return
+    time = linear([0, before.makespan, after.makespan])
+    lead = (
+        f"Shop {clip(shop.name)}, which has the median gain among the first few of its subdomain. "
+        f"A row is a machine and a colour a job{'' if jobs <= charts.COLOURS else '; colours repeat'}."
+    )
+    names = {"Incumbent": before, "Learned" if result.accepted else "Nearest miss": after}
+    yield Section(_TITLE, lead, tag("div.multiples.halves", (_chart(name, one, time) for name, one in names.items())))
+
+
+def _chart(name: str, schedule: jobshop.Schedule, time: Axis) -> Html:
+    machines = schedule.shop.shape[1]
+    labels = [tag("text.left", str(row), x=-8, y=row * _LANE + _LANE // 2) for row in range(machines)]
+    bars = [
+        charts.bar(
+            time,
+            one.start,
+            one.end,
+            f"operation.{charts.colour(one.job)}",
+            tag("title", f"job {one.job}: {one.start:g} to {one.end:g}"),
+            y=one.machine * _LANE + 1,
+            height=_LANE - 2,
+        )
+        for one in schedule.bars()
+    ]
+    makespan = f"makespan {schedule.makespan:,.10g}"
+    marks = [labels, bars, charts.rule(time, schedule.makespan, "limit"), charts.ticks(time)]
+    picture = charts.canvas(f"{name}: {makespan}", machines * _LANE, marks)
+    heading = tag("h3", name, " ", tag("span.small", makespan))
+    return tag("div", heading, tag("div.plot.gantt", picture, tag("div.across", "time")))

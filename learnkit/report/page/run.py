@@ -1,0 +1,100 @@
+"""The page of a learning run."""
+
+import sys
+from collections.abc import Iterator
+
+from learnkit.engine.result import Result
+from learnkit.report import text
+from learnkit.report.page import verdicts
+from learnkit.report.page.blocks import Page, Section, badge, code, facts, folded, left_out, remarks, small
+from learnkit.report.page.markup import Content, clip, tag
+from learnkit.report.page.notes import note_sections
+from learnkit.report.page.search import lineage, progress
+
+_MOST_FINALISTS = 12
+
+
+def run_page(result: Result) -> Page:
+    verdict = result.verdict
+    title = "Accepted" if result.accepted else "The incumbent stays" if result.finished else "No verdict yet"
+    missed = "No candidate passed the gate; this is the nearest miss. " * bool(
+        verdict.subdomains and not result.accepted
+    )
+    return Page(
+        kind="Learning run" if result.finished else "Learning run, unfinished",
+        tone=verdicts.tone(verdict),
+        title=title,
+        lead=missed + verdict.reason,
+        summary=[_facts(result), _hypotheses(result), remarks(_remarks(result))],
+        sections=[
+            *_subdomains(result),
+            *_schedules(result),
+            *progress(result),
+            *lineage(result),
+            *note_sections(result),
+            *_finalists(result),
+        ],
+    )
+
+
+def _facts(result: Result) -> Content:
+    verdict, values = result.verdict, {}
+    if verdict.subdomains:
+        won = sum(found.status == "won" for found in verdict.subdomains.values())
+        values = {
+            "mean improvement": text.signed(verdict.mean),
+            "subdomains won": f"{won} of {len(verdict.subdomains)}",
+            "PWIN": f"{verdict.pwin:.3f}",
+        }
+    return facts(
+        values | {"hypotheses tried": f"{len(result.history) - 1:,}", "evaluations": f"{result.evaluations:,}"}
+    )
+
+
+def _hypotheses(result: Result) -> Content:
+    incumbent = code("Replaces" if result.accepted else "Incumbent", result.describe(result.incumbent))
+    if not result.verdict.subdomains:
+        return incumbent
+    label = "Learned" if result.accepted else "Nearest miss"
+    return [code(label, result.describe(result.verdict.hypothesis)), incumbent]
+
+
+def _remarks(result: Result) -> Iterator[str]:
+    if result.verdict.subdomains and not result.finished:
+        yield "This verdict is from an earlier stage. The latest has not finished; the same command resumes it."
+    yield from (*text.advice(result), *result.verdict.warnings, *result.warnings)
+
+
+def _subdomains(result: Result) -> Iterator[Section]:
+    if result.verdict.subdomains:
+        yield Section(
+            "Improvement by subdomain",
+            "The mean and its 95% interval, on cases that the search never saw. Right of zero is better.",
+            [verdicts.intervals(result.verdict, result.gate.tolerance), small(text.footer(result))],
+        )
+
+
+def _schedules(result: Result) -> Iterator[Section]:
+    if "learnkit.domains.jobshop" in sys.modules:  # else this is no job shop, and importing it would load numba
+        from learnkit.report.page.gantt import schedules
+
+        yield from schedules(result)
+
+
+def _finalists(result: Result) -> Iterator[Section]:
+    others = [one for one in reversed(result.verdicts) if one.subdomains != result.verdict.subdomains]
+    folds = [
+        folded(
+            [
+                badge("passed" if one.accepted else "refused", verdicts.tone(one)),
+                tag("code", clip(result.describe(one.hypothesis), 90, 1)),
+            ],
+            tag("p", one.reason),
+            code("Finalist", result.describe(one.hypothesis)),
+            verdicts.intervals(one, result.gate.tolerance, most=20),
+        )
+        for one in others[:_MOST_FINALISTS]
+    ]
+    if folds:
+        lead = "Each faced the incumbent of its round. The latest come first."
+        yield Section("Other finalists", lead, [folds, left_out(len(others) - len(folds), "earlier finalists")])

@@ -1,0 +1,67 @@
+"""A verdict by subdomain, as a table with each interval drawn."""
+
+import statistics
+from collections.abc import Sequence
+
+from learnkit.evaluation import SubdomainVerdict, Verdict
+from learnkit.report.page import charts
+from learnkit.report.page.axes import Axis, linear
+from learnkit.report.page.blocks import MOST_ROWS, Tone, badge, left_out, small
+from learnkit.report.page.markup import Content, Html, clip, tag
+from learnkit.report.text import verdict_rows
+
+_TONES: dict[str, Tone] = {"won": "good", "no worse": "fair", "lost": "bad", "undecided": "unsure"}
+_MIDDLE = 17
+
+
+def tone(verdict: Verdict) -> Tone:
+    lost = any(found.status == "lost" for found in verdict.subdomains.values())
+    return "good" if verdict.accepted else "bad" if lost else "unsure"
+
+
+def intervals(
+    verdict: Verdict, tolerance: float = 0.0, rows: Sequence[Sequence[str]] | None = None, most: int = MOST_ROWS
+) -> Content:
+    """`rows` are as `verdict_rows` gives them. Of too many subdomains, those that were least sure to win are shown."""
+    if not verdict.subdomains:
+        return None
+    header, *body = rows or verdict_rows(verdict)
+    found = list(verdict.subdomains.values())
+    shown = sorted(sorted(range(len(found)), key=lambda row: (found[row].passed, found[row].pwin))[:most])
+    axis = _axis([found[row] for row in shown], tolerance)
+    lines = [_row(axis, header, body[row], found[row], tolerance) for row in shown]
+    return [
+        charts.strip_table(axis, header, lines),
+        small(f"The dashed line is the tolerance, {tolerance:g}.") if tolerance else None,
+        left_out(len(found) - most, "more subdomains, none of which did worse than these"),
+    ]
+
+
+def _axis(found: Sequence[SubdomainVerdict], tolerance: float) -> Axis:
+    """One very wide interval runs off the edge, and does not squeeze the others."""
+    reach = 4 * statistics.median(max(map(abs, one.interval)) for one in found)
+    ends = [min(max(end, one.mean - reach), one.mean + reach) for one in found for end in one.interval]
+    return linear([0.0, -tolerance, *ends], margin=0.06)
+
+
+def _row(axis: Axis, header: Sequence[str], cells: Sequence[str], found: SubdomainVerdict, tolerance: float) -> Html:
+    name, *numbers, status = cells
+    colour = _TONES[found.status]
+    marks = [charts.rule(axis, -tolerance, "limit") if tolerance else None, _interval(axis, found) if found.n else None]
+    return tag(
+        f"tr.{colour}",
+        tag("th.words", clip(name), scope="row"),
+        charts.strip(axis, f"{name}: {found.status}", marks),
+        (tag("td", cell, data_label=clip(label, 30)) for label, cell in zip(header[1:], numbers, strict=False)),
+        tag("td.status", badge(found.status, colour), tag("small", clip(status.removeprefix(found.status).strip()))),
+    )
+
+
+def _interval(axis: Axis, found: SubdomainVerdict) -> Content:
+    low, high = found.interval
+    return [
+        tag("line.interval", x1=axis.at(low), x2=axis.at(high), y1=_MIDDLE, y2=_MIDDLE),
+        tag("text.beyond", "‹", x=0, y=_MIDDLE) if low < axis.low else None,
+        tag("text.beyond", "›", x="100%", y=_MIDDLE) if high > axis.high else None,
+        tag("circle.mean", cx=axis.at(found.mean), cy=_MIDDLE, r=5),
+    ]
