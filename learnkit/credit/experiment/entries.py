@@ -190,9 +190,8 @@ def _entry(name: str | None, item: Any, catalog: Catalog, kind: str) -> Entry:
         return item
     if isinstance(item, str):
         family, _, settings = item.partition(":")
-        return Entry(
-            family=name or family.strip(), make=_find(family, catalog, kind), settings=parse_settings(settings)
-        )
+        entry = Entry(family=family.strip(), make=_find(family, catalog, kind), settings=parse_settings(settings))
+        return Entry(family=name, make=functools.partial(entry.make, **entry.settings)) if name else entry
     if name is None and isinstance(item, functools.partial) and not item.args:
         return attrs.evolve(_entry(None, item.func, catalog, kind), settings=item.keywords)
     return Entry(family=name or _name_of(item, catalog), make=item)

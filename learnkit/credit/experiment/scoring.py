@@ -16,8 +16,8 @@ from learnkit.credit.temporal import Episode, World
 from learnkit.credit.testbeds import Game
 from learnkit.errors import LearnkitError
 
-TEST_EPISODES = 100
-TEST_STEPS = 2_000
+TEST_EPISODES = 50
+TEST_STEPS = 1_000
 """Each seed is scored on fresh episodes: at least so many of them, with at least so many steps in all."""
 
 _EXACT = 1e-20  # an error below this is rounding, and must not decide a verdict

@@ -10,15 +10,20 @@ from learnkit.errors import LearnkitError
 Options = list[tuple[float, Rules]]
 """Each action's probability, and the rules that would fire for it."""
 
+Seen = dict[Any, tuple[int, Rules]]
+"""How often each action was taken, and the rules that fire for it."""
+
 MAX_STATES = 50_000
-"""States remembered for rules that name no context. They may never repeat, so the oldest make way."""
+"""States remembered for the rules that fired in them. They may never repeat, so the oldest make way."""
 
 
 def contexts_of(rules: Rules, action: Any) -> list[Hashable] | None:
     """The contexts, if every rule is a pair of a context and this action."""
     contexts = []
     for rule in rules:
-        if type(rule) is not tuple or len(rule) != 2 or not _hashable(action) or rule[1] != action:
+        if type(rule) is not tuple or len(rule) != 2:
+            return None
+        if rule[1] is not action and (not _hashable(action) or rule[1] != action):
             return None
         contexts.append(rule[0])
     return contexts or None
@@ -29,67 +34,71 @@ class Choices:
 
     def __init__(self) -> None:
         self._by_context: dict[Hashable, dict[Any, int]] = {}
-        self._by_state: OrderedDict[Hashable, dict[Any, tuple[int, Rules]]] = OrderedDict()
+        self._by_state: OrderedDict[Hashable, Seen] = OrderedDict()
 
     def observe(self, episode: Episode) -> None:
         require_hashable_rules(episode)
         for state, action, rules in zip(episode.states, episode.actions, episode.rules, strict=True):
             contexts = contexts_of(rules, action)
-            if contexts is None:
+            if contexts is None or contexts[0] is not state:
                 self._remember(state, action, rules)
-                continue
-            for context in contexts:
+            for context in contexts or ():
                 counts = self._by_context.setdefault(context, {})
                 counts[action] = counts.get(action, 0) + 1
+
+    def forget(self, rule: Hashable) -> None:
+        if type(rule) is tuple and len(rule) == 2 and rule[0] in self._by_context:
+            self._by_context[rule[0]].pop(rule[1], None)
+            if not self._by_context[rule[0]]:
+                del self._by_context[rule[0]]
 
     def others(self, episode: Episode, step: int) -> Options:
         """The actions that were not taken at this step. Frequencies stand in for probabilities that are not given."""
         taken = episode.actions[step]
         if not _hashable(taken):
             return []
-        contexts = contexts_of(episode.rules[step], taken)
+        contexts, in_state = contexts_of(episode.rules[step], taken), self._in_state(episode.states[step])
+        if contexts and in_state and not in_state.keys() <= self._in_contexts(contexts).keys():
+            contexts = None  # the rival actions' rules have contexts of their own, as a classifier system's do
         given = None if episode.probabilities is None else episode.probabilities[step]
-        if given is not None and not isinstance(given, float):
-            if taken not in given:
-                raise LearnkitError(
-                    f"The probabilities of step {step} leave out the action taken, {taken!r}. "
-                    "Give a mapping from action to probability; a list serves only for actions 0, 1, 2..."
-                )
-            if contexts is not None:
-                return [(p, _pairs(contexts, action)) for action, p in given.items() if action != taken]
-            seen = self._in_state(episode.states[step])
-            return [(p, seen.get(action, (0, ()))[1]) for action, p in given.items() if action != taken]
-        seen = self._in_state(episode.states[step]) if contexts is None else self._in_contexts(contexts)
-        rest = [option for action, option in seen.items() if action != taken]
-        if given is None:
-            return _scaled(rest, 1 / sum(count for count, _ in seen.values())) if rest else []
-        return _scaled(rest, (1 - given) / sum(count for count, _ in rest)) if rest else [(1 - given, ())]
+        if given is None or isinstance(given, float):
+            return _by_frequency(self._in_contexts(contexts) if contexts else in_state, taken, given)
+        if taken not in given:
+            raise LearnkitError(
+                f"The probabilities of step {step} leave out the action taken, {taken!r}. "
+                "Give a mapping from action to probability; a list serves only for actions 0, 1, 2..."
+            )
+        return [
+            (chance, _pairs(contexts, action) if contexts else in_state.get(action, (0, ()))[1])
+            for action, chance in given.items()
+            if action != taken
+        ]
 
     def after(self, episode: Episode) -> Options | None:
         """What would have followed a truncated episode, or None if that cannot be told."""
         if episode.final_rules is not None:
             return [(1.0, episode.final_rules)]
-        state = episode.final_state
+        state, last = episode.final_state, episode.states[-1]
         if state is None or not _hashable(state):
             return None
         if seen := self._in_state(state) or self._in_contexts([state]):
-            return _scaled(list(seen.values()), 1 / sum(count for count, _ in seen.values()))
-        states_are_contexts = _hashable(episode.states[-1]) and episode.states[-1] in self._by_context
+            return _scaled(list(seen.values()), 1.0)
+        states_are_contexts = _hashable(last) and contexts_of(episode.rules[-1], episode.actions[-1]) == [last]
         return [(1.0, ())] if states_are_contexts else None
 
     def _remember(self, state: Any, action: Any, rules: Rules) -> None:
         try:
             seen = self._by_state.setdefault(state, {})
+            if len(self._by_state) > MAX_STATES:
+                self._by_state.popitem(last=False)
             seen[action] = (seen[action][0] + 1 if action in seen else 1, rules)
         except TypeError:  # a continuous state or action never comes back, so there is nothing to remember
             return
-        if len(self._by_state) > MAX_STATES:
-            self._by_state.popitem(last=False)
 
-    def _in_state(self, state: Any) -> dict[Any, tuple[int, Rules]]:
-        return self._by_state.get(state, {}) if _hashable(state) else {}
+    def _in_state(self, state: Any) -> Seen:
+        return self._by_state.get(state, {}) if self._by_state and _hashable(state) else {}
 
-    def _in_contexts(self, contexts: list[Hashable]) -> dict[Any, tuple[int, Rules]]:
+    def _in_contexts(self, contexts: list[Hashable]) -> Seen:
         totals: dict[Any, int] = {}
         for context in contexts:
             for action, count in self._by_context.get(context, {}).items():
@@ -106,17 +115,26 @@ def require_hashable_rules(episode: Episode) -> None:
         )
 
 
-def _hashable(thing: Any) -> bool:
-    try:
-        hash(thing)
-    except TypeError:
-        return False
-    return True
+def _by_frequency(seen: Seen, taken: Hashable, chance: float | None) -> Options:
+    """The other actions share what the probability of the one taken leaves."""
+    rest = [option for action, option in seen.items() if action != taken]
+    if chance is None:
+        chance = seen[taken][0] / sum(count for count, _ in seen.values()) if taken in seen else float(not rest)
+    return _scaled(rest, 1 - chance) if rest else [(1 - chance, ())]
+
+
+def _scaled(counted: list[tuple[int, Rules]], total: float) -> Options:
+    factor = total / sum(count for count, _ in counted)
+    return [(count * factor, rules) for count, rules in counted]
 
 
 def _pairs(contexts: list[Hashable], action: Any) -> Rules:
     return tuple([(context, action) for context in contexts])
 
 
-def _scaled(counted: list[tuple[int, Rules]], factor: float) -> Options:
-    return [(count * factor, rules) for count, rules in counted]
+def _hashable(thing: Any) -> bool:
+    try:
+        hash(thing)
+    except TypeError:
+        return False
+    return True

@@ -33,12 +33,15 @@ def finite_rewards(rewards: Iterable[Any]) -> tuple[float, ...]:
     return numbers
 
 
+def ordered(items: Iterable[Any]) -> tuple[Any, ...]:
+    """A set's order depends on the hash seed, and results must not."""
+    return tuple(sorted(items, key=repr)) if isinstance(items, set | frozenset) else _steps(items)
+
+
 def _fired(rules: Any) -> Rules:
     if isinstance(rules, tuple | list):
         return tuple(rules)
-    if isinstance(rules, set | frozenset):  # a set's order depends on the hash seed, and sums depend on order
-        return tuple(sorted(rules, key=repr))
-    return (rules,) if isinstance(rules, str | bytes) or not isinstance(rules, Iterable) else _steps(rules)
+    return (rules,) if isinstance(rules, str | bytes) or not isinstance(rules, Iterable) else ordered(rules)
 
 
 def _fired_by_step(rules: Iterable[Any] | None) -> Any:
@@ -47,8 +50,8 @@ def _fired_by_step(rules: Iterable[Any] | None) -> Any:
 
 def _chance(given: Any) -> float | Mapping[Any, float]:
     try:
-        if not isinstance(given, float) and isinstance(given, Iterable):
-            chances = given if isinstance(given, Mapping) else dict(enumerate(map(float, given)))
+        if hasattr(given, "__iter__"):
+            chances = given if hasattr(given, "keys") else dict(enumerate(map(float, given)))
             if min(chances.values()) >= 0 and abs(sum(chances.values()) - 1) < 1e-3:
                 return chances
         elif 0 <= given <= 1 + 1e-9:

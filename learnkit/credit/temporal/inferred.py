@@ -117,6 +117,7 @@ class Inferred:
     def forget(self, rule: Hashable) -> None:
         """Drop a rule that will not fire again."""
         self._ledger.rules.drop(rule)
+        self._choices.forget(rule)
 
     def _worth(self, rules: Rules) -> float:
         return sum(map(self.value, rules)) / len(rules) if rules else self.value(ANYWHERE)

@@ -17,11 +17,12 @@ Worth = Callable[[Rules], float]
 def centred(episode: Episode, choices: Choices, worth: Worth) -> np.ndarray:
     """The worth of each action taken, less the policy's mean over actions."""
     require_hashable_rules(episode)
-    effects = np.zeros(len(episode))
+    effects = [0.0] * len(episode)
     for step, rules in enumerate(episode.rules):
         taken = worth(rules)
-        effects[step] = sum([chance * (taken - worth(other)) for chance, other in choices.others(episode, step)])
-    return effects
+        for chance, other in choices.others(episode, step):
+            effects[step] += chance * (taken - worth(other))
+    return np.array(effects, dtype=float)
 
 
 def bootstrapped(episode: Episode, choices: Choices, worth: Worth, discount: float = 1.0) -> tuple[float, ...]:
@@ -81,6 +82,7 @@ class RuleValues:
         """Drop a rule that will not fire again."""
         self._values.pop(rule, None)
         self._firings.pop(rule, None)
+        self._choices.forget(rule)
 
     def _targets(self, episode: Episode) -> Sequence[float]:
         raise NotImplementedError
@@ -90,6 +92,8 @@ class RuleValues:
 
     def _worth(self, rules: Rules) -> float:
         values, initial = self._values, self.initial
+        if len(rules) == 1:
+            return values.get(rules[0], initial)
         return sum([values.get(rule, initial) for rule in rules]) / len(rules) if rules else initial
 
     def _step_size(self, rule: Hashable) -> float:

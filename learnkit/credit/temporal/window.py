@@ -21,7 +21,13 @@ def _weights(given: Any) -> tuple[float, ...]:
         return (1.0,) * int(given)
     try:
         weights = np.array(list(given), dtype=float)
-        if weights.ndim == 1 and np.isfinite(weights).all() and (weights >= 0).all() and weights.any():
+        if (
+            not isinstance(given, str)
+            and weights.ndim == 1
+            and np.isfinite(weights).all()
+            and (weights >= 0).all()
+            and weights.any()
+        ):
             return tuple(weights.tolist())
     except (TypeError, ValueError):
         pass

@@ -10,7 +10,7 @@ import attrs
 import numpy as np
 
 from learnkit.checks import check_number, field_check
-from learnkit.credit.temporal.episode import Episode
+from learnkit.credit.temporal.episode import Episode, ordered
 from learnkit.errors import LearnkitError
 
 MAX_STATES = 200_000
@@ -35,7 +35,7 @@ def draw(options: Sequence[Chances], luck: float) -> Chances:
 
 
 def _reusable(actions: Any) -> Any:
-    return tuple(actions) if isinstance(actions, Iterable) else actions
+    return ordered(actions) if isinstance(actions, Iterable) else actions
 
 
 @attrs.frozen(kw_only=True, eq=False)
@@ -131,7 +131,7 @@ class World:
     def _policy(self, state: Hashable) -> list[tuple[float, Hashable]]:
         if self.policy is None:
             actions = self.actions(state) if callable(self.actions) else self.actions
-            listed = list(dict.fromkeys(actions)) if isinstance(actions, Iterable) else []
+            listed = list(dict.fromkeys(ordered(actions))) if isinstance(actions, Iterable) else []
             if not listed:
                 raise LearnkitError(
                     f"The world's actions in {state!r} are {actions!r}. List one or more, as in (0, 1)."
