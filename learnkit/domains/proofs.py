@@ -15,12 +15,13 @@ __all__ = ["problem", "read_theory"]
 Queries = Sequence[str] | Callable[[int], str]
 
 
-def problem(theory: Theory | str, queries: Queries | Mapping[str, Queries]) -> Problem:
+def problem(theory: Theory | str | os.PathLike[str], queries: Queries | Mapping[str, Queries]) -> Problem:
     """The incumbent is the theory alone. `queries` is a list or a function of an index, or one for each subdomain.
 
     Include queries that have no proof, if the workload has them: that is where a learned rule only costs.
     """
-    theory = theory if isinstance(theory, Theory) else Theory(theory)
+    if not isinstance(theory, Theory):
+        theory = read_theory(theory) if isinstance(theory, os.PathLike) else Theory(theory)
     groups = queries if isinstance(queries, Mapping) else {"queries": queries}
     subdomains = {name: group if callable(group) else _checked(name, group) for name, group in groups.items()}
     return Problem(space=theory, incumbent=(), subdomains=subdomains, evaluate=partial(proof_cost, theory))

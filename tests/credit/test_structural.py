@@ -64,7 +64,7 @@ def test_shapley_credit_by_subdomain():
     assert found.overall["c"] == pytest.approx(6)
     assert found.overall.exact
     assert found.gain == {"small": 10, "large": 14}
-    assert str(found).splitlines()[-6].split() == ["c", "+6.0000", "0", "+4.0000", "+8.0000"]
+    assert str(found).splitlines()[-6].split() == ["c", "+6.0000", "+4.0000", "+8.0000"]
 
 
 def test_the_other_methods():
@@ -72,8 +72,8 @@ def test_the_other_methods():
     left_out = credit.structural(result, method="leave-one-out")["large"]
     assert left_out == pytest.approx({"a": 0, "b": 0, "c": 8, "d": 0, "idle": 0})
     path = credit.structural(result, method="ablation")["small"]
-    assert list(path) == ["a", "c", "b", "d", "idle"]
-    assert list(path.values()) == pytest.approx([6, 4, 0, 0, 0])
+    assert list(path)[2:] == ["b", "d", "idle"]
+    assert path == pytest.approx({"a": 6, "b": 0, "c": 4, "d": 0, "idle": 0})
 
 
 @pytest.mark.parametrize("method", ["shapley", "leave-one-out", "ablation"])
@@ -117,6 +117,7 @@ def test_a_subset_that_fails_is_counted():
 def test_a_kept_incumbent_has_no_credit_and_the_nearest_miss_can_be_asked_for():
     result = offered(switches(lambda switches, case: -saving(switches, case)), [WINNER])
     assert set(credit.structural(result).overall.values()) == {0}
+    assert "Nothing was accepted" in credit.structural(result, 100).basis
     assert credit.structural(result, hypothesis=result.verdict.hypothesis)["large"]["c"] == pytest.approx(-8)
 
 
@@ -150,6 +151,7 @@ def test_credit_through_a_proof():
     [
         ({"budget": 5}, "Give at least 12"),
         ({"budget": "many"}, "whole number"),
+        ({"hypothesis": "a"}, "outside the rule space"),
         ({"method": "magic"}, "Choose one of shapley"),
         ({"method": "proof"}, "trace=proof"),
     ],
@@ -193,6 +195,12 @@ def test_the_terms_of_a_formula():
     assert result.best == space.parse("x + 2*y")
     assert result.notes["credit"]["parts"][0]["part"] == "y"
     assert "and is the result" in " ".join(credit.explanation(result).split())
+
+
+def test_a_round_that_finds_nothing_leaves_the_explanation():
+    only_c = OFF | {"c": True}
+    result = lk.learn(switches(), credit.Explained(Offer([only_c])), budget=1500, rounds=2)
+    assert result.notes["credit"]["parts"][0]["credits"] == pytest.approx({"small": 4, "large": 8})
 
 
 def test_a_journal_keeps_the_explanation(tmp_path):

@@ -199,6 +199,7 @@ def test_text_as_people_type_it(change):
         ("a. /* b.", "Close the comment"),
         ("X < 1.", "built in"),
         ("a. ?- a.", "holds no queries"),
+        ("cups.pl", "read_theory"),
         ("% nothing", "no clauses"),
         ("a(1e999).", "too large"),
         pytest.param("a(" * 5000, "200 levels", id="deep"),

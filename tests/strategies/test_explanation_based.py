@@ -30,14 +30,14 @@ def test_one_rule_is_kept_and_one_refused():
     problem = access()
     public, team = problem.space.decode([PUBLIC, TEAM])
     assert lk.confirm(problem, [(public,)]).accepted
-    again = lk.learn(attrs.evolve(problem, incumbent=(public,)), "explanation-based", budget=2000)
+    again = lk.learn(attrs.evolve(problem, incumbent=(public,)), "explanation-based", budget=900)
     assert not again.accepted
     assert again.verdict.hypothesis == (public, team)
     assert [found.status for found in again.verdict.subdomains.values()] == ["won", "lost"]
 
 
 def test_the_strategy_measures_each_rule_and_notes_its_proof():
-    result = lk.learn(access(), "explanation-based", budget=2000)
+    result = lk.learn(access(), "explanation-based", budget=900)
     assert list(map(str, result.best)) == [PUBLIC]
     public, team = result.notes["utility"]["rules"]
     assert (public["chosen"], team["chosen"]) == (True, False)
@@ -64,7 +64,7 @@ def test_a_loop_learned_on_short_chains_speeds_up_long_ones():
 
 
 def test_credit_for_the_learned_rules():
-    result = lk.learn(access(), "explanation-based", budget=2000)
+    result = lk.learn(access(), "explanation-based", budget=900)
     found = credit.structural(result, 200, method="proof")
     assert found["guests"][PUBLIC] > 0
     for name in found:
@@ -90,7 +90,7 @@ def test_a_theory_is_read_from_a_file_as_windows_saves_it(tmp_path):
     assert proofs.read_theory(tmp_path / "access.pl").clauses == Theory(THEORY).clauses
     (tmp_path / "access.pl").write_text(THEORY + "a :- b; c.")
     with pytest.raises(lk.LearnkitError, match=r"access\.pl, line 7"):
-        proofs.read_theory(tmp_path / "access.pl")
+        proofs.problem(tmp_path / "access.pl", ["a"])
 
 
 def test_bad_input_gets_a_message():

@@ -157,7 +157,7 @@ def summarize(
         variance = sum(_variance_of_mean(fit.values[:, chosen]) for chosen in groups.values()) / len(groups) ** 2
         return PartCredit(
             credits=dict(zip(parts, values.tolist(), strict=True)),
-            errors=dict(zip(parts, np.sqrt(errors**2 + variance).tolist(), strict=True)),
+            errors=dict(zip(parts, fit.cleaned(np.sqrt(errors**2 + variance)).tolist(), strict=True)),
             method=method,
             exact=exact,
             evaluations=evaluations,
@@ -172,4 +172,4 @@ def _mix(columns: dict[str, np.ndarray]) -> np.ndarray:
 
 def _variance_of_mean(values: np.ndarray) -> np.ndarray:
     count = values.shape[1]
-    return (values - values[:, :1]).var(axis=1, ddof=1) / count if count > 1 else np.full(len(values), math.inf)
+    return values.var(axis=1, ddof=1) / count if count > 1 else np.full(len(values), math.inf)

@@ -30,14 +30,16 @@ class Fit:
     unknown_error: bool = False
 
     def mean(self, mix: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """A weighted mean of the columns and its standard errors, with rounding error set to zero."""
+        """A weighted mean of the columns, and its standard errors."""
         values = self.values @ mix
         errors = np.full(len(values), math.inf if self.unknown_error else 0.0)
         if self.influence is not None and self.residuals is not None:
             errors = np.sqrt(self.influence**2 @ (self.residuals @ mix) ** 2)
-            rounding = 1e-12 * abs(values).max()
-            values[abs(values) < rounding] = errors[errors < rounding] = 0.0
-        return values, errors
+        return self.cleaned(values), self.cleaned(errors)
+
+    def cleaned(self, numbers: np.ndarray) -> np.ndarray:
+        """With what is only rounding error set to zero."""
+        return np.where(abs(numbers) < 1e-13 * abs(self.values).max(initial=0.0), 0.0, numbers)
 
 
 @attrs.frozen(kw_only=True, eq=False)

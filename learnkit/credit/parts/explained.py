@@ -35,7 +35,8 @@ class Explained:
 
     def search(self, lab: Lab) -> Iterator[list[Any]]:
         require(lab.space, Decomposable, "An explanation")
-        lab.note("credit", {"missing": "The search found no candidate."})
+        if not _later_round(lab):  # else the earlier round's explanation stands until there is a new one
+            lab.note("credit", {"missing": "The search found no candidate."})
         shortlist = yield from lab.delegate(self.strategy, 1 - self.share)
         incumbent = identity(lab.space, lab.incumbent) if belongs(lab.space, lab.incumbent) else None
         candidates = [
@@ -57,7 +58,9 @@ class Explained:
         except Unexplainable as error:
             lab.note("credit", {"missing": str(error)})
             return
-        note = credit.to_dict() | {"hypothesis": _described(lab, best), "keep": self.keep}
+        note: dict[str, Any] = credit.to_dict() | {"hypothesis": _described(lab, best), "keep": self.keep}
+        if _later_round(lab):
+            note["basis"] += " The gain is over the winner of an earlier round."
         lab.note("credit", note | {"shortest": {"missing": "Too little budget was left to look for a shorter one."}})
         yield [best]
         ranked = [part for part in credit.overall if part in dissection.parts]
@@ -98,6 +101,10 @@ class Explained:
             and all(kept >= min(gain, gain / 2) for gain, kept in means)
             and shortfalls[1] <= shortfalls[0]
         )
+
+
+def _later_round(lab: Lab) -> bool:
+    return lab.incumbent is not lab.problem.incumbent
 
 
 def _described(lab: Lab, hypothesis: Any) -> dict[str, Any]:

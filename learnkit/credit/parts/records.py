@@ -82,6 +82,11 @@ class StructuralCredit(Mapping[str, PartCredit]):
     def __str__(self) -> str:
         return credit_text(self.to_dict())
 
+    def _repr_html_(self) -> str:
+        from learnkit.report.page import embed
+
+        return embed(self)
+
 
 def _known(error: float) -> float | None:
     return error if math.isfinite(error) else None

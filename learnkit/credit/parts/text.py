@@ -14,13 +14,19 @@ def credit_text(credit: Mapping[str, Any]) -> str:
     names, parts = list(credit["gain"]), credit["parts"]
     weighty = sorted(range(len(parts)), key=lambda row: -abs(parts[row]["credit"]))[:_MOST_ROWS]
     rest = [part for row, part in enumerate(parts) if row not in weighty]
+    largest = max(map(abs, [*credit["gain"].values(), *(part["credit"] for part in parts)]))
+    style = "+.4f" if 1e-3 <= largest < 1e5 else "+.2e"
 
-    def row(label: str, values: Mapping[str, float], error: str = "") -> list[str]:
-        columns = [_signed(values[name]) for name in names] if len(names) > 1 else []
-        return [label, _signed(fmean(values.values())), error, *columns]
+    def signed(value: float) -> str:
+        return format(value, style) if value else "0"
+
+    def row(label: str, values: Mapping[str, float], error: float | None = 0.0) -> list[str]:
+        columns = [signed(values[name]) for name in names] if len(names) > 1 else []
+        spread = "?" if error is None else signed(error).lstrip("+") if error else ""
+        return [label, signed(fmean(values.values())), spread, *columns]
 
     rows = [["part", "mean", "±", *names] if len(names) > 1 else ["part", "credit", "±"]]
-    rows += [row(parts[at]["part"], parts[at]["credits"], _error(parts[at]["error"])) for at in sorted(weighty)]
+    rows += [row(parts[at]["part"], parts[at]["credits"], parts[at]["error"]) for at in sorted(weighty)]
     if rest:
         rows.append(row(f"({len(rest)} more)", {name: sum(part["credits"][name] for part in rest) for name in names}))
     if any(credit["base"].values()):
@@ -43,13 +49,3 @@ def aligned(rows: Sequence[Sequence[str]]) -> list[str]:
 def _printable(text: str) -> str:
     text = text.replace("\n", " ")
     return text if text.isprintable() else repr(text)[1:-1]
-
-
-def _signed(value: float) -> str:
-    if not value:
-        return "0"
-    return f"{value:+.4f}" if 5e-5 <= abs(value) < 1e5 else f"{value:+.1e}"
-
-
-def _error(error: float | None) -> str:
-    return "?" if error is None else _signed(error).lstrip("+")

@@ -2,16 +2,21 @@
 
 from typing import Any
 
+import attrs
+
 from learnkit.checks import check_count
 from learnkit.credit.parts.dissection import METHODS, Dissection
 from learnkit.credit.parts.proofs import proof_credit
 from learnkit.credit.parts.records import StructuralCredit
 from learnkit.credit.parts.schemata import schema_credit
 from learnkit.engine.lab import Lab
+from learnkit.engine.problem import Problem
 from learnkit.engine.result import Result
 from learnkit.errors import LearnkitError
 from learnkit.spaces.codec import belongs
 from learnkit.spaces.protocols import Decomposable, require
+
+_NEAREST_MISS = "For the nearest miss, give hypothesis=result.verdict.hypothesis."
 
 
 def structural(
@@ -27,18 +32,23 @@ def structural(
         raise LearnkitError(f"There is no method {method!r} of structural credit. Choose one of {', '.join(known)}.")
     if (problem := getattr(result, "problem", None)) is None:
         raise LearnkitError("Structural credit needs a result that has its problem. Give the one that learn() returns.")
-    chosen = result.best if hypothesis is None else hypothesis
+    if hypothesis is not None or result.accepted:
+        return _credit(result, problem, result.best if hypothesis is None else hypothesis, method, budget)
+    if not belongs(problem.space, result.best):
+        raise LearnkitError(f"Nothing was accepted, and the incumbent lies outside the space. {_NEAREST_MISS}")
+    credit = _credit(result, problem, result.best, method, budget)
+    return attrs.evolve(credit, basis=f"Nothing was accepted, so this is the incumbent. {_NEAREST_MISS} {credit.basis}")
+
+
+def _credit(result: Result, problem: Problem, hypothesis: Any, method: str, budget: int) -> StructuralCredit:
     if method == "proof":
-        return proof_credit(_lab(result, budget), chosen, budget)
+        return proof_credit(_lab(result, budget), hypothesis, budget)
     require(problem.space, Decomposable, "Structural credit")
-    if hypothesis is None and not result.accepted and not belongs(problem.space, chosen):
-        raise LearnkitError(
-            "Nothing was accepted, and the incumbent lies outside the space, so it has no parts. "
-            "For the nearest miss, give hypothesis=result.verdict.hypothesis."
-        )
+    if hasattr(problem.space, "contains") and not problem.space.contains(hypothesis):
+        raise LearnkitError(f"{hypothesis!r:.80} lies outside the rule space, so it has no parts. Give one of its own.")
     if method == "schema":
-        return schema_credit(problem.space, chosen, result.history, list(problem.subdomains))
-    return Dissection(_lab(result, budget), chosen).credit(method, budget)
+        return schema_credit(problem.space, hypothesis, result.history, list(problem.subdomains))
+    return Dissection(_lab(result, budget), hypothesis).credit(method, budget)
 
 
 def _lab(result: Result, budget: int) -> Lab:

@@ -22,6 +22,7 @@ _TOKEN = re.compile(
         | =< | >= | <= | == | != | -> | <- (?![0-9]) | /\* | // | .)""",
     re.VERBOSE | re.DOTALL,
 )
+_DOTTED = re.compile(r"(?<=\w)\.\w")
 _NOT_HORN = "is not part of a Horn clause"
 _ADVICE = {
     ";": f"'Or' {_NOT_HORN}: write one clause for each alternative.",
@@ -85,7 +86,7 @@ def read_terms(*texts: str) -> list[Term]:
 class _Reader:
     def __init__(self, text: str, source: str) -> None:
         if not isinstance(text, str):
-            raise LearnkitError(f"{source} must be text, not a {type(text).__name__}. For a file, use its read_text().")
+            raise LearnkitError(f"{source} must be text, not a {type(text).__name__}. Read a file's text first.")
         if len(text) > MAX_CHARACTERS:
             raise LearnkitError(f"{source} is over the limit of {MAX_CHARACTERS:,} characters. Use a smaller one.")
         self.text = unicodedata.normalize("NFC", text).replace("\r\n", "\n").replace("\r", "\n")
@@ -132,6 +133,9 @@ class _Reader:
             else:
                 yield self.clause()
             self.scope = {}
+            if _DOTTED.match(self.text, self.token.start):
+                advice = "Put a space after it; or, if this is a file's name, use learnkit.domains.proofs.read_theory."
+                raise self.error(f"a full stop stands inside a word. {advice}", self.token)
             if self.token.kind != "end":
                 self.expect(".", "a comma or a full stop", "Put commas between conditions and a full stop after them.")
 
