@@ -1,0 +1,75 @@
+"""The learning problem: list lengths or item distributions as subdomains, and Best Fit to beat."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from learnkit.checks import check_count
+from learnkit.domains._instances import subdomains_of
+from learnkit.domains.binpacking.rules import NAMED, PackingRules, bins_used
+from learnkit.engine import Problem
+from learnkit.errors import LearnkitError
+from learnkit.formats.binpacking import Items, read_items
+
+_LENGTHS = (120, 250, 500, 1000)
+
+
+def _triplets(rng: np.random.Generator, count: int) -> np.ndarray:
+    """Falkenauer's bins of exactly three items, shuffled."""
+    first = rng.integers(380, 491, -(-count // 3))
+    second = rng.integers(250, (1000 - first) // 2 + 1)
+    return rng.permutation(np.concatenate([first, second, 1000 - first - second]))[:count]
+
+
+DISTRIBUTIONS: dict[str, tuple[int, Callable[[np.random.Generator, int], np.ndarray]]] = {
+    "or": (150, lambda rng, count: rng.integers(20, 101, count)),
+    "weibull": (100, lambda rng, count: np.clip(np.rint(45 * rng.weibull(3, count)), 1, 100).astype(int)),
+    "triplets": (1000, _triplets),
+    "small": (100, lambda rng, count: rng.integers(10, 41, count)),
+    "uniform": (100, lambda rng, count: rng.integers(1, 101, count)),
+}
+"""Each distribution's capacity, and its way of drawing sizes."""
+
+
+def generate(distribution: str, length: int, index: int) -> Items:
+    """Random list number `index` of this length, from the distribution `or`, `weibull`, `triplets`, `small` or `uniform`."""
+    check_count("length", length)
+    check_count("index", index, least=0)
+    capacity, draw = DISTRIBUTIONS[_known(distribution)]
+    rng = np.random.default_rng([*_known(distribution).encode(), length, index])
+    return Items(f"{distribution} {length} #{index}", capacity, draw(rng, length))
+
+
+def problem(distributions: str | Sequence[str] | None = None, instances: Any = None) -> Problem:
+    """Learn an online packing rule, on generated lists or on your own.
+
+    With one distribution, by default OR-Library's, the subdomains are list lengths; with several, the distributions.
+    `instances` is a folder, a list of files or `Items`, or a mapping from subdomain to either.
+    """
+    if distributions and instances is not None:
+        raise LearnkitError("Give distributions or instances, not both.")
+    given = distributions.split(",") if isinstance(distributions, str) else distributions
+    names = list(dict.fromkeys(map(_known, given or ["or"])))
+    subdomains: dict[str, Any]
+    if instances is not None:
+        subdomains = subdomains_of(instances, Items, read_items, lambda items: (len(items.sizes),), " items")
+    elif len(names) == 1:
+        subdomains = {f"{length} items": partial(generate, names[0], length) for length in _LENGTHS}
+    else:
+        subdomains = {name: partial(_of_any_length, name) for name in names}
+    incumbent = NAMED["best-fit"]
+    bins_used(incumbent, generate("or", 2, 0))  # compile now: once for all workers, and before any clock starts
+    return Problem(PackingRules(), incumbent, subdomains, bins_used)
+
+
+def _of_any_length(distribution: str, index: int) -> Items:
+    return generate(distribution, _LENGTHS[index // 2 % len(_LENGTHS)], index)
+
+
+def _known(distribution: str) -> str:
+    name = str(distribution).strip().lower()
+    if name not in DISTRIBUTIONS:
+        raise LearnkitError(f"There is no distribution {distribution!r}. Choose from: {', '.join(DISTRIBUTIONS)}.")
+    return name

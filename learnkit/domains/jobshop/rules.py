@@ -1,0 +1,113 @@
+"""Dispatching rules, and the space of them."""
+
+from collections.abc import Collection
+from typing import Any
+
+import attrs
+import numpy as np
+
+from learnkit.checks import check_number
+from learnkit.domains._formulas import find_rule, legend
+from learnkit.domains.jobshop.dispatch import FEATURES
+from learnkit.errors import LearnkitError
+from learnkit.spaces.formula import Expression, Formula
+
+_FORMULAS = Formula(FEATURES, operators=("*", "/", "min", "max", "sqrt"), max_size=80, digits=3)
+_DELAY_PER_COORDINATE = 2.0
+_WAITING = "waiting"
+
+
+@attrs.frozen
+class Rule:
+    """The job with the least value of `formula` goes first.
+
+    At a `delay` of 0 no machine waits while it has work. At 1 it may wait for any job that arrives before it could have
+    finished another; in between, for that fraction of the time.
+    """
+
+    formula: Expression
+    delay: float = attrs.field(default=0.0)
+
+    @delay.validator
+    def _check_delay(self, _: Any, delay: float) -> None:
+        check_number("delay", delay)
+        if not 0 <= delay <= 1:
+            raise LearnkitError(f"delay must lie between 0 (never wait) and 1; got {delay!r}.")
+
+
+NAMED = {
+    "fdd-mwkr": Rule(_FORMULAS.parse("work_done/work_left")),
+    "mopnr": Rule(_FORMULAS.parse("-ops_left")),
+    "mwkr": Rule(_FORMULAS.parse("-work_left")),
+    "spt": Rule(_FORMULAS.parse("time")),
+}
+
+
+@attrs.frozen
+class DispatchRules:
+    """A formula's space, with the delay as one more coordinate and one more part."""
+
+    formulas: Formula = _FORMULAS
+
+    def contains(self, rule: Any) -> bool:
+        return isinstance(rule, Rule) and self.formulas.contains(rule.formula)
+
+    def sample(self, rng: np.random.Generator) -> Rule:
+        return Rule(self.formulas.sample(rng), _tidy(rng.random()))
+
+    def mutate(self, rule: Rule, rng: np.random.Generator) -> Rule:
+        if rng.random() < 0.1:
+            return Rule(rule.formula, _tidy(rule.delay + rng.normal(0, 0.3)))
+        return Rule(self.formulas.mutate(rule.formula, rng), rule.delay)
+
+    def crossover(self, a: Rule, b: Rule, rng: np.random.Generator) -> Rule:
+        return Rule(self.formulas.crossover(a.formula, b.formula, rng), a.delay if rng.random() < 0.5 else b.delay)
+
+    def widen(self, rule: Rule, count: int, rng: np.random.Generator, skip: Collection[str] = ()) -> Rule:
+        return Rule(self.formulas.widen(rule.formula, count, rng, {*skip, "1"}), rule.delay)  # a constant ranks nothing
+
+    def coordinates(self, rule: Rule) -> np.ndarray:
+        return np.append(self.formulas.coordinates(rule.formula), rule.delay / _DELAY_PER_COORDINATE)
+
+    def moved(self, rule: Rule, coordinates: np.ndarray) -> Rule:
+        delay = float(coordinates[-1]) * _DELAY_PER_COORDINATE
+        delay = rule.delay if delay == rule.delay else _tidy(delay)
+        return Rule(self.formulas.moved(rule.formula, coordinates[:-1]), delay)
+
+    def parts(self, rule: Rule) -> list[str]:
+        return self.formulas.parts(rule.formula) + [_WAITING] * (rule.delay > 0)
+
+    def keep(self, rule: Rule, parts: Collection[str], baseline: Rule | None) -> Rule:
+        terms = [part for part in parts if part != _WAITING]
+        formula = self.formulas.keep(rule.formula, terms, baseline.formula if baseline else None)
+        if _WAITING in parts or (parts and not rule.delay):
+            return Rule(formula, rule.delay)
+        return Rule(formula, baseline.delay if baseline else 0.0)
+
+    def encode(self, rule: Rule) -> dict[str, Any]:
+        if not isinstance(rule, Rule):
+            raise LearnkitError(f"{rule!r:.80} is not a job-shop rule. Make one with jobshop.rule(text).")
+        return {"formula": str(rule.formula), "delay": float(rule.delay)}
+
+    def decode(self, data: Any) -> Rule:
+        if not isinstance(data, dict) or set(data) != {"formula", "delay"}:
+            raise LearnkitError(f"A job-shop rule has a formula and a delay; found {data!r:.80}.")
+        return Rule(self.formulas.parse(data["formula"]), data["delay"])
+
+    def describe(self, rule: Rule) -> str:
+        waiting = "No machine waits while it has work."
+        if rule.delay:
+            waiting = f"A machine may wait for a job, up to {rule.delay:.0%} of the time it needs to finish any other."
+        formula = self.formulas.describe(rule.formula)
+        terms = legend(rule.formula, FEATURES)
+        return f"{formula}\n\nThe job with the least value goes first. Times are in mean operation times.\n{waiting}{terms}"
+
+
+def rule(text: str, delay: float | None = None) -> Rule:
+    """A rule by its name, from a saved file, or typed as a formula. Only a saved rule waits, unless `delay` is given."""
+    found = find_rule(text, NAMED, DispatchRules(), lambda formula: Rule(_FORMULAS.parse(formula)))
+    return found if delay is None else Rule(found.formula, delay)
+
+
+def _tidy(delay: float) -> float:
+    return round(min(max(0.0, delay), 1.0), 2)

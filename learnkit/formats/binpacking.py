@@ -1,0 +1,108 @@
+"""Bin-packing instances, in OR-Library's format or as one plain list."""
+
+import os
+from decimal import Decimal
+from typing import Any
+
+import attrs
+import numpy as np
+
+from learnkit.errors import LearnkitError
+from learnkit.formats._rows import Row, Rows, whole
+
+_MAX_CAPACITY = 10**15
+
+
+def _sizes(given: Any) -> np.ndarray:
+    sizes = np.asarray(given)
+    if sizes.ndim != 1 or not sizes.size or sizes.dtype.kind not in "iu":
+        raise LearnkitError("sizes must be a list of one or more whole numbers. Use a finer unit if need be.")
+    return np.array(sizes, dtype=np.int64)
+
+
+@attrs.frozen(eq=False)
+class Items:
+    """Sizes in their order of arrival. They and the capacity are whole numbers, so that what fits is decided exactly."""
+
+    name: str
+    capacity: int
+    sizes: np.ndarray = attrs.field(converter=_sizes, repr=False)
+
+    def __attrs_post_init__(self) -> None:
+        if not 0 < self.sizes.min() <= self.sizes.max() <= self.capacity <= _MAX_CAPACITY or self.capacity % 1:
+            raise LearnkitError(
+                f"{self.name}: sizes must lie between 1 and the capacity, a whole number up to {_MAX_CAPACITY:g}."
+            )
+
+
+def read_items(path: str | os.PathLike[str]) -> list[Items]:
+    """The instances in a file, with decimals scaled to whole numbers.
+
+    OR-Library: a count of instances; for each a name, `capacity items best`, and the sizes. A plain list, as in BPPLIB:
+    the number of items, the capacity, and the sizes.
+    """
+    rows = Rows(path, separators=";")
+    while rows.next and not rows.next.is_numeric:
+        rows.take("a title")
+    first = rows.take("the number of instances")
+    if len(first.words) > 1:
+        found = [_instance(rows.stem, first, rows)]
+    elif rows.next and rows.next.is_numeric and _is_plain(rows):
+        capacity = rows.take("the capacity")
+        found = [_items(rows.stem, capacity, _count(first, first.numbers()[0]), rows)]
+    else:
+        count = _count(first, first.numbers()[0])
+        found = [_named(rows, f"instance {number + 1} of {count}") for number in range(count)]
+    if rows.next:
+        raise rows.next.error("there is more here than the counts above call for. Correct them, or remove this")
+    return found
+
+
+def _is_plain(rows: Rows) -> bool:
+    """Whether a lone number here is a capacity, not an instance's name: a name is followed by a longer header."""
+    return rows.after_next is None or len(rows.after_next.words) not in (2, 3)
+
+
+def _named(rows: Rows, which: str) -> Items:
+    name = rows.take(f"the name of {which}")
+    header = rows.take(f"the capacity and number of items of {which}")
+    if name.is_numeric and len(header.words) == 1:
+        raise name.error(f"expected the name of {which}. Is the number of items in the one before too low?")
+    return _instance(" ".join(name.words), header, rows)
+
+
+def _instance(name: str, header: Row, rows: Rows) -> Items:
+    numbers = header.numbers()
+    if len(numbers) not in (2, 3):
+        raise header.error("expected the capacity, the number of items and the best known, such as '150 120 48'")
+    return _items(name, header, _count(header, numbers[1]), rows)
+
+
+def _count(row: Row, count: Decimal) -> int:
+    if not whole(count) or count < 1:
+        raise row.error(f"expected a count of at least 1, found {count}")
+    return int(count)
+
+
+def _items(name: str, header: Row, count: int, rows: Rows) -> Items:
+    capacity = header.numbers()[0]
+    if capacity <= 0:
+        raise header.error(f"the capacity is {capacity}, expected a number above 0")
+    sizes: list[Decimal] = []
+    while len(sizes) < count:
+        row = rows.take(f"item {len(sizes) + 1} of the {count} in {name}")
+        if not row.is_numeric:
+            raise row.error(
+                f"expected item {len(sizes) + 1} of the {count} in {name}, found {' '.join(row.words)!r:.40}. "
+                "Check the number of items, and write decimals with a point"
+            )
+        for size in row.numbers():
+            if not 0 < size <= capacity:
+                raise row.error(f"an item's size is {size}, expected above 0 and at most the capacity, {capacity}")
+            sizes.append(size)
+        if len(sizes) > count:
+            raise row.error(f"{name} has more than the {count} items that its header calls for")
+    scale = 10 ** max(0, *(-int(number.normalize().as_tuple().exponent) for number in {capacity, *sizes}))
+    if capacity * scale > _MAX_CAPACITY:
+        raise header.error(f"the capacity and sizes of {name} span over 15 digits. Round them")
+    return Items(name, int(capacity * scale), [int(size * scale) for size in sizes])

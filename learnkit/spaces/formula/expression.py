@@ -1,0 +1,92 @@
+"""One formula: a hypothesis of the `Formula` space."""
+
+import functools
+from collections.abc import Callable
+from typing import Any
+
+import attrs
+import numpy as np
+
+from learnkit.errors import LearnkitError
+from learnkit.spaces.formula import trees
+from learnkit.spaces.formula.arithmetic import apply, apply_to_arrays, bounded, bounded_array
+from learnkit.spaces.formula.program import CONSTANT, Program, Step, as_arrays, compiled
+from learnkit.spaces.formula.text import term_texts
+from learnkit.spaces.formula.trees import ONE, Term
+
+_NUMBERS = (float, int, np.floating, np.integer)
+
+
+@attrs.frozen(repr=False)
+class Expression:
+    """A simplified sum of weighted terms. Call it on numbers or arrays; `str` gives text that `Formula.parse` reads."""
+
+    features: tuple[str, ...]
+    terms: tuple[Term, ...]
+
+    def __call__(self, /, *values: Any, **named: Any) -> Any:
+        """The formula's value: `f(x=1, y=2)`, `f(1, 2)` in the order of the features, or `f(table)` by column name.
+
+        Numbers give a float. Arrays are broadcast against each other, and give an array.
+        """
+        inputs = self._inputs(values, named)
+        if all(isinstance(value, _NUMBERS) for value in inputs):
+            return bounded(self._run([bounded(float(value)) for value in inputs], apply, 0.0))
+        arrays = [bounded_array(np.asarray(value, dtype=float)) for value in inputs]
+        zeros = np.zeros(np.broadcast_shapes(*{array.shape for array in arrays}))
+        with np.errstate(all="ignore"):
+            return bounded_array(self._run(arrays, apply_to_arrays, zeros))
+
+    def __str__(self) -> str:
+        return " ".join(term_texts(self.terms))
+
+    def __repr__(self) -> str:
+        return f"Expression({str(self)!r})"
+
+    @property
+    def size(self) -> int:
+        """How many names, numbers and operators it has, every term counted with a weight and a sign."""
+        return max(1, sum(2 if tree == ONE else 3 + trees.size(tree) for _, tree in self.terms) - 1)
+
+    @functools.cached_property
+    def uses(self) -> tuple[str, ...]:
+        """The features that it mentions."""
+        leaves = {leaf for _, tree in self.terms for _, leaf in trees.subtrees(tree) if isinstance(leaf, str)}
+        return tuple(name for name in self.features if name in leaves)
+
+    @functools.cached_property
+    def _code(self) -> tuple[tuple[Step, ...], tuple[int, ...]]:
+        return compiled(self.features, tuple(tree for _, tree in self.terms))
+
+    @functools.cached_property
+    def _program(self) -> Program:
+        weights = np.array([weight for weight, _ in self.terms], dtype=float)
+        return Program(*as_arrays(self.features, tuple(tree for _, tree in self.terms)), weights)
+
+    def _inputs(self, values: tuple[Any, ...], named: dict[str, Any]) -> list[Any]:
+        if len(values) == 1 and hasattr(table := values[0], "keys"):
+            columns = {name: table[name] for name in self.features if name in table}
+            if columns or not hasattr(table, "dtype"):  # a pandas Series may be a row by name, or a lone column
+                values, named = (), columns | named
+        if values and len(values) + len(named) != len(self.features):
+            raise LearnkitError(
+                f"A formula over {', '.join(self.features)} takes {len(self.features)} values, not "
+                f"{len(values) + len(named)}. For a matrix with a column for each feature, call formula(*matrix.T)."
+            )
+        given = dict(zip(self.features, values, strict=False)) | named
+        if missing := [name for name in self.uses if name not in given]:
+            raise LearnkitError(f"The formula {self} needs a value for {', '.join(missing)}.")
+        return [given.get(name, 0.0) for name in self.features]
+
+    def _run(self, registers: list[Any], operate: Callable[..., Any], total: Any) -> Any:
+        steps, outputs = self._code
+        for code, a, b, value in steps:
+            registers.append(value if code == CONSTANT else operate(code, registers[a], registers[b]))
+        for (weight, _), output in zip(self.terms, outputs, strict=True):
+            total = total + weight * registers[output]
+        return total
+
+
+def program_of(expression: Expression) -> Program:
+    """The form in which compiled kernels take a formula."""
+    return expression._program

@@ -1,0 +1,169 @@
+"""The space of formulas over named features."""
+
+import itertools
+import textwrap
+from collections.abc import Callable, Collection, Iterable, Sequence
+from typing import Any
+
+import attrs
+import numpy as np
+
+from learnkit.checks import check_count, field_check
+from learnkit.errors import LearnkitError
+from learnkit.spaces.formula import trees
+from learnkit.spaces.formula.algebra import simplified
+from learnkit.spaces.formula.arithmetic import CODES, bounded_array
+from learnkit.spaces.formula.breeding import Breeder
+from learnkit.spaces.formula.expression import Expression
+from learnkit.spaces.formula.text import MAX_NESTING, MAX_SYMBOLS, parse, term_texts, tree_text
+from learnkit.spaces.formula.trees import ONE, Term, Tree
+
+_TRIES = 50
+_NEGLIGIBLE = 1e-9
+_MAX_DEPTH = MAX_NESTING // 2 - 1  # a level of a tree is at most two levels of its text: a bracket and a sign
+_NUMBER_PER_COORDINATE = 2.0
+
+
+def _names(given: Iterable[str]) -> tuple[str, ...]:
+    if isinstance(given, str) or not isinstance(given, Iterable):
+        raise LearnkitError(f"Formula takes lists of names, such as ['x', 'y']; got {given!r}.")
+    return tuple(sorted(given, key=str) if isinstance(given, set | frozenset) else given)
+
+
+@attrs.frozen
+class Formula:
+    """Sums of weighted terms over the features, such as `2*x - 0.3*y/z`.
+
+    A search builds terms from `operators`, keeps to `max_size` names, numbers and operators, and rounds the numbers
+    that it chooses to `digits` significant digits.
+    """
+
+    features: tuple[str, ...] = attrs.field(converter=_names)
+    operators: tuple[str, ...] = attrs.field(default=("+", "-", "*", "/", "min", "max"), converter=_names, kw_only=True)
+    max_size: int = attrs.field(default=40, validator=field_check(check_count, least=3), kw_only=True)
+    digits: int = attrs.field(default=4, validator=field_check(check_count), kw_only=True)
+
+    def __attrs_post_init__(self) -> None:
+        names = self.features
+        if not names or not all(isinstance(name, str) and name for name in names) or len(set(names)) < len(names):
+            raise LearnkitError(f"Formula needs one or more features, with names that differ; got {list(names)}.")
+        if unknown := [name for name in self.operators if name not in CODES]:
+            raise LearnkitError(f"Formula has no operator {unknown[0]!r}. Choose from: {' '.join(CODES)}")
+        if self.max_size >= MAX_SYMBOLS:
+            raise LearnkitError(f"max_size must be under {MAX_SYMBOLS}; got {self.max_size}.")
+
+    def parse(self, text: str) -> Expression:
+        """Read and simplify a formula. It may use any operator, and may be larger than `max_size`."""
+        if not isinstance(text, str):
+            raise LearnkitError(f"A formula is text, such as '2*{self.features[0]} + 1'; got {text!r:.80}.")
+        expression = Expression(self.features, simplified([(1.0, parse(text, self.features))]))
+        parse(str(expression), self.features)  # what is accepted must stay within the limits once saved
+        return expression
+
+    def contains(self, hypothesis: Any) -> bool:
+        return (
+            isinstance(hypothesis, Expression)
+            and hypothesis.features == self.features
+            and hypothesis.size <= self.max_size
+            and all(trees.depth(tree) <= _MAX_DEPTH for _, tree in hypothesis.terms)
+        )
+
+    def sample(self, rng: np.random.Generator) -> Expression:
+        return self._bred(self._breeder(rng).sample, Expression(self.features, ((1.0, self.features[0]),)))
+
+    def mutate(self, hypothesis: Expression, rng: np.random.Generator) -> Expression:
+        return self._bred(lambda: self._breeder(rng).mutate(hypothesis.terms), hypothesis)
+
+    def crossover(self, a: Expression, b: Expression, rng: np.random.Generator) -> Expression:
+        return self._bred(lambda: self._breeder(rng).crossover(a.terms, b.terms), a)
+
+    def widen(
+        self, hypothesis: Expression, count: int, rng: np.random.Generator, skip: Collection[str] = ()
+    ) -> Expression:
+        """Nearly the same function with up to `count` more terms, whose weights are negligible until they are fitted.
+
+        Lone features come first, then random compounds. Parts in `skip` are passed over.
+        """
+        breeder = self._breeder(rng)
+        lone: list[Tree] = [*(self.features[place] for place in rng.permutation(len(self.features))), ONE]
+        wide = hypothesis
+        for part in itertools.chain(lone, (breeder.new_part(hypothesis.terms) for _ in range(_TRIES))):
+            if len(wide.terms) >= len(hypothesis.terms) + count:
+                break
+            for _, tree in self._tidy([(1.0, part)]).terms[:1]:
+                if tree_text(tree) not in skip and all(tree != other for _, other in wide.terms):
+                    wider = Expression(self.features, simplified([*wide.terms, (_NEGLIGIBLE, tree)]))
+                    wide = wider if self.contains(wider) else wide
+        return wide
+
+    def coordinates(self, hypothesis: Expression) -> np.ndarray:
+        """One for each term's weight, then one for each number inside a term."""
+        return np.array(_numbers(hypothesis.terms), dtype=float) / _NUMBER_PER_COORDINATE
+
+    def moved(self, hypothesis: Expression, coordinates: np.ndarray) -> Expression:
+        values = bounded_array(_NUMBER_PER_COORDINATE * np.asarray(coordinates, dtype=float)).tolist()
+        pairs = zip(_numbers(hypothesis.terms), values, strict=True)
+        numbers = [old if old == new else self._rounded(new) for old, new in pairs]
+        terms = _with_numbers(hypothesis.terms, numbers)
+        if len(numbers) == len(terms) and all(numbers):
+            return Expression(self.features, terms)  # only the weights changed, so it is still simplified
+        result = Expression(self.features, simplified(terms))
+        return result if result.size <= max(self.max_size, hypothesis.size) else hypothesis
+
+    def parts(self, hypothesis: Expression) -> list[str]:
+        """The terms, as text without their weights."""
+        return [tree_text(tree) for _, tree in hypothesis.terms]
+
+    def keep(self, hypothesis: Expression, parts: Collection[str], baseline: Expression | None) -> Expression:
+        """The other terms get the baseline's weights, or none. With no term kept, it is the baseline itself."""
+        if baseline is not None and not parts and hypothesis.terms:
+            return baseline
+        fallback = {tree: weight for weight, tree in baseline.terms} if baseline is not None else {}
+        terms = [(w if tree_text(tree) in parts else fallback.get(tree, 0.0), tree) for w, tree in hypothesis.terms]
+        return Expression(self.features, tuple(term for term in terms if term[0]))
+
+    def encode(self, hypothesis: Expression) -> str:
+        if not isinstance(hypothesis, Expression):
+            raise LearnkitError(f"{hypothesis!r:.80} is not a formula of this space. Make one with space.parse(text).")
+        return str(hypothesis)
+
+    def decode(self, data: Any) -> Expression:
+        return self.parse(data)
+
+    def describe(self, hypothesis: Expression) -> str:
+        """The formula, broken into lines between its terms."""
+        unbreakable = " ".join(term.replace(" ", "\0") for term in term_texts(hypothesis.terms))
+        lines = textwrap.fill(unbreakable, 100, subsequent_indent="  ", break_long_words=False, break_on_hyphens=False)
+        return lines.replace("\0", " ")
+
+    def _breeder(self, rng: np.random.Generator) -> Breeder:
+        return Breeder(self.features, self.operators, rng)
+
+    def _bred(self, breed: Callable[[], Iterable[Term]], otherwise: Expression) -> Expression:
+        for _ in range(_TRIES):
+            child = self._tidy(breed())
+            if child.terms and child != otherwise and self.contains(child):
+                return child
+        return otherwise
+
+    def _tidy(self, terms: Iterable[Term]) -> Expression:
+        exact = simplified(terms)
+        rounded = _with_numbers(exact, [self._rounded(number) for number in _numbers(exact)])
+        return Expression(self.features, exact if rounded == exact else simplified(rounded))
+
+    def _rounded(self, number: float) -> float:
+        return float(f"{number:.{self.digits}g}")
+
+
+def _numbers(terms: Sequence[Term]) -> list[float]:
+    return [weight for weight, _ in terms] + [value for _, tree in terms for _, value in trees.constants(tree)]
+
+
+def _with_numbers(terms: Sequence[Term], numbers: Sequence[float]) -> tuple[Term, ...]:
+    inner = iter(numbers[len(terms) :])
+    changed = []
+    for weight, (_, tree) in zip(numbers, terms, strict=False):
+        for path, _ in trees.constants(tree):
+            tree = trees.replaced(tree, path, next(inner))
+        changed.append((weight, tree))
+    return tuple(changed)

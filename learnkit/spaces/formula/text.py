@@ -1,0 +1,191 @@
+"""Formulas as text, and back. The reader is a small parser of its own: nothing is ever passed to `eval`."""
+
+import difflib
+import functools
+import math
+import re
+from collections.abc import Callable, Iterable, Sequence
+from typing import NoReturn
+
+from learnkit.errors import LearnkitError
+from learnkit.spaces.formula.algebra import weighted
+from learnkit.spaces.formula.arithmetic import LIMIT, UNARY
+from learnkit.spaces.formula.trees import ONE, Term, Tree
+
+MAX_LENGTH = 20_000
+MAX_SYMBOLS = 500
+MAX_NESTING = 40
+
+_NAME = r"[^\W\d]\w*"
+_TOKEN = re.compile(
+    rf"(?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)|(?P<name>{_NAME}|`(?:[^`]|``)+`)|\*\*|\S"
+)
+_TYPOGRAPHY = {"−": "-", "–": "-", "×": "*", "·": "*", "⋅": "*", "÷": "/", "**": "^"}
+_FUNCTIONS = ("min", "max", *UNARY)
+_SUM, _PRODUCT, _POWER, _ATOM = range(4)
+
+
+def term_texts(terms: Iterable[Term]) -> list[str]:
+    """The terms, each but the first with its sign: joined by spaces, they are the formula."""
+    first, *rest = [_term(weight, tree) for weight, tree in terms] or ["0"]
+    return [first, *map(_signed, rest)]
+
+
+@functools.lru_cache(maxsize=4096)
+def tree_text(tree: Tree, within: int = _SUM) -> str:
+    """A simplified tree as text, in brackets if it binds less tightly than the place where it stands."""
+    text, binding = _unbracketed(tree)
+    return text if binding >= within else f"({text})"
+
+
+def _unbracketed(tree: Tree) -> tuple[str, int]:
+    if isinstance(tree, str):
+        return tree if re.fullmatch(_NAME, tree) else f"`{tree.replace('`', '``')}`", _ATOM
+    if not isinstance(tree, tuple):
+        return _number(tree), _ATOM if tree >= 0 else _PRODUCT
+    operator, left, right = tree[0], tree[1], tree[-1]
+    if operator == "+":
+        return f"{tree_text(left)} {_signed(tree_text(right))}", _SUM
+    if operator == "*":
+        scale = "-" if left == -1 else f"{tree_text(left, _PRODUCT)}*"
+        return scale + tree_text(right, _PRODUCT), _PRODUCT
+    if operator == "/":
+        return f"{tree_text(left, _PRODUCT)}/{tree_text(right, _POWER)}", _PRODUCT
+    if operator == "^":
+        return f"{tree_text(left, _ATOM)}^{tree_text(right, _ATOM)}", _POWER
+    return f"{operator}({', '.join(map(tree_text, tree[1:]))})", _ATOM
+
+
+def _term(weight: float, tree: Tree) -> str:
+    text = tree_text(tree)
+    if abs(weight) == 1 or tree == ONE or text.startswith("1/"):
+        return tree_text(weighted(weight, tree))
+    return f"{_number(weight)}*{text}"  # the usual case, kept out of the cache because weights seldom recur
+
+
+def _signed(text: str) -> str:
+    return f"- {text[1:]}" if text.startswith("-") else f"+ {text}"
+
+
+def _number(value: float) -> str:
+    return repr(value).removesuffix(".0")
+
+
+def parse(text: str, features: Sequence[str]) -> Tree:
+    """The tree of a formula as it was typed, not yet simplified."""
+    if len(text) > MAX_LENGTH:
+        raise LearnkitError(f"The formula has {len(text):,} characters; the limit is {MAX_LENGTH:,}. Shorten it.")
+    return _Parser(text, features).formula()
+
+
+class _Parser:
+    """Recursive descent: a sum of products of signed powers of atoms."""
+
+    def __init__(self, text: str, features: Sequence[str]) -> None:
+        self._text = text
+        self._features = features
+        self._tokens = list(_TOKEN.finditer(text))
+        self._words = [_TYPOGRAPHY.get(token[0], token[0]) for token in self._tokens] + [""]
+        self._next = 0
+        self._nesting = 0
+
+    def formula(self) -> Tree:
+        if sum(word not in "()," for word in self._words) > MAX_SYMBOLS:
+            raise LearnkitError(f"The formula has over {MAX_SYMBOLS} names, numbers and operators. Shorten it.")
+        tree = self._sum()
+        if self._word == ",":
+            self._refuse("a comma only separates the arguments of min and max. Write decimals with a point")
+        if self._word:
+            self._expected("an operator (+ - * / ^)")
+        return tree
+
+    @property
+    def _word(self) -> str:
+        return self._words[self._next]
+
+    def _take(self, *words: str) -> str | None:
+        if self._word not in words:
+            return None
+        self._next += 1
+        return self._words[self._next - 1]
+
+    def _sum(self) -> Tree:
+        tree = self._product()
+        while operator := self._take("+", "-"):
+            tree = (operator, tree, self._product())
+        return tree
+
+    def _product(self) -> Tree:
+        tree = self._power()
+        while operator := self._take("*", "/"):
+            tree = (operator, tree, self._power())
+        return tree
+
+    def _power(self) -> Tree:
+        if sign := self._take("+", "-"):
+            return ("*", float(f"{sign}1"), self._nested(self._power))
+        base = self._atom()
+        return ("^", base, self._nested(self._power)) if self._take("^") else base
+
+    def _nested(self, read: Callable[[], Tree]) -> Tree:
+        self._nesting += 1
+        if self._nesting > MAX_NESTING:
+            self._refuse(f"it is nested over {MAX_NESTING} deep. Simplify it")
+        tree = read()
+        self._nesting -= 1
+        return tree
+
+    def _atom(self) -> Tree:
+        if self._take("("):
+            tree = self._nested(self._sum)
+            self._close()
+            return tree
+        kind = self._tokens[self._next].lastgroup if self._word else None
+        if kind is None:
+            self._expected("a feature, a number or a bracket")
+        if kind == "name" and self._words[self._next + 1] == "(":
+            return self._call()
+        leaf = self._feature() if kind == "name" else self._value()
+        self._next += 1
+        return leaf
+
+    def _value(self) -> float:
+        value = float(self._word)
+        if not math.isfinite(value) or value > LIMIT:
+            self._refuse(f"numbers may be at most {LIMIT:g}")
+        return value
+
+    def _feature(self) -> str:
+        name = self._word[1:-1].replace("``", "`") if self._word.startswith("`") else self._word
+        if name not in self._features:
+            close = difflib.get_close_matches(name.lower(), self._features, n=1)
+            hint = f" Did you mean {close[0]!r}?" if close else ""
+            self._refuse(f"{name!r:.60} is not a feature.{hint} The features are {', '.join(self._features)}")
+        return name
+
+    def _call(self) -> Tree:
+        function = self._take(*_FUNCTIONS)
+        if function is None:
+            self._refuse(f"{self._word!r:.60} is not a function. The functions are {', '.join(_FUNCTIONS)}")
+        self._take("(")
+        tree = self._nested(self._sum)
+        if function in UNARY:
+            tree = (function, tree)
+        elif self._word != ",":
+            self._expected(f"a comma and a second argument of {function}")
+        while function not in UNARY and self._take(","):
+            tree = (function, tree, self._nested(self._sum))
+        self._close()
+        return tree
+
+    def _close(self) -> None:
+        if not self._take(")"):
+            self._expected("an operator or a closing bracket")
+
+    def _expected(self, wanted: str) -> NoReturn:
+        self._refuse(f"expected {wanted}, found {f'{self._word!r:.60}' if self._word else 'the end'}")
+
+    def _refuse(self, reason: str) -> NoReturn:
+        column = self._tokens[self._next].start() if self._word else len(self._text)
+        shown = self._text if len(self._text) <= 80 else f"…{self._text[max(0, column - 30) : column + 30]}…"
+        raise LearnkitError(f"The formula {shown!r}, character {column + 1}: {reason}.")
