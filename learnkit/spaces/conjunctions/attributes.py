@@ -179,7 +179,8 @@ class Interval:
         side = pick(["low", "high"], rng)
         end = min(max(getattr(condition, side), self.low), self.high)
         step = rng.normal() * (self.high - self.low) * pick([0.01, 0.05, 0.25], rng)
-        moved = attrs.evolve(condition, **{side: self._rounded(end + step)})
+        end = self._rounded(end + step)
+        moved = attrs.evolve(condition, low=end) if side == "low" else attrs.evolve(condition, high=end)
         return condition if moved.empty else moved
 
     def _rounded(self, value: float) -> float:

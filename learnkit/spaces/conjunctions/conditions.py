@@ -13,12 +13,16 @@ from learnkit.errors import LearnkitError
 KEYWORDS = frozenset({"if", "and", "or", "then", "else", "otherwise", "in", "not", "is", "missing", "known", "under"})
 
 
+def _as_set(values: Iterable[Hashable]) -> frozenset[Hashable]:
+    return frozenset(values)
+
+
 @attrs.frozen(cache_hash=True)
 class OneOf:
     """The value is among these. `kind` is the node of a taxonomy that they make up, if they do."""
 
     attribute: str
-    values: frozenset[Hashable] = attrs.field(converter=frozenset)
+    values: frozenset[Hashable] = attrs.field(converter=_as_set)
     kind: Hashable = None
 
     def holds(self, value: Any) -> bool:
@@ -41,7 +45,7 @@ class NoneOf:
     """The value is anything but these, even one that was never seen."""
 
     attribute: str
-    values: frozenset[Hashable] = attrs.field(converter=frozenset)
+    values: frozenset[Hashable] = attrs.field(converter=_as_set)
 
     def holds(self, value: Any) -> bool:
         return not (value in self.values or (value != value and None in self.values))

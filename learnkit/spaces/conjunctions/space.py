@@ -24,11 +24,15 @@ from learnkit.spaces.conjunctions.conditions import (
 Example = Mapping[str, Any]
 
 
+def _present(conditions: Iterable[Condition | None]) -> tuple[Condition, ...]:
+    return tuple(filter(None, conditions))
+
+
 @attrs.frozen(cache_hash=True)
 class Conjunction:
     """Covers the examples that meet all its conditions, at most one an attribute; if `empty`, covers none."""
 
-    conditions: tuple[Condition, ...] = attrs.field(default=(), converter=tuple)
+    conditions: tuple[Condition, ...] = attrs.field(default=(), converter=_present)
     empty: bool = False
     _on: dict[str, Any] = attrs.field(init=False, eq=False, repr=False)
     _tested: frozenset[str] = attrs.field(init=False, eq=False, repr=False)
@@ -89,12 +93,12 @@ class Conjunctions:
     def generalize(self, hypothesis: Conjunction, example: Example) -> list[Conjunction]:
         values = self._values(example)
         if hypothesis.empty:
-            return [Conjunction(filter(None, (kind.least(n, values[n]) for n, kind in self.attributes.items())))]
+            return [Conjunction(kind.least(name, values[name]) for name, kind in self.attributes.items())]
         choices = [
             [condition] if condition.holds(values[name]) else self.attributes[name].above(condition, values[name])
             for name, condition in hypothesis._on.items()
         ]
-        return [Conjunction(filter(None, conditions)) for conditions in itertools.product(*choices)]
+        return [Conjunction(conditions) for conditions in itertools.product(*choices)]
 
     def specialize(self, hypothesis: Conjunction, example: Example) -> list[Conjunction]:
         values = self._values(example)
@@ -113,7 +117,7 @@ class Conjunctions:
                 [kind.least(name, value) for value in kind.values if value not in getattr(kind, "kinds", ())] or [None]
                 for name, kind in self.attributes.items()
             ]
-            return (Conjunction(filter(None, conditions)) for conditions in itertools.product(*lowest))
+            return (Conjunction(conditions) for conditions in itertools.product(*lowest))
         return (
             self._with(hypothesis, name, parent)
             for name, condition in hypothesis._on.items()
@@ -149,7 +153,7 @@ class Conjunctions:
     def sample(self, rng: np.random.Generator) -> Conjunction:
         chance = min(0.5, 2 / len(self.attributes))  # long conjunctions cover too little to tell apart
         drawn = (kind.draw(name, rng) for name, kind in self.attributes.items() if rng.random() < chance)
-        return Conjunction(filter(None, drawn))
+        return Conjunction(drawn)
 
     def mutate(self, hypothesis: Conjunction, rng: np.random.Generator) -> Conjunction:
         if hypothesis.empty:
@@ -162,7 +166,7 @@ class Conjunctions:
         return self._with(hypothesis, name, None if rng.random() < 0.4 else self.attributes[name].nudge(condition, rng))
 
     def crossover(self, a: Conjunction, b: Conjunction, rng: np.random.Generator) -> Conjunction:
-        return Conjunction(filter(None, (pick((a, b), rng)._on.get(name) for name in self.attributes)))
+        return Conjunction(pick((a, b), rng)._on.get(name) for name in self.attributes)
 
     def sample_example(self, rng: np.random.Generator) -> dict[str, Any]:
         return {
@@ -187,7 +191,7 @@ class Conjunctions:
         if hypothesis.empty:
             return hypothesis
         others = baseline._on if baseline else {}
-        return Conjunction(filter(None, (c if c in parts else others.get(c.attribute) for c in hypothesis.conditions)))
+        return Conjunction(c if c in parts else others.get(c.attribute) for c in hypothesis.conditions)
 
     def encode(self, hypothesis: Conjunction) -> dict[str, Any]:
         return {"nothing": True} if hypothesis.empty else {"all": list(map(encode_condition, hypothesis.conditions))}
@@ -211,7 +215,7 @@ class Conjunctions:
 
     def _with(self, hypothesis: Conjunction, attribute: str, condition: Condition | None) -> Conjunction:
         conditions = hypothesis._on | {attribute: condition}
-        return Conjunction(filter(None, map(conditions.get, self.attributes)))
+        return Conjunction(map(conditions.get, self.attributes))
 
     def _admit(self, hypothesis: Conjunction, condition: Condition, value: Any) -> Conjunction:
         name = condition.attribute

@@ -23,11 +23,15 @@ class Production:
         return f"if {' and '.join(map(str, self.conditions)) or 'anything'} then {quote(self.label)}"
 
 
+def _as_tuple(rules: Iterable[Production]) -> tuple[Production, ...]:
+    return tuple(rules)
+
+
 @attrs.frozen(cache_hash=True)
 class DecisionList:
     """The first rule that an example meets labels it. If there is none, it gets the `default` label."""
 
-    rules: tuple[Production, ...] = attrs.field(converter=tuple)
+    rules: tuple[Production, ...] = attrs.field(converter=_as_tuple)
     default: Hashable
 
     @property

@@ -1,0 +1,182 @@
+"""Mitchell's three searches for the hypotheses that agree with every example so far.
+
+`absorb` takes one more example. If no hypothesis would be left, it returns False and changes nothing.
+"""
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
+
+from learnkit import LearnkitError
+
+
+class Search:
+    def __init__(self, space: Any) -> None:
+        self.space = space
+        self.positives: list[Any] = []
+        self.negatives: list[Any] = []
+        self.held: list[Any] = list(space.most_specific())
+
+    def absorb(self, x: Any, label: bool) -> bool:
+        examples = self.positives if label else self.negatives
+        examples.append(x)
+        absorbed = False
+        try:
+            absorbed = self._revise(x, label)
+        finally:
+            if not absorbed:
+                examples.pop()
+        return absorbed
+
+    def _revise(self, x: Any, label: bool) -> bool:
+        raise NotImplementedError
+
+    def admits(self, hypothesis: Any) -> bool:
+        """Whether it covers no negative example."""
+        return not any(self.space.covers(hypothesis, x) for x in self.negatives)
+
+
+class Path(Search):
+    """One hypothesis, and a stack of the alternatives that were passed over on the way to it."""
+
+    def __init__(self, space: Any) -> None:
+        super().__init__(space)
+        self._untried = [(hypothesis, 0, 0) for hypothesis in reversed(self.held[1:])]
+        self._met = set(self.held)
+        del self.held[1:]
+
+    def _revise(self, x: Any, label: bool) -> bool:
+        [current] = self.held
+        if bool(self.space.covers(current, x)) == label:
+            return True
+        # With each hypothesis go the numbers of positives and negatives that it is known to agree with.
+        stack = [*self._untried, (current, len(self.positives) - label, len(self.negatives) - (not label))]
+        met: set[Any] = set()
+        while stack:
+            hypothesis, positives, negatives = stack.pop()
+            revisions = self._revisions(hypothesis, positives, negatives)
+            if revisions is None:
+                self.held, self._untried = [hypothesis], stack
+                self._met |= met
+                return True
+            for revision in reversed(revisions):
+                if revision[0] not in met and revision[0] not in self._met:
+                    met.add(revision[0])
+                    stack.append(revision)
+        return False
+
+    def _revisions(self, hypothesis: Any, positives: int, negatives: int) -> list[tuple[Any, int, int]] | None:
+        """The ways to mend the hypothesis's first mistake, or None if it makes none."""
+        space = self.space
+        for at in range(negatives, len(self.negatives)):
+            if space.covers(hypothesis, self.negatives[at]):
+                # Only a specialization that keeps the positives is of use; otherwise this is a dead end.
+                narrower = space.specialize(hypothesis, self.negatives[at])
+                kept = self.positives[:positives]
+                return [(h, positives, at + 1) for h in narrower if all(space.covers(h, x) for x in kept)]
+        for at in range(positives, len(self.positives)):
+            if not space.covers(hypothesis, self.positives[at]):
+                wider = filter(self.admits, space.generalize(hypothesis, self.positives[at]))
+                return [(h, at + 1, len(self.negatives)) for h in wider]
+        return None
+
+
+class Frontier(Search):
+    """S, the most specific hypotheses. Generalizing never loses a positive, so only negatives are tested again."""
+
+    def __init__(self, space: Any, limit: int) -> None:
+        super().__init__(space)
+        self.limit = limit
+
+    def _revise(self, x: Any, label: bool) -> bool:
+        specific = self._specific_after(x, label)
+        self.held = specific or self.held
+        return bool(specific)
+
+    def _specific_after(self, x: Any, label: bool) -> list[Any]:
+        space = self.space
+        if not label:
+            return [s for s in self.held if not space.covers(s, x)]
+        specific = _boundary(
+            self.held,
+            is_right=lambda s: space.covers(s, x),
+            revise=lambda s: filter(self.admits, space.generalize(s, x)),
+            beyond=space.more_general,
+        )
+        return self._limited(specific, "S, the set of most specific hypotheses,", "depth-first, which keeps one")
+
+    def _limited(self, hypotheses: Iterator[Any], what: str, alternative: str) -> list[Any]:
+        found = []
+        for hypothesis in hypotheses:
+            found.append(hypothesis)
+            if len(found) > self.limit:
+                raise LearnkitError(
+                    f"{what} grew past its limit of {self.limit:,} at {len(self.positives):,} positive and "
+                    f"{len(self.negatives):,} negative examples. Give more positive examples first, raise `limit`, "
+                    f"or use {alternative}."
+                )
+        return found
+
+
+class Boundaries(Frontier):
+    """S and G, by candidate elimination. G stands in for the negatives, and S for the positives."""
+
+    def __init__(self, space: Any, limit: int) -> None:
+        super().__init__(space, limit)
+        self.general: list[Any] = list(space.most_general())
+        self.members: list[Any] | None = None  # all of the version space, once it has been listed
+        self.sample: list[Any] | None = None  # or some of it, until the next example, if listing has failed
+
+    def _revise(self, x: Any, label: bool) -> bool:
+        space, specific = self.space, self._specific_after(x, label)
+        if not specific:
+            return False
+
+        def above_specific(hypothesis: Any) -> bool:
+            return any(space.more_general(hypothesis, s) for s in specific)
+
+        if label:
+            self.general = [g for g in self.general if space.covers(g, x)]
+        else:
+            general = _boundary(
+                self.general,
+                is_right=lambda g: not space.covers(g, x),
+                revise=lambda g: filter(above_specific, space.specialize(g, x)),
+                beyond=lambda a, b: space.more_general(b, a),
+            )
+            what = "G, the set of most general hypotheses,"
+            self.general = self._limited(general, what, "breadth-first, which needs no G")
+        self.held, self.sample = specific, None
+        if self.members is not None:
+            self.members = [h for h in self.members if bool(space.covers(h, x)) == label]
+        return True
+
+    def admits(self, hypothesis: Any) -> bool:
+        return any(self.space.more_general(g, hypothesis) for g in self.general)
+
+
+def _boundary(
+    old: list[Any],
+    is_right: Callable[[Any], bool],
+    revise: Callable[[Any], Iterable[Any]],
+    beyond: Callable[[Any, Any], bool],
+) -> Iterator[Any]:
+    """A boundary after one example: the members that are right, and the others' revisions that lie beyond none.
+
+    It yields as it goes, so that the caller can stop at its limit.
+    """
+    right: list[Any] = []
+    wrong: list[Any] = []
+    for hypothesis in old:
+        (right if is_right(hypothesis) else wrong).append(hypothesis)
+    yield from right
+    families = [(parent, list(revise(parent))) for parent in wrong]
+    yielded: set[Any] = set()
+    for _, revisions in families:
+        for new in revisions:
+            if new in yielded or any(beyond(new, member) for member in right):
+                continue
+            # What lies beyond a revision lies beyond its parent too, which rules out most families at one test.
+            rivals = (rival for parent, family in families if beyond(new, parent) for rival in family)
+            if not any(beyond(new, rival) and (rival in yielded or not beyond(rival, new)) for rival in rivals):
+                yielded.add(new)
+                yield new

@@ -1,0 +1,82 @@
+"""Depth-first, breadth-first and version-space learning (Mitchell, "Generalization as search", 1982)."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import attrs
+
+from learnkit.checks import check_count, field_check
+
+from .learner import ConceptLearner
+from .searches import Boundaries, Frontier, Path, Search
+from .voting import members, most_divisive, voters
+
+LIMIT = 2000
+
+
+@attrs.define(eq=False)
+class DepthFirst(ConceptLearner):
+    """Holds one hypothesis, mends it at each mistake, and backtracks when no mending fits the earlier examples."""
+
+    _name = "depth-first"
+
+    def _new_search(self) -> Search:
+        return Path(self.space)
+
+
+@attrs.define(eq=False)
+class BreadthFirst(ConceptLearner):
+    """Holds all the most specific hypotheses that fit the examples, up to `limit` of them."""
+
+    limit: int = attrs.field(default=LIMIT, kw_only=True, validator=field_check(check_count))
+
+    _name = "breadth-first"
+
+    def _new_search(self) -> Search:
+        return Frontier(self.space, self.limit)
+
+    def _boundaries(self) -> dict[str, list[Any]]:
+        return {"specific": self.hypotheses}
+
+
+@attrs.define(eq=False)
+class VersionSpace(ConceptLearner):
+    """Holds every hypothesis that fits the examples, as two boundaries of up to `limit` hypotheses each."""
+
+    limit: int = attrs.field(default=LIMIT, kw_only=True, validator=field_check(check_count))
+
+    _name = "version-space"
+
+    @property
+    def specific(self) -> list[Any]:
+        return list(self._state.held)
+
+    @property
+    def general(self) -> list[Any]:
+        return list(self._state.general)
+
+    @property
+    def hypotheses(self) -> list[Any]:
+        """All of them, most specific first, where the space can list them; else the two boundaries."""
+        return list(members(self._state) or self._extremes())
+
+    def vote(self, x: Any) -> float:
+        """The share of the hypotheses that cover the example; an estimate where they cannot all be listed."""
+        if (agreed := self.predict(x)) is not None:
+            return float(agreed)
+        panel = voters(self._state)
+        return sum(bool(self.space.covers(hypothesis, x)) for hypothesis in panel) / len(panel)
+
+    def most_informative(self, candidates: Iterable[Any]) -> Any | None:
+        """The candidate whose label would come nearest to halving the version space; None if no label would tell."""
+        disputed = [x for x in candidates if self.predict(x) is None]
+        return most_divisive(self.space, voters(self._state), disputed) if disputed else None
+
+    def _new_search(self) -> Search:
+        return Boundaries(self.space, self.limit)
+
+    def _boundaries(self) -> dict[str, list[Any]]:
+        return {"specific": self.specific, "general": self.general}
+
+    def _extremes(self) -> list[Any]:
+        return list(dict.fromkeys([*self._state.held, *self._state.general]))

@@ -1,0 +1,67 @@
+"""The members of a version space as voters, and the question that divides them most evenly."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from .searches import Boundaries
+
+MOST_LISTED = 20_000
+WALKS = 256
+FIRST_PANEL = 16
+
+
+def members(boundaries: Boundaries) -> list[Any] | None:
+    """Every hypothesis from S to G, or None if the space cannot list them or they are too many."""
+    space = boundaries.space
+    listable = hasattr(space, "generalizations") and getattr(space, "size", 0) != math.inf
+    if listable and boundaries.members is None and boundaries.sample is None:
+        found = list(boundaries.held)
+        met = set(found)
+        for hypothesis in found:
+            for wider in space.generalizations(hypothesis):
+                if wider not in met and boundaries.admits(wider):
+                    found.append(wider)
+                met.add(wider)
+                if len(found) > MOST_LISTED or len(met) > 10 * MOST_LISTED:
+                    return None
+        boundaries.members = found
+    return boundaries.members
+
+
+def voters(boundaries: Boundaries) -> list[Any]:
+    """All members if they can be listed; else S, G and the members met on random walks from S towards G."""
+    if (listed := members(boundaries)) is not None:
+        return listed
+    if boundaries.sample is None:
+        rng = np.random.default_rng(0)
+        can_walk = hasattr(boundaries.space, "generalizations") and boundaries.positives
+        walked = [_walk(boundaries, rng) for _ in range(WALKS if can_walk else 0)]
+        boundaries.sample = list(dict.fromkeys([*boundaries.held, *boundaries.general, *walked]))
+    return boundaries.sample
+
+
+def most_divisive(space: Any, panel: Sequence[Any], candidates: Sequence[Any]) -> Any:
+    """A race: a few voters judge all the candidates, and ever more of them judge the ever fewer that are left."""
+    order = np.random.default_rng(0).permutation(len(panel))
+    votes, left = np.zeros(len(candidates)), np.arange(len(candidates))
+    asked = 0
+    while asked < len(panel) and len(left) > 1:
+        newcomers = [panel[at] for at in order[asked : max(FIRST_PANEL, 4 * asked)]]
+        votes[left] += [sum(bool(space.covers(h, candidates[at])) for h in newcomers) for at in left.tolist()]
+        asked += len(newcomers)
+        left = left[np.argsort(np.abs(2 * votes[left] - asked), kind="stable")[: max(8, len(left) // 4)]]
+    return candidates[left[0]]
+
+
+def _walk(boundaries: Boundaries, rng: np.random.Generator) -> Any:
+    """A member chosen evenly from a random chain that leads from S to G."""
+    chain = [boundaries.held[rng.integers(len(boundaries.held))]]
+    for hypothesis in chain:
+        steps = list(boundaries.space.generalizations(hypothesis))
+        shuffled = (steps[at] for at in rng.permutation(len(steps)))
+        if (wider := next(filter(boundaries.admits, shuffled), None)) is not None:
+            chain.append(wider)
+    return chain[rng.integers(len(chain))]

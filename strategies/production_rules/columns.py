@@ -1,0 +1,150 @@
+"""One attribute's values over all the examples: which rows a condition covers, what it costs, and its best values."""
+
+import math
+import numbers
+from collections.abc import Hashable, Iterable, Sequence
+from typing import Any
+
+import numpy as np
+
+from learnkit import LearnkitError
+from learnkit.spaces import Condition, NoneOf, OneOf, Within
+
+BINS = 128
+THRESHOLDS = 32  # neighbouring thresholds are nearly one choice, so more than these cost no more
+DISCOUNT = 0.75  # many lists of rules mean the same, so a plain code overstates their length
+
+
+class Nominal:
+    def __init__(self, name: str, cells: Sequence[Any]) -> None:
+        try:
+            values = {cell: None if cell is None or cell != cell else cell for cell in dict.fromkeys(cells)}
+        except TypeError as error:
+            raise LearnkitError(f"A value of {name!r} is not a single value ({error}).") from error
+        self.name = name
+        self.values: list[Hashable] = sorted(set(values.values()), key=str)
+        places = {value: code for code, value in enumerate(self.values)}
+        codes = {cell: places[value] for cell, value in values.items()}
+        self.bins = np.fromiter(map(codes.__getitem__, cells), np.int32, len(cells))
+        self.width = len(self.values)
+        # The bits to name 1, 2, ... values. Only the first is discounted, or sets would memorize rare values.
+        named = np.arange(1, self.width + 1)
+        steps = np.log2(np.maximum((self.width - named + 1) / named, 1)) + 0.5
+        steps[0] = DISCOUNT * (math.log2(self.width) + (self.width > 2))
+        self.prices = np.cumsum(steps)
+
+    def meets(self, condition: Condition) -> np.ndarray:
+        return np.array([condition.holds(value) for value in self.values])[self.bins]
+
+    def price(self, condition: Any) -> float:
+        return float(self.prices[min(len(condition.values), self.width) - 1])
+
+    def among(self, codes: Iterable[int], negated: bool) -> Condition:
+        values = {self.values[code] for code in codes}
+        if negated and self.width == 2 and None not in self.values:
+            return OneOf(self.name, set(self.values) - values)
+        return NoneOf(self.name, values) if negated else OneOf(self.name, values)
+
+    def pivot(self, rows: np.ndarray) -> Condition:
+        """A condition that is typical of these rows: their commonest value."""
+        return self.among([int(np.bincount(self.bins[rows]).argmax())], negated=False)
+
+    def refit(self, wins: np.ndarray, losses: np.ndarray, worth: float) -> list[Condition]:
+        """The best set of values to allow and the best to forbid, when a row is `worth` so many bits."""
+        net = np.bincount(self.bins[wins], minlength=self.width) - np.bincount(self.bins[losses], minlength=self.width)
+        found = []
+        for negated, gains in ((False, net), (True, -net)):
+            order = np.argsort(-gains, kind="stable")
+            count = np.argmax(worth * np.cumsum(gains[order]) - self.prices) + 1
+            found.append(self.among(order[:count], negated))
+        return found
+
+
+class Presence(Nominal):
+    """Whether a numeric attribute is known."""
+
+    def __init__(self, column: "Numeric") -> None:
+        super().__init__(column.name, np.isnan(column.numbers).tolist())
+
+    def among(self, codes: Iterable[int], negated: bool) -> Condition:
+        missing = self.values[next(iter(codes))] != negated
+        return OneOf(self.name, [None]) if missing else Within(self.name)
+
+
+class Numeric:
+    def __init__(self, name: str, cells: Sequence[Any]) -> None:
+        self.name = name
+        self.numbers = _numbers(name, cells)
+        known = ~np.isnan(self.numbers)
+        self._levels, ranks = np.unique(self.numbers[known], return_inverse=True)
+        self._ranks = np.full(len(cells), len(self._levels), np.int32)
+        self._ranks[known] = ranks
+        if len(self._levels) > BINS:
+            counts = np.bincount(ranks)
+            ranks = ((np.cumsum(counts) - counts) * BINS // len(ranks))[ranks]
+        self.bins = np.zeros(len(cells), np.int32)  # bin 0 holds the missing values
+        self.bins[known] = ranks + 1
+        self.width = int(self.bins.max()) + 1
+        self.end_price = DISCOUNT * (1 + math.log2(min(max(len(self._levels) - 1, 1), THRESHOLDS)))
+
+    def meets(self, condition: Condition) -> np.ndarray:
+        if isinstance(condition, Within):
+            return np.asarray(condition.holds(self.numbers))
+        return np.isnan(self.numbers) == condition.holds(None)
+
+    def price(self, condition: Condition) -> float:
+        ends = math.isfinite(condition.low) + math.isfinite(condition.high) if isinstance(condition, Within) else 0
+        return max(ends * self.end_price, DISCOUNT)
+
+    def pivot(self, rows: np.ndarray) -> Condition:
+        """A condition that is typical of these rows: their lower half."""
+        return self.split(rows, int(np.median(self.bins[rows]) - 0.5) or 1, upper=False)
+
+    def split(self, rows: np.ndarray, last_bin: int, upper: bool) -> Condition:
+        """One side of the gap that these rows leave after a bin."""
+        values, bins = self.numbers[rows], self.bins[rows]
+        lower, higher = values[(bins <= last_bin) & (bins > 0)], values[bins > last_bin]
+        if not len(lower) or not len(higher):
+            return Within(self.name)
+        cut = _between(lower.max(), higher.min())
+        return Within(self.name, low=cut, open_low=True) if upper else Within(self.name, high=cut)
+
+    def refit(self, wins: np.ndarray, losses: np.ndarray, worth: float) -> list[Condition]:
+        """The best upper bound, lower bound and interval, on the exact values and not the bins."""
+        size = len(self._levels)
+        won, lost = (np.bincount(self._ranks[rows], minlength=size)[:size] for rows in (wins, losses))
+        [present] = np.nonzero(won + lost)
+        if not len(present):
+            return []
+        levels, totals = self._levels[present], np.append(0, np.cumsum((won - lost)[present]))
+        stop = int(np.argmax(totals - np.minimum.accumulate(totals)))
+        spans = (
+            (0, int(np.argmax(totals))),
+            (int(np.argmin(totals)), len(levels)),
+            (int(np.argmin(totals[: stop + 1])), stop),
+        )
+        return [self._spanning(levels, start, stop) for start, stop in dict.fromkeys(spans) if start < stop]
+
+    def _spanning(self, levels: np.ndarray, start: int, stop: int) -> Within:
+        low = _between(levels[start - 1], levels[start]) if start else -math.inf
+        high = _between(levels[stop - 1], levels[stop]) if stop < len(levels) else math.inf
+        return Within(self.name, low, high, open_low=start > 0)
+
+
+def _numbers(name: str, cells: Sequence[Any]) -> np.ndarray:
+    odd = {kind for kind in set(map(type, cells)) if not issubclass(kind, numbers.Real | type(None))}
+    if odd or np.isinf(found := np.array(cells, float)).any():
+        cell = next(cell for cell in cells if type(cell) in odd or (cell is not None and math.isinf(cell)))
+        raise LearnkitError(f"An example has {cell!r} for {name!r}; expected a finite number or None.")
+    return found
+
+
+def _between(low: float, high: float) -> float:
+    """A short decimal in the middle half of a gap, so that `low <= result < high`."""
+    low, high = float(low), float(high)
+    middle = low / 2 + high / 2
+    for digits in range(1, 17):
+        short = float(f"{middle:.{digits}g}")
+        if abs(short - middle) <= high / 4 - low / 4 and low <= short < high:
+            return short
+    return low

@@ -1,0 +1,144 @@
+"""The learner that holds the examples and the rules."""
+
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from typing import Any
+
+import attrs
+
+from learnkit import Lab, LearnkitError
+from learnkit.checks import check_number, field_check
+from learnkit.evaluation.bounds import supported_error
+from learnkit.spaces import DecisionList, Rules
+
+from .evidence import Evidence
+from .revision import Reviser
+from .tuning import Tuner
+
+Advice = Iterable[str] | None
+
+
+@attrs.define(eq=False)
+class ProductionRules:
+    """Finds the rule behind each kind of error, and changes its values, variables or action, or inserts a rule above.
+
+    Attributes:
+        space: a `Rules`; under `learn`, the problem's.
+        rules: written rules to start from, which change only where the examples speak against them. Under `learn`,
+            the incumbent.
+        simplicity: the weight of a rule's length against its errors. Raise it for fewer rules; 0 trusts every label.
+        teacher: called with an example that the rules get wrong and its label; names the attributes that decide it.
+    """
+
+    space: Any = None
+    rules: DecisionList | str | None = attrs.field(default=None, kw_only=True)
+    simplicity: float = attrs.field(default=1.0, kw_only=True, validator=field_check(check_number, least=0))
+    teacher: Callable[[Any, Any], Advice] | None = attrs.field(default=None, kw_only=True)
+
+    _examples: list[tuple[Any, Hashable]] = attrs.field(init=False, factory=list, repr=False)
+    _advice: dict[int, frozenset[str]] = attrs.field(init=False, factory=dict, repr=False)
+    _current: DecisionList | None = attrs.field(init=False, default=None, repr=False)
+    _seen: int = attrs.field(init=False, default=0, repr=False)  # the examples that `_current` has met
+    _seen_afresh: int = attrs.field(init=False, default=0, repr=False)
+
+    @property
+    def hypotheses(self) -> list[DecisionList]:
+        """The one list of rules that it holds. Repairs wait until it is asked for, so a run of updates is cheap."""
+        if self._current is None:
+            self._current = self._given() or self.space.constant(self.space.labels[0])
+        if any(self._current.predict(x) != label for x, label in self._examples[self._seen :]):
+            self._current = self._revised(self._current)
+        self._seen = len(self._examples)
+        return [self._current]
+
+    def predict(self, x: Mapping[str, Any]) -> Any:
+        return self.hypotheses[0].predict(x)
+
+    def update(self, x: Mapping[str, Any], label: Hashable, advice: Advice = None) -> None:
+        """Learn from one example. `advice` names the attributes that decide its label."""
+        relevant = self._relevant(advice)
+        self.extend([(dict(x) if isinstance(x, Mapping) else x, label)])
+        if relevant:
+            self._advice[len(self._examples) - 1] = relevant
+
+    def extend(self, examples: Iterable[tuple[Mapping[str, Any], Hashable]]) -> None:
+        space, pairs = self._rule_space(), list(examples)
+        for label in dict.fromkeys(label for _, label in pairs):
+            space.constant(label)  # refuses a label that was not declared
+        for x, _ in pairs:
+            if not hasattr(x, "get") or not any(name in x for name in space.attributes):
+                raise LearnkitError(
+                    f"The example {x!r:.80} must map some of {', '.join(space.attributes):.200} to values."
+                )
+        self._examples += pairs
+
+    def search(self, lab: Lab) -> Iterator[list[DecisionList]]:
+        learner = attrs.evolve(self, space=lab.space)
+        if learner.rules is None and learner._rule_space().contains(lab.incumbent):
+            learner.rules = lab.incumbent
+        learner.extend(lab.examples())
+        [best] = learner.hypotheses
+        errors = sum(best.predict(x) != label for x, label in learner._examples)
+        lab.derive(best, lab.incumbent)
+        count = len(learner._examples)
+        bound = None if errors else supported_error(count, size=2 ** lab.space.bits(best))
+        lab.note(
+            "concept", {"examples": count, "errors": errors, "error_bound": bound, "advised": len(learner._advice)}
+        )
+        yield [best]
+
+    def _revised(self, rules: DecisionList) -> DecisionList:
+        evidence, given = Evidence(self.space, self._examples), self._given()
+        self._consult(rules)
+        reviser = Reviser(
+            evidence, Tuner(evidence, self.simplicity, given.rules if given else (), self._advice.values())
+        )
+        advised = rules
+        for row, relevant in self._advice.items():
+            x, label = self._examples[row]
+            if row >= self._seen and advised.predict(x) != label:
+                advised = reviser.advised(advised, row, label, relevant)
+        starts = [advised]
+        # Repairs keep to one way of seeing the concept, so now and then they compete with a fresh start. Of two
+        # labels, either may be the one that is simple to describe.
+        if evidence.size >= 1.25 * self._seen_afresh and not self._advice:
+            self._seen_afresh = evidence.size
+            commonest = Counter(label for _, label in self._examples).most_common(2 if evidence.n_labels == 2 else 1)
+            fresh = [self.space.constant(label) for label, _ in commonest]
+            starts = [advised, *fresh] if advised.rules else fresh
+        return min(map(reviser.revise, starts), key=reviser.length)
+
+    def _consult(self, rules: DecisionList) -> None:
+        if self.teacher is None:
+            return
+        for row, (x, label) in enumerate(self._examples[self._seen :], self._seen):
+            if (
+                row not in self._advice
+                and rules.predict(x) != label
+                and (relevant := self._relevant(self.teacher(x, label)))
+            ):
+                self._advice[row] = relevant
+
+    def _relevant(self, advice: Advice) -> frozenset[str]:
+        names = frozenset([advice] if isinstance(advice, str) else advice or ())
+        if unknown := names - self._rule_space().attributes.keys():
+            raise LearnkitError(
+                f"The advice names {min(unknown, key=str)!r}, which is no attribute. "
+                f"Choose from {', '.join(self.space.attributes):.200}."
+            )
+        return names
+
+    def _given(self) -> DecisionList | None:
+        space = self._rule_space()
+        rules = space.parse(self.rules) if isinstance(self.rules, str) else self.rules
+        if rules is not None and not space.contains(rules):
+            raise LearnkitError(f"The starting rules {rules!r:.80} are not of this space. Give them as text.")
+        return rules
+
+    def _rule_space(self) -> Rules:
+        if not isinstance(self.space, Rules):
+            raise LearnkitError(
+                f"production-rules needs a learnkit.spaces.Rules(attributes, labels); got {self.space!r:.80}. "
+                "On a space ordered by generality, use depth-first, breadth-first or version-space."
+            )
+        return self.space
