@@ -66,7 +66,7 @@ def main():
     row(*["---"] * (1 + len(TESTBEDS)))
     row("Inferred(), untuned", *(found["inferred"] for found in run_experiment(TESTBEDS, "inferred").errors.values()))
     for name, variants in CLASSICS.items():
-        errors = run_experiment(TESTBEDS, variants, sweep={"rate": RATES}).errors
+        errors = run_experiment(TESTBEDS, variants, seeds=3, sweep={"rate": RATES}).errors
         row(f"{name}, best of {len(variants) * len(RATES)}", *(min(found.values()) for found in errors.values()))
     print()
     row("other worlds", "Inferred()", "ProfitSharing()")

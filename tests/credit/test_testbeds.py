@@ -139,6 +139,7 @@ def test_replay_averages_over_what_it_cannot_see():
         ({"step": lambda state, action: ([1], 0)}, "hashable"),
         ({"step": lambda state, action: (None, math.nan)}, "gave"),
         ({"step": lambda state, action: [(0.5, None, 0)]}, "add up to 1"),
+        ({"step": lambda state, action: (None, np.random.default_rng().random())}, "no random"),
         ({"start": [0, 1]}, "start is"),
         ({"actions": 2}, "List one or more"),
         ({"policy": lambda seen: 0}, "mapping from action"),

@@ -13,7 +13,10 @@ def experiment_text(experiment: Experiment) -> str:
         if testbeds := {name: found for name, found in experiment.testbeds.items() if found.kind == kind}:
             blocks += _section(experiment, testbeds)
     key = "The error is sum((estimate - truth)²) / sum(truth²): 0 is exact, and giving no credit at all scores 1."
-    return "\n\n".join([*blocks, "\n".join([key, *(f"Note: {note}" for note in experiment.notes)])])
+    notes = list(experiment.notes)
+    if any(verdict.accepted and verdict.warnings for verdict in experiment.verdicts.values()):
+        notes.append("On so few seeds, the risk of a verdict assumes roughly symmetric differences in error.")
+    return "\n\n".join([*blocks, "\n".join([key, *(f"Note: {note}" for note in notes)])])
 
 
 def curves_text(experiment: Experiment) -> str:

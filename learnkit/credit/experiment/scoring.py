@@ -3,8 +3,10 @@
 import contextlib
 import functools
 import math
+import sysconfig
 import traceback
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,6 +22,7 @@ TEST_EPISODES = 50
 TEST_STEPS = 1_000
 """Each seed is scored on fresh episodes: at least so many of them, with at least so many steps in all."""
 
+_LIBRARIES = (str(Path(__file__).parents[2]), sysconfig.get_path("purelib"), sysconfig.get_path("stdlib"), "<")
 _EXACT = 1e-20  # an error below this is rounding, and must not decide a verdict
 
 
@@ -87,13 +90,9 @@ def blamed(culprit: str) -> Iterator[None]:
         raise LearnkitError(f"{culprit}: {error}") from error
     except Exception as error:
         frames = traceback.extract_tb(error.__traceback__)
-        own = [frame for frame in frames if not {"learnkit", "site-packages"} & set(_folders(frame.filename)[-4:])]
+        own = [frame for frame in frames if not frame.filename.startswith(_LIBRARIES)]
         where = f" at {own[-1].filename}, line {own[-1].lineno}" if own else ""
         raise LearnkitError(f"{culprit} failed{where}: {type(error).__name__}: {error}") from error
-
-
-def _folders(filename: str) -> list[str]:
-    return filename.replace("\\", "/").split("/")[:-1]
 
 
 def _learner(method: Entry, world: World, seed: int) -> Any:

@@ -68,7 +68,7 @@ class Inferred:
         self._ledger.record(episode, _columns(bootstrapped(episode, self._choices, self._worth), self._wage))
         self._values.clear()
         self._episodes += 1
-        if self._episodes >= self._next_fit or self._model is None:
+        if self._episodes >= self._next_fit:
             self._model = self._fit()
             self._next_fit = self._episodes * REFIT_GROWTH
 

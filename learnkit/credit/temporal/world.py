@@ -16,6 +16,9 @@ from learnkit.errors import LearnkitError
 MAX_STATES = 200_000
 MAX_STEPS = 100_000
 
+_REMEMBERED = 20_000
+_DOUBTED = 50  # the first few transitions are asked for several times, to catch a step that draws its own luck
+
 Chances = TypeVar("Chances", bound=tuple[Any, ...])
 
 
@@ -118,15 +121,24 @@ class World:
     def outcomes(self, state: Hashable, action: Hashable) -> list[Outcome]:
         """All that may follow an action: the probability, the next state, and the reward before noise."""
         if (state, action) not in self._outcomes:
-            given = self.step(state, action)
-            if not (found := _checked([(1.0, *given)] if isinstance(given, tuple) else given)):
+            found = self._ask(state, action)
+            if len(self._outcomes) < _DOUBTED and any(self._ask(state, action) != found for _ in range(8)):
                 raise LearnkitError(
-                    f"The world's step({state!r}, {action!r}) gave {given!r}. Return (next state, reward), or a list "
-                    "of (probability, next state, reward) whose probabilities add up to 1. States must be hashable."
+                    f"The world's step({state!r}, {action!r}) answers differently from call to call. Draw no random "
+                    "numbers in it: return a list of (probability, next state, reward), or set noise=."
                 )
             _make_room(self._outcomes)
             self._outcomes[state, action] = found
         return self._outcomes[state, action]
+
+    def _ask(self, state: Hashable, action: Hashable) -> list[Outcome]:
+        given = self.step(state, action)
+        if found := _checked([(1.0, *given)] if isinstance(given, tuple) else given):
+            return found
+        raise LearnkitError(
+            f"The world's step({state!r}, {action!r}) gave {given!r}. Return (next state, reward), or a list "
+            "of (probability, next state, reward) whose probabilities add up to 1. States must be hashable."
+        )
 
     def _policy(self, state: Hashable) -> list[tuple[float, Hashable]]:
         if self.policy is None:
@@ -185,7 +197,7 @@ class World:
 
 
 def _make_room(cache: dict[Hashable, Any]) -> None:
-    if len(cache) > 2 * MAX_STATES:
+    if len(cache) > _REMEMBERED:
         cache.clear()
 
 

@@ -36,9 +36,10 @@ def scope(
         t, context, earlier = state
         marks = (mark(context, action), *earlier)
         reward = sum(weight * x for weight, x in zip(weights, marks, strict=False))
+        pending = marks[: len(weights) - 1]
         if t + 1 >= length:
-            return (t + 1, contexts, marks[: len(weights) - 1]) if t + 1 < steps else None, reward
-        return [(1 / contexts, (t + 1, after, marks[: len(weights) - 1]), reward) for after in range(contexts)]
+            return (t + 1, contexts, pending) if t + 1 < steps else None, reward
+        return [(1 / contexts, (t + 1, after, pending), reward) for after in range(contexts)]
 
     def effect(state: Any, action: int) -> float:
         usual = 0 if state[1] == contexts else 2 / actions - 1
