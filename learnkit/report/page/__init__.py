@@ -8,10 +8,12 @@ from typing import Any
 from learnkit.comparison import Comparison
 from learnkit.credit.experiment import Experiment
 from learnkit.credit.parts import StructuralCredit
+from learnkit.domains.tables.concept import Concept
 from learnkit.engine.result import Result
 from learnkit.errors import LearnkitError
 from learnkit.report.page.blocks import Page, Section, folded
 from learnkit.report.page.comparison import comparison_page
+from learnkit.report.page.concept import concept_page
 from learnkit.report.page.experiment import experiment_page
 from learnkit.report.page.markup import Content, Html, clip, tag
 from learnkit.report.page.parts import credit_page
@@ -22,6 +24,7 @@ __all__ = ["embed", "render"]
 _PAGES: dict[type, Any] = {
     Result: run_page,
     Comparison: comparison_page,
+    Concept: concept_page,
     Experiment: experiment_page,
     StructuralCredit: credit_page,
 }

@@ -12,6 +12,8 @@ Tone = Literal["good", "fair", "bad", "unsure"]
 MOST_ROWS = 60
 _MOST_COLUMNS = 60
 _SHADES = 4
+_DIGIT, _PADDING, _WORDS_ROOM = 9, 18, 120  # pixels
+_WIDEST = 11  # hundreds of pixels: more than a page ever has
 
 
 @attrs.frozen
@@ -49,7 +51,10 @@ def facts(values: Mapping[str, str]) -> Html:
 
 
 def code(label: str, text: str) -> Html:
-    return tag("figure.code", tag("figcaption", label), tag("pre", clip(text, 12_000, 200)))
+    """What follows an empty line, such as the key to a formula, is folded away."""
+    gist, _, rest = clip(text.strip("\n"), 12_000, 200).partition("\n\n")
+    more = folded("the rest of it", tag("pre", rest)) if rest else None
+    return tag("figure.code", tag("figcaption", label), tag("div", tag("pre", gist), more))
 
 
 def remarks(lines: Iterable[str]) -> Content:
@@ -73,26 +78,34 @@ def badge(words: str, tone: Tone) -> Html:
     return tag(f"span.badge.{tone}", words)
 
 
-def table(header: Sequence[str], rows: Sequence[Sequence[str | Shaded]], align: str = "") -> Content:
+def table(header: Sequence[str], rows: Sequence[Sequence[str | Shaded]], align: str = "<") -> Content:
     """The first column names the rows. `align` has `<` for each column of words; the rest are numbers."""
     labels = [clip(label, 80) for label in header[:_MOST_COLUMNS]]
-    kinds = [".words" if side == "<" else "" for side in (align or "<").ljust(len(labels), ">")]
+    kinds = [".words" if side == "<" else "" for side in align.ljust(len(labels), ">")]
     head = tag("tr", (tag(f"th{kind}", label, scope="col") for label, kind in zip(labels, kinds, strict=False)))
     body = (
         tag("tr", tag("th.words", _text(first), scope="row"), map(_cell, cells, labels[1:], kinds[1:]))
         for first, *cells in rows[:MOST_ROWS]
     )
     return [
-        fitted(len(labels), tag("table", tag("thead", head), tag("tbody", body))),
+        fitted(tag("table", tag("thead", head), tag("tbody", body)), room(labels, rows[:MOST_ROWS], align)),
         left_out(len(rows) - MOST_ROWS, "more rows"),
         left_out(len(header) - _MOST_COLUMNS, "more columns"),
     ]
 
 
-def fitted(columns: int, table: Html) -> Html:
-    """Where a table has no room for so many columns, each row becomes a card of labelled cells: nothing scrolls."""
-    size = "vast" if columns > 10 else "wide" if columns > 6 else "medium" if columns > 2 else ""
-    return tag(f"div.fitted.{size}", table)
+def fitted(table: Html, pixels: int) -> Html:
+    """Where a table has less room than it needs, each row becomes a card of labelled cells: nothing scrolls."""
+    return tag(f"div.fitted.needs{min(math.ceil(pixels / 100), _WIDEST)}", table)
+
+
+def room(header: Sequence[str], rows: Sequence[Sequence[str | Shaded]], align: str = "<") -> int:
+    """About how many pixels a table needs. Words and headings wrap; numbers do not."""
+    longest = [max((len(_text(row[column])) for row in rows), default=0) for column in range(len(header))]
+    return sum(
+        _WORDS_ROOM if side == "<" else _DIGIT * max(length, min(len(label), 8)) + _PADDING
+        for length, label, side in zip(longest, header, align.ljust(len(header), ">"), strict=False)
+    )
 
 
 def _cell(cell: str | Shaded, label: str, kind: str) -> Html:

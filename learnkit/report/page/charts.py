@@ -14,7 +14,7 @@ from learnkit.report.page.markup import Content, Html, clip, tag
 Point = tuple[float, float]
 COLOURS = 10
 _GRID = 1000
-_STRIP_COLUMNS = 3  # the room that a strip takes
+_STRIP_ROOM = 200
 _MOST_POINTS = 200
 
 
@@ -52,16 +52,16 @@ def line(x: Axis, y: Axis, points: Sequence[Point], style: str) -> Html:
         if math.isfinite(up):
             commands.append(f"{pen}{_place(x, y, (across, up))}{'h.01' if pen == 'M' else ''}")
         pen = "L" if math.isfinite(up) else "M"
-    return stretched(tag(f"path.line.{style}", d="".join(commands)))
+    return _stretched(tag(f"path.{'line' if len(points) > 1 else 'spot'}.{style}", d="".join(commands)))
 
 
 def dots(x: Axis, y: Axis, points: Iterable[Point], style: str) -> Html:
     """Of dots that would hide each other only one is drawn, which bounds their number."""
     apart = {(round(120 * x.share(point[0])), round(45 * y.share(point[1]))): point for point in points}
-    return stretched(tag(f"g.dots.{style}", _paths([f"M{_place(x, y, point)}h.01" for point in apart.values()])))
+    return _stretched(tag(f"g.dots.{style}", _paths([f"M{_place(x, y, point)}h.01" for point in apart.values()])))
 
 
-def stretched(*content: Content) -> Html:
+def _stretched(*content: Content) -> Html:
     return tag("svg", content, viewBox=f"0 0 {_GRID} {_GRID}", preserveAspectRatio="none")
 
 
@@ -88,13 +88,13 @@ def strip(x: Axis, label: str, *marks: Content) -> Html:
     return tag("td.strip", canvas(label, 34, grid, marks))
 
 
-def strip_table(x: Axis, header: Sequence[str], rows: Iterable[Content]) -> Html:
-    """Each row is a name, a `strip` and further cells; the axis is labelled once, on top."""
+def strip_table(x: Axis, header: Sequence[str], rows: Iterable[Content], pixels: int) -> Html:
+    """Each row is a name, a `strip` and further cells; together they need `pixels`, the strip apart."""
     labels = [tag("text.below", label, x=percent(share), y=13) for share, label in x.marks()]
     scale = tag("th.strip", canvas("scale", 16, labels), scope="col")
     first, *others = (clip(label, 40) for label in header)
     head = tag("tr", tag("th.words", first, scope="col"), scale, (tag("th", label, scope="col") for label in others))
-    return fitted(len(header) + _STRIP_COLUMNS, tag("table.strips", tag("thead", head), tag("tbody", rows)))
+    return fitted(tag("table.strips", tag("thead", head), tag("tbody", rows)), pixels + _STRIP_ROOM)
 
 
 def _place(x: Axis, y: Axis, point: Point) -> str:

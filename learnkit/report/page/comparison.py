@@ -69,4 +69,5 @@ def _others(comparison: Comparison) -> Iterator[Section]:
 def _orderings(comparison: Comparison) -> Iterator[Section]:
     if comparison.orderings:
         header, *rows = wording.ordering_rows(comparison.orderings)
-        yield Section("Orderings", " ".join(disagreements(comparison.orderings)), table(header, rows, "<<<"))
+        lead, *details = disagreements(comparison.orderings)
+        yield Section("Orderings", lead, [table(header, rows, "<<<"), remarks(details)])

@@ -17,11 +17,12 @@ _MOST_BARS = 100
 
 def experiment_page(experiment: Experiment) -> Page:
     accepted = [method for method, verdict in experiment.verdicts.items() if verdict.accepted]
-    methods = dict.fromkeys(method for found in experiment.testbeds.values() for method in found.scores)
     styles = {
-        method: charts.colour(index) + ".dashed" * (index >= charts.COLOURS) for index, method in enumerate(methods)
+        method: charts.colour(index) + ".dashed" * (index >= charts.COLOURS)
+        for found in experiment.testbeds.values()
+        for index, method in enumerate(found.scores)
     }
-    counts = {"methods": len(methods), "testbeds": len(experiment.testbeds), "seeds": experiment.seeds}
+    counts = {"methods": len(styles), "testbeds": len(experiment.testbeds), "seeds": experiment.seeds}
     return Page(
         kind="Credit experiment",
         tone="good" if accepted else "unsure",
@@ -38,11 +39,15 @@ def experiment_page(experiment: Experiment) -> Page:
 
 
 def _lead(experiment: Experiment, accepted: int) -> str:
-    if not experiment.verdicts:
-        return "No method was put to the gate. The errors below are all that was measured."
-    return (
-        f"{accepted} of {len(experiment.verdicts)} came closer to the true credit than their baseline on every testbed."
-    )
+    count = f"{accepted} of {len(experiment.verdicts)} beat their baseline on every testbed."
+    sentences = [count if experiment.verdicts else "No method was put to the gate."]
+    for kind, testbeds in _by_kind(experiment).items():
+        methods = next(iter(testbeds.values())).scores
+        worst = {method: max(found.scores[method].error for found in testbeds.values()) for method in methods}
+        if math.isfinite(least := min(worst.values(), default=math.inf)) and len(worst) > 1:
+            best = " and ".join(method for method in worst if worst[method] == least)
+            sentences.append(f"For {kind} credit, the worst error is least with {best}: {_figure(least)}.")
+    return " ".join(sentences)
 
 
 def _verdicts(experiment: Experiment) -> Iterator[Section]:
@@ -142,7 +147,7 @@ def _example(found: Findings, styles: Mapping[str, str]) -> Content:
     reach = 2 * max(map(abs, truth), default=0) or math.inf
     estimates = [value for score in found.scores.values() for value in score.example[:_MOST_BARS]]
     y = linear([0, *truth, *(min(max(value, -reach), reach) for value in estimates)], margin=0.05)
-    x = Axis(0.5, max(len(truth), 1) + 0.5, linear([1, len(truth)], whole=True).ticks)
+    x = Axis(-0.5, max(len(truth), 1) - 0.5, linear([0, max(len(truth) - 1, 1)], whole=True).ticks)
     across = "step" if found.kind == "temporal" else "part"
     figures = [
         tag(
@@ -160,10 +165,10 @@ def _example(found: Findings, styles: Mapping[str, str]) -> Content:
         )
         for method, score in found.scores.items()
     ]
-    names = "; ".join(f"{number}: {label}" for number, label in enumerate(found.labels[:_MOST_BARS], 1))
+    named = [f"{place}: {label}" for place, label in enumerate(found.labels[:_MOST_BARS]) if label != str(place)]
     return [
         tag("div.multiples", figures),
-        small(clip(f"{across.capitalize()}s. {names}", 1_500)),
+        small(clip("; ".join(named), 1_500)) if named else None,
         left_out(len(found.example) - len(truth), f"more {across}s"),
     ]
 
@@ -177,6 +182,6 @@ def _columns(x: Axis, y: Axis, values: Sequence[float], style: str, width: float
             y=percent(1 - y.share(max(value, 0))),
             height=percent(abs(y.share(value) - y.share(0))),
         )
-        for place, value in enumerate(values, 1)
+        for place, value in enumerate(values)
         if math.isfinite(value) and value
     ]

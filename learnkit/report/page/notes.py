@@ -5,7 +5,6 @@ import json
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
-from learnkit.engine.result import Result
 from learnkit.report.page import charts
 from learnkit.report.page.axes import linear
 from learnkit.report.page.blocks import MOST_ROWS, Section, Shaded, badge, code, left_out, table
@@ -19,8 +18,8 @@ _LINES_A_CHART = 8
 _MOST_LINES = 48
 
 
-def note_sections(result: Result) -> Iterator[Section]:
-    notes = sorted(result.notes.items(), key=lambda note: note[0] not in _KNOWN)
+def note_sections(given: Mapping[str, Any]) -> Iterator[Section]:
+    notes = sorted(given.items(), key=lambda note: note[0] not in _KNOWN)
     for name, data in notes[:_MOST_NOTES]:
         yield _section(str(name), data)
     if rest := [str(name) for name, _ in notes[_MOST_NOTES:]]:
@@ -58,7 +57,7 @@ def _utility(note: Mapping[str, Any]) -> Section:
     largest = max((abs(gain or 0) for rule in rules for gain in rule["improvements"].values()), default=0) or 1
     rows: list[list[str | Shaded]] = [
         [
-            tag("span", badge("kept", "good") if rule["chosen"] else None, tag("code", clip(rule["rule"], 400))),
+            tag("span", badge("chosen", "good") if rule["chosen"] else None, tag("code", clip(rule["rule"], 400))),
             str(rule["explains"]),
             *("-" if gain is None else Shaded(signed(gain), gain / largest) for gain in gains),
         ]

@@ -7,11 +7,12 @@ from typing import Any
 from learnkit.credit.parts import StructuralCredit
 from learnkit.report.page import charts
 from learnkit.report.page.axes import Axis, linear
-from learnkit.report.page.blocks import Page, Section, Shaded, code, facts, small, table
+from learnkit.report.page.blocks import Page, Section, Shaded, code, facts, folded, small, table
 from learnkit.report.page.markup import Content, Html, clip, tag
 from learnkit.report.text import signed
 
 _MOST_PARTS = 30
+_ROOM = 300  # pixels, for a part's name and credit
 
 
 def credit_page(credit: StructuralCredit) -> Page:
@@ -38,8 +39,10 @@ def credit_section(note: Mapping[str, Any]) -> Section:
         "Credit by part",
         f"By {note['method']}, in units of improvement. {note['basis']}",
         [
-            code("Explained", note["hypothesis"]["text"]) if "hypothesis" in note else None,
-            charts.strip_table(axis, ["part", "credit", "standard error"], (_row(axis, part) for part in parts)),
+            folded("The hypothesis that is explained", code("", note["hypothesis"]["text"]))
+            if "hypothesis" in note
+            else None,
+            charts.strip_table(axis, ["part", "credit"], [_row(axis, part) for part in parts], _ROOM),
             _by_subdomain(parts, note) if len(note["gain"]) > 1 else _totals(note),
             _shortest(note["shortest"]) if "shortest" in note else None,
         ],
@@ -54,6 +57,11 @@ def _weightiest(parts: Sequence[Mapping[str, Any]], subdomains: Sequence[str]) -
     kept, rest = sorted(order[:_MOST_PARTS], key=lambda part: -part["credit"]), order[_MOST_PARTS:]
     sums = {name: sum(part["credits"][name] for part in rest) for name in subdomains}
     return [*kept, {"part": f"({len(rest):,} more)", "credit": fmean(sums.values()), "error": None, "credits": sums}]
+
+
+def _credit(value: float) -> str:
+    """Four decimals for as long as they show anything, so that a column lines up."""
+    return f"{value:+.4f}" if 5e-5 <= abs(value) < 1 else signed(value)
 
 
 def _ends(part: Mapping[str, Any]) -> tuple[float, float]:
@@ -71,8 +79,7 @@ def _row(axis: Axis, part: Mapping[str, Any]) -> Html:
         "tr",
         tag("th.words", tag("code", clip(part["part"], 300)), scope="row"),
         charts.strip(axis, f"credit {signed(credit)}", marks),
-        tag("td", signed(credit), data_label="credit"),
-        tag("td", "?" if error is None else signed(error).lstrip("+"), data_label="standard error"),
+        tag("td.status", _credit(credit), tag("span.small", f" ± {_credit(error).lstrip('+')}") if error else None),
     )
 
 
@@ -82,13 +89,13 @@ def _by_subdomain(parts: Sequence[Mapping[str, Any]], note: Mapping[str, Any]) -
     rows: list[list[str | Shaded]] = [
         [
             tag("code", clip(part["part"], 300)),
-            *(Shaded(signed(part["credits"][name]), part["credits"][name] / largest) for name in names),
+            *(Shaded(_credit(part["credits"][name]), part["credits"][name] / largest) for name in names),
         ]
         for part in parts
     ]
     for label, values in (("with no part", note["base"]), ("whole gain", note["gain"])):
         if any(values.values()):
-            rows.append([label, *(signed(values[name]) for name in names)])
+            rows.append([label, *(_credit(values[name]) for name in names)])
     return [tag("h3", "By subdomain"), table(["part", *names], rows)]
 
 

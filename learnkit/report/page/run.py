@@ -1,7 +1,8 @@
 """The page of a learning run."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from typing import Any
 
 from learnkit.engine.result import Result
 from learnkit.report import text
@@ -14,7 +15,8 @@ from learnkit.report.page.search import lineage, progress
 _MOST_FINALISTS = 12
 
 
-def run_page(result: Result) -> Page:
+def run_page(result: Result, notes: Mapping[str, Any] | None = None) -> Page:
+    """`notes` are those to show, if not all."""
     verdict = result.verdict
     title = "Accepted" if result.accepted else "The incumbent stays" if result.finished else "No verdict yet"
     missed = "No candidate passed the gate; this is the nearest miss. " * bool(
@@ -31,7 +33,7 @@ def run_page(result: Result) -> Page:
             *_schedules(result),
             *progress(result),
             *lineage(result),
-            *note_sections(result),
+            *note_sections(result.notes if notes is None else notes),
             *_finalists(result),
         ],
     )

@@ -13,49 +13,63 @@ from learnkit.report.page import charts
 from learnkit.report.page.axes import linear, percent
 from learnkit.report.page.blocks import Section, small
 from learnkit.report.page.markup import Content, Html, clip, tag
+from learnkit.report.page.verdicts import tone
 from learnkit.report.text import signed
 
 _FEWEST_DRAWN = 5
-_FIRST_STEPS, _LAST_STEPS = 3, 5
-_WORDS = re.compile(r"\s+|[\w.]+|.")
+_STRETCHES = 25
+_MOST_STEPS = 6
+_WORDS = re.compile(r"(?:[\d.]+e[-+]\d+|[\w.]+|.)\s*", re.DOTALL)
 
 
 def progress(result: Result) -> Iterator[Section]:
     measured = [one for one in result.history[1:] if not one.failed and math.isfinite(_mean(one))]
-    finalist = _finalist(result)
-    if len(measured) < _FEWEST_DRAWN:
-        return
-    points, leaders = [_point(one) for one in measured], _leaders(measured, result.evaluations)
+    if len(measured) >= _FEWEST_DRAWN:
+        yield Section(
+            "Progress",
+            "Each hypothesis where it first appeared, against the incumbent of its time. "
+            "These means guided the search and flatter the best; only the gate's are evidence.",
+            _progress_chart(result, measured),
+        )
+
+
+def _progress_chart(result: Result, measured: Sequence[Tried]) -> Content:
+    points, leaders, finalist = list(map(_point, measured)), _leaders(measured), _finalist(result)
     final = [_point(finalist)] if finalist and math.isfinite(_mean(finalist)) else []
     floor = _floor([mean for _, mean in points], [mean for _, mean in (*leaders, *final)])
     shown = [point for point in points if point[1] >= floor]
-    x, y = linear([0, result.evaluations], whole=True), linear([0, *(mean for _, mean in shown)], margin=0.05)
+    x = linear([0, points[-1][0], *(spent for spent, _ in final)], whole=True)
+    y = linear([0, *(mean for _, mean in (*shown, *final))], margin=0.05)
     marks = [charts.dots(x, y, shown, "faint"), charts.line(x, y, leaders, "c0")]
-    marks += [tag("circle.mean.good", cx=x.at(spent), cy=percent(1 - y.share(mean)), r=6) for spent, mean in final]
     key = {"a hypothesis": "dot.faint", "best so far among the most tested": "c0"}
-    key |= {"accepted" if result.accepted else "nearest miss": "dot.good"} if final else {}
+    if len(points) >= _FEWEST_DRAWN * _STRETCHES:
+        marks.append(charts.line(x, y, _medians(points, floor), "c1"))
+        key["running median"] = "c1"
+    for spent, mean in final:
+        marks.append(tag(f"circle.mean.{tone(result.verdict)}", cx=x.at(spent), cy=percent(1 - y.share(mean)), r=7))
+        key["accepted" if result.accepted else "nearest miss"] = f"dot.{tone(result.verdict)}"
     hidden = {"below the chart": len(points) - len(shown), "that failed": sum(one.failed for one in result.history[1:])}
     counts = " and ".join(f"{count:,} {which}" for which, count in hidden.items() if count)
-    yield Section(
-        "Progress",
-        "Each hypothesis where it first appeared, against the incumbent of its time. "
-        "These means guided the search and flatter the best; only the gate's are evidence.",
-        [
-            charts.plot(x, y, marks, across="evaluations", up="mean improvement"),
-            charts.legend(key),
-            small(f"Not shown: {counts}.") if counts else None,
-        ],
-    )
+    return [
+        charts.plot(x, y, marks, across="evaluations", up="mean improvement"),
+        charts.legend(key),
+        small(f"Not shown: {counts}.") if counts else None,
+    ]
 
 
-def _leaders(measured: Sequence[Tried], end: int) -> list[charts.Point]:
+def _leaders(measured: Sequence[Tried]) -> list[charts.Point]:
     """The corners of a staircase. Hypotheses that were dropped after a few cases are left out: their means are luck."""
     counts = [sum(one.cases.values()) for one in measured]
     enough, corners, best = np.quantile(counts, 0.9, method="lower"), [], 0.0
     for one, count in zip(measured, counts, strict=True):
         if count >= enough and _mean(one) > best:
             corners += [(one.first_evaluation, best), (one.first_evaluation, best := _mean(one))]
-    return [(0, 0.0), *corners, (end, best)]
+    return [(0, 0.0), *corners, (measured[-1].first_evaluation, best)]
+
+
+def _medians(points: Sequence[charts.Point], floor: float) -> list[charts.Point]:
+    middles = (np.median(stretch, axis=0).tolist() for stretch in np.array_split(np.array(points), _STRETCHES))
+    return [(spent, mean if mean >= floor else math.nan) for spent, mean in middles]
 
 
 def _floor(means: Sequence[float], wanted: Sequence[float]) -> float:
@@ -72,15 +86,12 @@ def lineage(result: Result) -> Iterator[Section]:
     while line[-1].parents:
         line.append(history[line[-1].parents[0]])
     line.reverse()
-    skipped = len(line) - _FIRST_STEPS - _LAST_STEPS
-    shown = [*line[:_FIRST_STEPS], *line[-_LAST_STEPS:]] if skipped > 1 else line
-    texts = [clip(result.describe(one.hypothesis), 500, 10) for one in shown]
-    steps = [_step(*step) for step in zip(shown, texts, [texts[0], *texts], strict=False)]
-    if skipped > 1:
-        steps.insert(_FIRST_STEPS, tag("li.gap", f"{skipped:,} more generations"))
-    whose = "winner" if result.accepted else "nearest miss"
-    lead = "From its oldest ancestor, by first parents. What is new since the one above is marked."
-    yield Section(f"Lineage of the {whose}", lead, tag("ol.lineage", steps))
+    places = sorted({round(step * (len(line) - 1) / (_MOST_STEPS - 1)) for step in range(_MOST_STEPS)})
+    texts = [clip(result.describe(line[place].hypothesis).partition("\n\n")[0], 500, 10) for place in places]
+    steps = [_step(line[at], text, before) for at, text, before in zip(places, texts, [texts[0], *texts], strict=False)]
+    which = f"{len(places)} of its {len(line):,} generations" if len(places) < len(line) else "Its generations"
+    lead = f"{which}, by first parents. What is new since the one above is marked."
+    yield Section(f"Lineage of the {'winner' if result.accepted else 'nearest miss'}", lead, tag("ol.lineage", steps))
 
 
 def _step(one: Tried, text: str, before: str) -> Html:
@@ -98,11 +109,13 @@ def _name(number: int) -> str:
 
 
 def _marked(text: str, before: str) -> Content:
-    old, new = _WORDS.findall(before), _WORDS.findall(text)
+    """Spaces and line breaks go with the word before them, and a change in them is no change."""
+    words = _WORDS.findall(text)
+    old, new = ([word.strip() for word in each] for each in (_WORDS.findall(before), words))
     return [
-        words if change == "equal" or not words.strip() else tag("mark", words)
+        part if change == "equal" or not part.strip() else [tag("mark", part.rstrip()), part[len(part.rstrip()) :]]
         for change, _, _, start, end in difflib.SequenceMatcher(None, old, new, autojunk=False).get_opcodes()
-        for words in ["".join(new[start:end])]
+        for part in ["".join(words[start:end])]
     ]
 
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from learnkit.evaluation import SubdomainVerdict, Verdict
 from learnkit.report.page import charts
 from learnkit.report.page.axes import Axis, linear
-from learnkit.report.page.blocks import MOST_ROWS, Tone, badge, left_out, small
+from learnkit.report.page.blocks import MOST_ROWS, Tone, badge, left_out, remarks, room, small
 from learnkit.report.page.markup import Content, Html, clip, tag
 from learnkit.report.text import verdict_rows
 
@@ -31,7 +31,8 @@ def intervals(
     axis = _axis([found[row] for row in shown], tolerance)
     lines = [_row(axis, header, body[row], found[row], tolerance) for row in shown]
     return [
-        charts.strip_table(axis, header, lines),
+        charts.strip_table(axis, header, lines, room(header, [[*body[row][:-1], found[row].status] for row in shown])),
+        remarks(f"{body[row][0]}: {body[row][-1]}." for row in shown if body[row][-1] != found[row].status),
         small(f"The dashed line is the tolerance, {tolerance:g}.") if tolerance else None,
         left_out(len(found) - most, "more subdomains, none of which did worse than these"),
     ]
@@ -39,13 +40,14 @@ def intervals(
 
 def _axis(found: Sequence[SubdomainVerdict], tolerance: float) -> Axis:
     """One very wide interval runs off the edge, and does not squeeze the others."""
-    reach = 4 * statistics.median(max(map(abs, one.interval)) for one in found)
+    usual = statistics.median(max(map(abs, one.interval)) for one in found)
+    reach = max(4 * usual, *(abs(one.mean) for one in found))
     ends = [min(max(end, one.mean - reach), one.mean + reach) for one in found for end in one.interval]
     return linear([0.0, -tolerance, *ends], margin=0.06)
 
 
 def _row(axis: Axis, header: Sequence[str], cells: Sequence[str], found: SubdomainVerdict, tolerance: float) -> Html:
-    name, *numbers, status = cells
+    name, *numbers, _ = cells
     colour = _TONES[found.status]
     marks = [charts.rule(axis, -tolerance, "limit") if tolerance else None, _interval(axis, found) if found.n else None]
     return tag(
@@ -53,7 +55,7 @@ def _row(axis: Axis, header: Sequence[str], cells: Sequence[str], found: Subdoma
         tag("th.words", clip(name), scope="row"),
         charts.strip(axis, f"{name}: {found.status}", marks),
         (tag("td", cell, data_label=clip(label, 30)) for label, cell in zip(header[1:], numbers, strict=False)),
-        tag("td.status", badge(found.status, colour), tag("small", clip(status.removeprefix(found.status).strip()))),
+        tag("td.status", badge(found.status, colour)),
     )
 
 
