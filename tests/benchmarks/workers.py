@@ -9,6 +9,13 @@ from pathlib import Path
 import learnkit as lk
 from learnkit.spaces import Parameters, Real
 
+_LITTLE_HOUSEKEEPING = {  # 32 workers that monitor themselves in one process would take much of a core
+    "distributed.admin.system-monitor.interval": "1h",
+    "distributed.admin.tick.interval": "1s",
+    "distributed.worker.profile.enabled": False,
+    "distributed.worker.memory.monitor-interval": "1h",
+}
+
 
 def problem(work, seconds, log=None):
     def evaluate(hypothesis, case):
@@ -54,6 +61,7 @@ def busy_share(client, seconds, budget):
 
 
 def main():
+    import dask
     import distributed
 
     lk.learn(problem(compute, 0), budget=500)  # imports
@@ -66,6 +74,7 @@ def main():
         print(f"| {label} | 2 processes | {speed_up(*case):.2f} times as fast as one |", flush=True)
     quiet = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
     with (
+        dask.config.set(_LITTLE_HOUSEKEEPING),
         distributed.LocalCluster(
             n_workers=32,
             threads_per_worker=1,

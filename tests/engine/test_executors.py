@@ -2,6 +2,7 @@
 
 import contextlib
 import ctypes
+import ctypes.util
 import faulthandler
 import logging
 import math
@@ -22,15 +23,15 @@ import numpy as np
 import psutil
 import pytest
 
+import learnkit as lk
 from learnkit import LearnkitError
 from learnkit.engine.evaluator import Evaluator, Failure
 from learnkit.engine.executors import open_executor, outpost
 from learnkit.engine.executors.batching import Backlog, Pace
+from learnkit.spaces import Integer, Parameters, Real
 
 cloudpickle.register_pickle_by_value(sys.modules[__name__])
 pytestmark = pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
-
-ISOLATING = ["one worker", "two workers", "fresh interpreters", "dask"]
 
 
 def local_cluster(**settings):
@@ -65,7 +66,7 @@ def executor(kind, request, monkeypatch):
         "in process": {},
         "one worker": {"timeout": 1000},
         "two workers": {"workers": 2},
-        "fresh interpreters": {"workers": 2},
+        "fresh interpreters": {"timeout": 1000},
         "dask": {"client": request.getfixturevalue("client") if kind == "dask" else None},
     }[kind]
     monkeypatch.setenv("LEARNKIT_FORK", "0" if kind == "fresh interpreters" else "1")
@@ -117,7 +118,7 @@ def segfault():
     ctypes.string_at(0)
 
 
-@pytest.mark.parametrize("kind", ["in process", *ISOLATING])
+@pytest.mark.parametrize("kind", ["in process", "one worker", "two workers", "fresh interpreters", "dask"])
 class TestEveryExecutor:
     def test_closures_seeds_and_local_classes_give_the_plain_result(self, executor):
         class Rule:
@@ -149,7 +150,7 @@ class TestEveryExecutor:
         assert len(run(opened, 10_000, deadline=time.monotonic() + 0.3)) < 200
 
 
-@pytest.mark.parametrize("kind", ISOLATING)
+@pytest.mark.parametrize("kind", ["one worker", "two workers", "dask"])
 class TestIsolation:
     def test_a_crash_fails_alone_and_no_job_is_repeated(self, executor, tmp_path):
         def evaluate(hypothesis, case):
@@ -255,6 +256,31 @@ def test_a_problem_that_cannot_travel_is_named(executor):
         run(executor(evaluator_of(max, [threading.Lock()])), 1)
     with pytest.raises(LearnkitError, match=r"could not load the problem.*a_module_that_workers_lack"):
         run(executor(evaluator_of(max, [Homesick()])), 1)
+
+
+@pytest.mark.parametrize("kind", ["fresh interpreters"])
+def test_fresh_interpreters_are_isolated_too(executor):
+    opened = executor(lambda h, case: [segfault, int, lambda: time.sleep(600)][case](), timeout=1.5)
+    assert kinds(run(opened, 3)) == {0: "crashed", 2: "timed out"}
+
+
+@pytest.mark.parametrize("kind", ["two workers", "dask"])
+def test_learn_gives_one_result_whatever_the_workers(kind, client):
+    def evaluate(h, case, seed):
+        if h["n"] == 5:
+            segfault() if os.getpid() != home else 1 / 0
+        return 1 + (h["n"] - 7) ** 2 + h["x"] + np.random.default_rng([seed, h["n"]]).random()
+
+    home, space = os.getpid(), Parameters({"n": Integer(1, 9), "x": Real(0, 1)})
+    problem = lk.Problem(space, {"n": 2, "x": 0.5}, {"odd": int, "even": int}, evaluate)
+    spread = {"executor": client} if kind == "dask" else {"workers": 2}
+    alone, together = (lk.learn(problem, budget=300, **where) for where in ({}, spread))
+    assert alone.accepted
+    assert (alone.best, alone.evaluations, alone.verdict.pwin) == (
+        together.best,
+        together.evaluations,
+        together.verdict.pwin,
+    )
 
 
 SCRIPT = """
@@ -364,3 +390,16 @@ def test_batches_cover_the_jobs_in_order_and_follow_their_cost(seconds, most):
     assert [index for batch in batches for index in batch] == list(range(1000))
     assert len(batches) <= most
     assert max(map(len, batches)) <= math.ceil(0.05 / seconds)
+
+
+def test_a_fork_does_not_wait_for_openmp_threads_that_it_lacks():
+    gomp = ctypes.CDLL(ctypes.util.find_library("gomp") or pytest.skip("needs GNU OpenMP"))
+
+    def evaluate(hypothesis, case):
+        threads = []
+        gomp.GOMP_parallel(ctypes.CFUNCTYPE(None, ctypes.c_void_p)(threads.append), None, 2, 0)
+        return len(threads)
+
+    assert evaluate(None, 0) == 2
+    with contextlib.closing(open_executor(evaluator_of(evaluate), timeout=20)) as opened:
+        assert run(opened, 1) == [2]

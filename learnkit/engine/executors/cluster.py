@@ -30,7 +30,7 @@ class Cluster:
         self._client, self._limits = client, limits
         self._problem = pack(evaluator, "The problem")
         self._run = uuid.uuid4().hex
-        self._pace = Pace(shortest=0.2, longest=0.4)
+        self._pace = Pace(shortest=0.4, longest=0.5)
         self._batches: dict[distributed.Future, list[int]] = {}
         self._finished: queue.SimpleQueue[distributed.Future] = queue.SimpleQueue()
         self._lacking: list[str] = []
@@ -41,9 +41,7 @@ class Cluster:
         results: list[tuple[int, Measurement]] = []
         while True:
             self._count_threads()
-            while backlog and time.monotonic() < deadline and len(self._batches) < self._room(backlog, deadline):
-                indices = backlog.take(max(self._threads, 1))
-                self._batches[self._submit([jobs[index] for index in indices], deadline)] = indices
+            self._hand_out(jobs, backlog, deadline)
             yield from results
             if not self._threads and time.monotonic() >= deadline:
                 self._cancel()
@@ -86,21 +84,39 @@ class Cluster:
             return threads
         return 2 * threads if len(backlog) > threads * max(1, self._pace.shortest / seconds) else threads
 
-    def _submit(self, jobs: list[Job], deadline: float) -> distributed.Future:
-        host = self._lacking.pop() if self._lacking else None
-        order = Order(
-            run=self._run,
-            jobs=pack(jobs, "A hypothesis"),
-            seconds_left=deadline - time.monotonic(),
-            patience=self._pace.patience,
-            limits=self._limits,
-            problem=self._problem if host or len(self._problem) <= _SMALL_PROBLEM else None,
-        )
+    def _hand_out(self, jobs: Sequence[Job], backlog: Backlog, deadline: float) -> None:
+        batches: list[list[int]] = []
+        while (
+            backlog
+            and time.monotonic() < deadline
+            and len(self._batches) + len(batches) < self._room(backlog, deadline)
+        ):
+            batches.append(backlog.take(max(self._threads, 1)))
+        while batches and self._lacking:
+            self._submit(jobs, [batches.pop()], deadline, self._lacking.pop())
+        if batches:
+            self._submit(jobs, batches, deadline)
+
+    def _submit(self, jobs: Sequence[Job], batches: list[list[int]], deadline: float, host: str | None = None) -> None:
+        """Together, since the scheduler spends more on each submission than on each task."""
+        orders = [
+            Order(
+                run=self._run,
+                jobs=pack([jobs[index] for index in indices], "A hypothesis"),
+                seconds_left=deadline - time.monotonic(),
+                patience=self._pace.patience,
+                limits=self._limits,
+                problem=self._problem if host or len(self._problem) <= _SMALL_PROBLEM else None,
+            )
+            for indices in batches
+        ]
+        keys = [f"learnkit-{uuid.uuid4().hex}" for _ in orders]
         placement = {"workers": [host], "allow_other_workers": True} if host else {}
         with self._connected():
-            future = self._client.submit(evaluate_batch, order, key=f"learnkit-{uuid.uuid4().hex}", **placement)
-        future.add_done_callback(self._finished.put)
-        return future
+            futures = self._client.map(evaluate_batch, orders, key=keys, **placement)
+        for future, indices in zip(futures, batches, strict=True):
+            self._batches[future] = indices
+            future.add_done_callback(self._finished.put)
 
     def _replies(self) -> list[tuple[distributed.Future, Reply]]:
         futures = []

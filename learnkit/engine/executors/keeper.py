@@ -94,9 +94,10 @@ class _Keeper:
 
     def watch(self) -> Failure:
         """Wait until the worker has ended or must end, and say what that means for the job in its hands."""
-        signals = _signal_pipe()
+        signals, poller = _signal_pipe(), select.poll()
+        poller.register(signals, select.POLLIN)
         while os.getppid() == self._engine:
-            if select.select([signals], [], [], self._pause())[0] and set(os.read(signals, 512)) - {signal.SIGCHLD}:
+            if poller.poll(1000 * self._pause()) and set(os.read(signals, 512)) - {signal.SIGCHLD}:
                 break
             if (status := self._reap()) is not None:
                 return _crash(status)
@@ -139,7 +140,7 @@ class _Keeper:
         for process in self._family:
             with contextlib.suppress(psutil.Error):
                 used += process.memory_info().rss
-                if process.pid != self._worker and process.cmdline() == self._family[0].cmdline():
+                if process.pid != self._worker and process.cmdline() == psutil.Process().cmdline():
                     used -= self._board[BASELINE]  # a fork of the worker shares what the worker began with
         return used / 2**20
 

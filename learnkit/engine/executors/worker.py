@@ -1,13 +1,16 @@
 """The engine's handle on one worker process."""
 
 import contextlib
+import ctypes
 import json
 import os
 import pickle
+import re
 import signal
 import socket
 import sys
 from collections.abc import Sequence
+from pathlib import Path
 
 import attrs
 
@@ -28,6 +31,7 @@ from learnkit.engine.executors import base, keeper
 keeper.keep(*ends, base.Limits(**limits), None)
 """
 _STILLBIRTHS = 3
+_OMP_PAUSE_SOFT = 1
 
 
 class Worker:
@@ -111,8 +115,9 @@ class _Process:
         flush_output()
         mask = signal.pthread_sigmask(signal.SIG_BLOCK, keeper.SIGNALS)
         try:
-            self._pid = _spawn(ends, limits) if evaluator is None else os.fork()
+            self._pid = _spawn(ends, limits) if evaluator is None else _fork()
             if not self._pid:
+                self.channel.close()
                 keeper.keep(*ends, limits, evaluator)
         except OSError as error:
             raise LearnkitError(f"Cannot start a worker: {error}. Try fewer workers.") from error
@@ -164,6 +169,15 @@ class _Process:
         self._reaped = True
         with contextlib.suppress(OSError):
             os.killpg(self._pid, signal.SIGKILL)  # what is left if the keeper itself was killed
+
+
+def _fork() -> int:
+    """GNU OpenMP would wait for ever in the child for threads that only the parent has, so it first lets them go."""
+    with contextlib.suppress(OSError):
+        for library in set(re.findall(rb"/.*/libgomp.*", Path("/proc/self/maps").read_bytes())):
+            with contextlib.suppress(OSError, AttributeError):
+                ctypes.CDLL(os.fsdecode(library)).omp_pause_resource_all(_OMP_PAUSE_SOFT)
+    return os.fork()
 
 
 def _spawn(ends: tuple[int, int, int], limits: Limits) -> int:
