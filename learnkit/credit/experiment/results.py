@@ -1,7 +1,7 @@
 """What an experiment found."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, Literal
 
 import attrs
@@ -146,7 +146,12 @@ class Experiment:
 
         return experiment_text(self)
 
-    def _by_cell(self, read: Any) -> dict[str, dict[str, Any]]:
+    def _repr_html_(self) -> str:
+        from learnkit.report.page import embed
+
+        return embed(self)
+
+    def _by_cell(self, read: Callable[[Score], Any]) -> dict[str, dict[str, Any]]:
         return {
             testbed: {method: read(score) for method, score in found.scores.items()}
             for testbed, found in self.testbeds.items()
