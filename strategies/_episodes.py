@@ -4,17 +4,17 @@ from __future__ import annotations
 
 import itertools
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from numbers import Integral, Real
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import learnkit as lk
-from learnkit import credit
+from learnkit.credit import Episode
 
 _RACE_SHARE = 0.1
 _RACED = 8
-_FIRST_SNAPSHOT = 20
-_SNAPSHOT_GROWTH = 1.1
+_FIRST_SNAPSHOT = 50
+_SNAPSHOT_GROWTH = 1.15
 
 
 def within(low: float, high: float = math.inf, *, whole: bool = False) -> Callable[[Any, Any, Any], None]:
@@ -54,21 +54,45 @@ def require_space(lab: lk.Lab, kind: type, strategy: object) -> None:
         )
 
 
-def feedback(lab: lk.Lab, outcome: lk.Outcome, decisions: int) -> credit.Episode:
-    """The episode of an evaluation in which the policy was called so many times.
+class Feedback(NamedTuple):
+    """A reward for each decision; and for an episode that was cut short, the observation at the cut, if known."""
+
+    rewards: Sequence[float]
+    truncated: bool = False
+    beyond: Any = None
+
+
+def feedback(lab: lk.Lab, outcome: lk.Outcome, decisions: int) -> Feedback:
+    """What came of an evaluation in which the policy was called so many times.
 
     Where `evaluate` gives no episode, its result is the last decision's reward: all that is known is how it ended.
     """
-    if not isinstance(outcome.trace, credit.Episode):
-        result = outcome.value if lab.problem.maximize else -outcome.value
-        rewards = [*[0.0] * (decisions - 1), result][:decisions]
-        return credit.Episode(states=[None] * decisions, actions=[None] * decisions, rewards=rewards)
-    if len(outcome.trace) != decisions:
+    episode = outcome.trace
+    if not isinstance(episode, Episode):
+        return Feedback([0.0] * (decisions - 1) + [_reward(lab.problem, outcome.value)])
+    if len(episode) != decisions:
         raise lk.LearnkitError(
-            f"evaluate called the policy {decisions} times, but its episode has {len(outcome.trace)} decisions. "
+            f"evaluate called the policy {decisions} times, but its episode has {len(episode)} decisions. "
             "Call the policy once for each, so that rewards can be matched with the decisions that earned them."
         )
-    return outcome.trace
+    return Feedback(episode.rewards, episode.truncated, episode.final_state if episode.truncated else None)
+
+
+def _reward(problem: lk.Problem, value: Any) -> float:
+    result = value.get(problem.objective) if isinstance(value, Mapping) else value
+    try:
+        number = float(result)
+    except (TypeError, ValueError):
+        number = math.nan
+    if not math.isfinite(number):
+        if problem.penalty is None:
+            raise lk.LearnkitError(
+                f"evaluate returned {value!r:.80} for a policy that was still learning. Return a finite number, "
+                "or give the problem a penalty to score in its place."
+            )
+        penalty: Any = problem.penalty
+        number = penalty[problem.objective] if isinstance(penalty, Mapping) else penalty
+    return number if problem.maximize else -number
 
 
 class LiveLearner(Protocol):
@@ -78,7 +102,7 @@ class LiveLearner(Protocol):
 
     def __call__(self, observation: Any) -> Any: ...
 
-    def learn(self, episode: credit.Episode) -> None: ...
+    def learn(self, played: Feedback) -> None: ...
 
     def snapshot(self) -> Any:
         """The hypothesis that the learner would follow if it stopped exploring."""
@@ -88,20 +112,20 @@ def train(lab: lk.Lab, learner: LiveLearner) -> Iterator[list[Any]]:
     """Learn from one episode after another, yielding the latest snapshots; at the end, race the last few."""
     snapshots: list[Any] = []
     curves: dict[str, list[list[float]]] = {name: [] for name in lab.subdomains}
-    played = 0
-    while lab.remaining > played * _RACE_SHARE:
+    episodes = 0
+    while lab.remaining > episodes * _RACE_SHARE:
         totals: dict[str, list[float]] = {name: [] for name in lab.subdomains}
-        due = max(played + _FIRST_SNAPSHOT, played * _SNAPSHOT_GROWTH)
-        while played < due and lab.remaining > played * _RACE_SHARE:
+        due = max(episodes + _FIRST_SNAPSHOT, episodes * _SNAPSHOT_GROWTH)
+        while episodes < due and lab.remaining > episodes * _RACE_SHARE:
             for case in lab.cases(1):
                 learner.decisions = []
-                episode = feedback(lab, lab.run(learner, case), len(learner.decisions))
+                played = feedback(lab, lab.run(learner, case), len(learner.decisions))
                 if learner.decisions:
-                    learner.learn(episode)
-                totals[case.subdomain].append(sum(episode.rewards))
-                played += 1
+                    learner.learn(played)
+                totals[case.subdomain].append(sum(played.rewards))
+                episodes += 1
         for name, rewards in totals.items():
-            curves[name].append([played, sum(rewards) / len(rewards)])
+            curves[name].append([episodes, sum(rewards) / len(rewards)])
         lab.note("credit over time", {"x": "episodes", "y": "reward while exploring", "series": curves})
         snapshot = learner.snapshot()
         lab.derive(snapshot, *snapshots[:1])
@@ -111,7 +135,7 @@ def train(lab: lk.Lab, learner: LiveLearner) -> Iterator[list[Any]]:
         yield lab.test(snapshots, lab.cases(cases)).ranked()
 
 
-def payoffs(method: Any, episode: credit.Episode) -> list[float]:
+def payoffs(method: Any, episode: Episode) -> list[float]:
     """What each decision earned in this episode as the method sees it; if it has no `targets`, all that followed."""
     if hasattr(method, "targets"):
         return list(map(float, method.targets(episode)))

@@ -10,10 +10,10 @@ import attrs
 import numpy as np
 
 import learnkit as lk
-from learnkit import credit
+from learnkit.credit import Episode, TDLambda
 from learnkit.spaces import Network
 
-from ._episodes import method_factory, payoffs, require_space, train, within
+from ._episodes import Feedback, method_factory, payoffs, require_space, train, within
 
 __all__ = ["ActorCritic"]
 
@@ -31,7 +31,7 @@ class ActorCritic:
     """
 
     method: Callable[[], Any] = attrs.field(
-        default=functools.partial(credit.TDLambda, rate=0.1, lam=0.9, discount=0.99), validator=method_factory
+        default=functools.partial(TDLambda, rate=0.1, lam=0.9, discount=0.99), validator=method_factory
     )
     rate: float = attrs.field(default=0.03, validator=within(0), kw_only=True)
 
@@ -57,15 +57,11 @@ class _Actor:
         self.decisions.append((values, action, slope))
         return action
 
-    def learn(self, episode: credit.Episode) -> None:
+    def learn(self, played: Feedback) -> None:
         states, actions, slopes = zip(*self.decisions, strict=True)
         tiles = self._tiles(states)
-        beyond = None
-        if episode.truncated and episode.final_state is not None:
-            (beyond,) = self._tiles([self.space.read(episode.final_state)])
-        seen = credit.Episode(
-            states, actions, episode.rewards, rules=tiles, final_rules=beyond, truncated=episode.truncated
-        )
+        beyond = None if played.beyond is None else self._tiles([self.space.read(played.beyond)])[0]
+        seen = Episode(states, actions, played.rewards, rules=tiles, final_rules=beyond, truncated=played.truncated)
         advantages = np.subtract(payoffs(self.critic, seen), [self._worth(rules) for rules in tiles])
         self._climb(self.policy.gradient(states, advantages[:, None] * np.array(slopes)))
         self.critic.update(seen)

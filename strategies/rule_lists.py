@@ -10,7 +10,7 @@ import attrs
 import numpy as np
 
 import learnkit as lk
-from learnkit import credit
+from learnkit.credit import Episode, ProfitSharing
 from learnkit.spaces import Classifier, Classifiers
 
 from ._episodes import feedback, method_factory, require_space, within
@@ -47,7 +47,7 @@ class HybridRuleLists:
     Crossover passes on the run of rules that earned most, and mutation goes to decisions that did harm.
     """
 
-    method: Callable[[], Any] = attrs.field(default=credit.ProfitSharing, validator=method_factory)
+    method: Callable[[], Any] = attrs.field(default=ProfitSharing, validator=method_factory)
     size: int = attrs.field(default=24, validator=within(4, whole=True), kw_only=True)
 
     def search(self, lab: lk.Lab) -> Iterator[list[Any]]:
@@ -149,13 +149,11 @@ class _CreditedBreeder(_Breeder):
             return self.space.actions[decisions[-1][2]]
 
         played = feedback(self.lab, self.lab.run(policy, case), len(decisions))
-        episode = credit.Episode(
+        episode = Episode(
             states=[message for message, _, _ in decisions],
             actions=[action for _, _, action in decisions],
             rewards=played.rewards,
-            final_state=None
-            if played.final_state is None or not played.truncated
-            else self.space.read(played.final_state),
+            final_state=None if played.beyond is None else self.space.read(played.beyond),
             truncated=played.truncated,
         )
         self.method.update(episode)

@@ -1,11 +1,10 @@
 """The Boolean multiplexer: the address bits say which data bit is the answer."""
 
 import functools
-import random
+import hashlib
 
-from learnkit.credit.temporal import Episode
-from learnkit.domains.episodes import Policy, reward_problem
-from learnkit.engine import Outcome, Problem
+from learnkit.domains.episodes import Policy
+from learnkit.engine import Problem
 from learnkit.errors import LearnkitError
 from learnkit.spaces.classifiers import Classifiers
 
@@ -24,8 +23,15 @@ def problem(bits: int = 11) -> Problem:
         raise LearnkitError(f"A multiplexer cannot have {bits!r} bits. Choose from {list(_ADDRESS_BITS)}.")
     address = _ADDRESS_BITS[bits]
     names = [*(f"a{place}" for place in range(address)), *(f"d{place}" for place in range(2**address))]
-    halves = {"low addresses": (bits, 0), "high addresses": (bits, 1)}
-    return reward_problem(Classifiers(names, max_rules=4 * 2**address), majority, evaluate, _draw, halves)
+    halves = {"low addresses": 0, "high addresses": 1}
+    return Problem(
+        space=Classifiers(names, max_rules=4 * 2**address),
+        incumbent=majority,
+        subdomains={name: functools.partial(_signal, bits, first) for name, first in halves.items()},
+        evaluate=evaluate,
+        maximize=True,
+        normalization="difference",
+    )
 
 
 def answer(signal: tuple[int, ...]) -> int:
@@ -40,12 +46,10 @@ def majority(signal: tuple[int, ...]) -> int:
     return int(2 * sum(data) > len(data))
 
 
-def evaluate(policy: Policy, signal: tuple[int, ...]) -> Outcome:
-    action = policy(signal)
-    reward = float(action == answer(signal))
-    return Outcome(reward, trace=Episode(states=[signal], actions=[action], rewards=[reward]))
+def evaluate(policy: Policy, signal: tuple[int, ...]) -> float:
+    return float(policy(signal) == answer(signal))
 
 
-def _draw(setting: tuple[int, int], rng: random.Random) -> tuple[int, ...]:
-    bits, first = setting
-    return (first, *[rng.getrandbits(1) for _ in range(bits - 1)])
+def _signal(bits: int, first: int, index: int) -> tuple[int, ...]:
+    """Random bits after the first. A hash costs a tenth as much as seeding a generator, and a trial is short."""
+    return (first, *[byte & 1 for byte in hashlib.shake_128(b"%d %d" % (first, index)).digest(bits - 1)])

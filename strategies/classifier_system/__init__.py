@@ -10,10 +10,10 @@ from typing import Any
 import attrs
 
 import learnkit as lk
-from learnkit import credit
+from learnkit.credit import Episode, ProfitSharing
 from learnkit.spaces import Classifiers
 
-from .._episodes import method_factory, payoffs, require_space, train, within
+from .._episodes import Feedback, method_factory, payoffs, require_space, train, within
 from .condense import condense
 from .pool import Member, Pool
 
@@ -33,7 +33,7 @@ class ClassifierSystem:
     share of decisions that are taken at random.
     """
 
-    method: Callable[[], Any] = attrs.field(default=credit.ProfitSharing, validator=method_factory)
+    method: Callable[[], Any] = attrs.field(default=ProfitSharing, validator=method_factory)
     size: int | None = attrs.field(default=None, validator=within(10, whole=True), kw_only=True)
     exploration: float = attrs.field(default=1.0, validator=within(0, 1), kw_only=True)
 
@@ -60,16 +60,16 @@ class _Player:
         self.decisions.append((message, action, advocates))
         return self.pool.space.actions[action]
 
-    def learn(self, episode: credit.Episode) -> None:
+    def learn(self, played: Feedback) -> None:
         messages, actions, _ = zip(*self.decisions, strict=True)
         self.recent.extend(messages)
-        paid = credit.Episode(
+        paid = Episode(
             states=messages,
             actions=actions,
-            rewards=episode.rewards,
+            rewards=played.rewards,
             rules=[self._fired(*decision) for decision in self.decisions],
-            final_rules=self._next_rules(episode),
-            truncated=episode.truncated,
+            final_rules=None if played.beyond is None else self._next_rules(played.beyond),
+            truncated=played.truncated,
         )
         earned = payoffs(self.pool.method, paid)
         self.pool.method.update(paid)
@@ -95,10 +95,8 @@ class _Player:
             rules.append((message, action))
         return rules
 
-    def _next_rules(self, episode: credit.Episode) -> list[Any] | None:
-        if not episode.truncated or episode.final_state is None:
-            return None
-        _, advocates = self._choose(self.pool.space.read(episode.final_state))
+    def _next_rules(self, observation: Any) -> list[Any]:
+        _, advocates = self._choose(self.pool.space.read(observation))
         return [member.rule for member in advocates]
 
     def _payoff(self, situation: tuple[int, int], sampled: float) -> float:

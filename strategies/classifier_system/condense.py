@@ -8,30 +8,37 @@ import numpy as np
 from .pool import Pool
 
 _DISAGREEMENT_COST = 8
+_VOTERS_PER_RULE = 8
 
 
 def condense(pool: Pool, messages: Mapping[int, int]) -> Any:
-    """Cover these messages, weighted by their counts, greedily with the pool's own rules."""
+    """Cover these messages, weighted by their counts, greedily with the fittest of the pool's own rules."""
     members = [member for niches in pool.by_action for member in niches.values() if member.firings]
+    members = sorted(members, key=lambda member: -member.fitness)[: _VOTERS_PER_RULE * pool.space.max_rules]
     if not members:
         return pool.space.policy([])
     rules = [member.rule for member in members]
-    matches = _matches(rules, list(messages), pool.space.width)
+    matches = _matches(list(messages), rules, pool.space.width)
     actions = np.array([rule.action for rule in rules])
-    weights = np.eye(len(pool.by_action))[actions].T * [member.fitness for member in members]
-    support = weights @ matches
-    votes = (weights * [pool.method.value(rule) for rule in rules]) @ matches
-    wanted = np.divide(votes, support, out=np.full(votes.shape, -np.inf), where=support > 0).argmax(axis=0)
-    gains = matches * np.where(actions[:, None] == wanted, np.float32(1), np.float32(-_DISAGREEMENT_COST))
-    chosen = _cover(gains, np.array(list(messages.values()), dtype=np.float32), pool.space.max_rules)
-    return pool.space.policy(rules[index] for index in _needed(chosen, matches, actions))
+    choices = np.eye(len(pool.by_action), dtype=np.float32)[actions]
+    weights = choices * np.array([[member.fitness] for member in members], dtype=np.float32)
+    support = matches @ weights
+    votes = matches @ (weights * np.array([[pool.method.value(rule)] for rule in rules], dtype=np.float32))
+    wanted = np.divide(votes, support, out=np.full(votes.shape, -np.inf), where=support > 0).argmax(axis=1)
+    gains = matches * (choices.T * (1 + _DISAGREEMENT_COST) - _DISAGREEMENT_COST)[wanted]
+    counts = np.array(list(messages.values()), dtype=np.float32)
+    # Rules that all overrule the default action need no order and read best, but a mixed list can be shorter.
+    covers = [_cover(allowed, counts, pool.space.max_rules) for allowed in (gains * (actions > 0), gains)]
+    lists = [_needed(cover, matches, actions) for cover in covers]
+    best = min(lists, key=lambda order: (counts @ (_decisions(order, matches, actions) != wanted), len(order)))
+    return pool.space.policy(rules[index] for index in best)
 
 
-def _matches(rules: Sequence[Any], messages: Sequence[int], width: int) -> np.ndarray:
-    """Which rule matches which message: with bits as ±1, a match is a product as large as the rule's mask."""
+def _matches(messages: Sequence[int], rules: Sequence[Any], width: int) -> np.ndarray:
+    """1 where a message (row) matches a rule: with bits as ±1, their product is then as large as the rule's mask."""
     masks = _bits([rule.mask for rule in rules], width)
     signs = masks * (2 * _bits([rule.bits for rule in rules], width) - 1)
-    return signs @ (2 * _bits(messages, width) - 1).T == masks.sum(axis=1, keepdims=True)
+    return ((2 * _bits(messages, width) - 1) @ signs.T == masks.sum(axis=1)).astype(np.float32)
 
 
 def _bits(numbers: Sequence[int], width: int) -> np.ndarray:
@@ -41,23 +48,30 @@ def _bits(numbers: Sequence[int], width: int) -> np.ndarray:
 
 def _cover(gains: np.ndarray, counts: np.ndarray, limit: int) -> list[int]:
     chosen: list[int] = []
-    while len(chosen) < limit and (totals := gains @ counts).max() > 0:
+    totals, waiting = counts @ gains, np.ones(len(counts), dtype=bool)
+    while len(chosen) < limit and totals.max() > 0:
         chosen.append(int(totals.argmax()))
-        counts = counts * (gains[chosen[-1]] == 0)
+        covered = waiting & (gains[:, chosen[-1]] != 0)
+        totals -= counts[covered] @ gains[covered]
+        waiting &= ~covered
     return chosen
 
 
 def _needed(chosen: list[int], matches: np.ndarray, actions: np.ndarray) -> list[int]:
     """The list without the rules whose work a later rule, or the default action, would do as well."""
+    fires = matches[:, chosen].T > 0
+    reached = np.cumsum(fires, axis=0) == 1
+    kept: list[int] = []
+    later = np.zeros(len(matches), dtype=int)
+    for place, index in reversed(list(enumerate(chosen))):
+        if (later[fires[place] & reached[place]] != actions[index]).any():
+            kept.insert(0, index)
+            later[fires[place]] = actions[index]
+    return kept
 
-    def decisions(order: list[int]) -> np.ndarray:
-        decided = np.zeros(matches.shape[1], dtype=int)
-        for index in reversed(order):
-            decided[matches[index]] = actions[index]
-        return decided
 
-    whole = decisions(chosen)
-    for index in chosen[::-1]:
-        if np.array_equal(decisions(rest := [other for other in chosen if other != index]), whole):
-            chosen = rest
-    return chosen
+def _decisions(order: list[int], matches: np.ndarray, actions: np.ndarray) -> np.ndarray:
+    decided = np.zeros(len(matches), dtype=int)
+    for index in reversed(order):
+        decided[matches[:, index] > 0] = actions[index]
+    return decided
