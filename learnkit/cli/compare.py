@@ -73,7 +73,7 @@ def run(args: argparse.Namespace) -> int:
     settings = {name: value for name in _SETTINGS if (value := getattr(args, name)) is not None}
     comparison = compare(*map(_source, args.files), gate=options.gate_from(args), **settings)
     if args.csv:
-        write_table(args.csv, comparison.rows())
+        write_table(args.csv, comparison.rows("cases"))
     if args.markdown:
         _show_markdown(args, comparison)
     else:

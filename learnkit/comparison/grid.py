@@ -13,6 +13,7 @@ from learnkit.formats.results.units import parse_unit
 from learnkit.formats.tables.table import listing, match_name
 
 MAX_CELLS = 50_000_000
+MAX_SUBDOMAINS = 1000
 _NAMED = 10
 
 
@@ -78,6 +79,11 @@ class _Runs:
 
 
 def build_grid(pool: Pool, subdomains: Factor, hypotheses: Sequence[str], scoring: Scoring) -> Grid:
+    if len(subdomains.names) > MAX_SUBDOMAINS:
+        raise LearnkitError(
+            f"{len(subdomains.names):,} subdomains ({listing(subdomains.names, 3)}) are over the limit of "
+            f"{MAX_SUBDOMAINS:,}. Group the cases more coarsely, with --pattern or --rule."
+        )
     runs = _gather(pool, hypotheses)
     case_of_row, rows = _identify(pool, subdomains)
     shape, cases = (len(hypotheses), rows.size), case_of_row[runs.rows]
@@ -194,11 +200,11 @@ def _average(runs: _Runs, cells: np.ndarray, shape: tuple[int, int]) -> tuple[np
     """The mean and state of each cell, whether any has several runs, and how many empty runs were passed over."""
     size, finished = shape[0] * shape[1], runs.states == State.OK
     counts = np.bincount(cells[finished], minlength=size)
-    shares = runs.values[finished] / counts[cells[finished]]  # dividing first keeps the sum finite
-    means = np.bincount(cells[finished], shares, minlength=size).astype(float)
-    states = np.where(counts, State.OK, State.MISSING).astype(np.int8)
+    means = np.bincount(cells[finished], runs.values[finished], minlength=size) / np.maximum(counts, 1)
+    states = np.where(counts, np.int8(State.OK), np.int8(State.MISSING))
     for state in (State.SKIPPED, State.FAILED):
         states[cells[runs.states == state]] = state
+    states[np.isinf(means)] = State.FAILED
     means[states != State.OK] = np.nan
     gaps = int((states[cells[runs.states == State.MISSING]] == State.OK).sum())
     return means.reshape(shape), states.reshape(shape), bool(counts.max() > 1), gaps

@@ -1,6 +1,6 @@
 """One candidate against the baseline: the gate's verdict, what the gaps in the data do to it, and plain words."""
 
-from collections.abc import Container, Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping, Sized
 from typing import Literal
 
 import attrs
@@ -9,7 +9,7 @@ import numpy as np
 from learnkit.comparison.grid import Grid
 from learnkit.comparison.pairs import candidate_gains, gains, not_positive
 from learnkit.errors import LearnkitError
-from learnkit.evaluation import Gate, Verdict, pwin
+from learnkit.evaluation import Gate, SubdomainVerdict, Verdict, pwin
 from learnkit.evaluation.gate import fewest_cases
 from learnkit.evaluation.trial import judge
 from learnkit.formats.results import State
@@ -18,6 +18,7 @@ from learnkit.formats.tables.table import listing
 
 Kind = Literal["better everywhere", "better somewhere", "trade-off", "worse", "undecided"]
 _OUTLIER = 3.0  # times the next largest gain
+_CLEAR_FACTOR = 1.1
 
 
 @attrs.frozen(kw_only=True)
@@ -91,7 +92,11 @@ def _factors(grid: Grid, name: str, groups: Mapping[str, np.ndarray]) -> dict[st
     unusable = not_positive(new, old)
     logs = gains(grid, np.where(unusable, np.nan, new), old, "log")
     usable = {key: logs[cases] for key, cases in groups.items() if not unusable[cases].any()}
-    return {key: float(np.exp(min(np.nanmean(part), 700))) for key, part in usable.items() if not np.isnan(part).all()}
+    return {
+        key: float(np.exp(np.clip(np.nanmean(part), -700, 700)))
+        for key, part in usable.items()
+        if not np.isnan(part).all()
+    }
 
 
 def _with_status(verdict: Verdict, status: str) -> str:
@@ -119,6 +124,8 @@ def _describe(verdict: Verdict, grid: Grid, gate: Gate, gaps: _Gaps, *, partial:
         why = "some cases have a result on one side only, and nothing is accepted on a partial set"
     elif not any(any(found.improvements) for found in verdict.subdomains.values()):
         why = f"it is a tie with {baseline} on every case"
+    elif all(found.n < fewest_cases(gate) for found in verdict.subdomains.values()):
+        why = "there are too few cases to judge"
     elif won:
         why = f"it beat {baseline} in {won}, but was not shown to in {unsure}"
     elif unsure:
@@ -168,10 +175,26 @@ def _advice(
         yield f"If you can bear such losses, --tolerance {tolerance:g} would accept it."
     elif tolerance:
         yield f"It is better somewhere and nowhere worse than {tolerance:g}: --tolerance {tolerance:g} would accept it."
+    if skewed := [key for key, found in verdict.subdomains.items() if _misleads(found, factors.get(key, 1))]:
+        yield (
+            f"Beware: the mean improvement and the factor point opposite ways{_among(skewed, samples)}, "
+            "so a few extreme cases decide. Check with --normalization log."
+        )
     undecided = [key for key, found in verdict.subdomains.items() if found.status == "undecided" and found.n >= least]
     if spread := [key for key in undecided if normalization != "log" and key in factors and _has_outlier(samples[key])]:
-        where = f" in {listing(spread)}" * (len(samples) > 1)
-        yield f"One large gain widened the spread{where}, which lowers Pwin. --normalization log gives it less weight."
+        yield (
+            f"One large gain widened the spread{_among(spread, samples)}, which lowers Pwin. "
+            "--normalization log gives it less weight."
+        )
+
+
+def _among(some: list[str], subdomains: Sized) -> str:
+    return f" in {listing(some)}" if len(subdomains) > 1 else ""
+
+
+def _misleads(found: SubdomainVerdict, factor: float) -> bool:
+    matters = found.status in ("won", "lost") or max(factor, 1 / factor) > _CLEAR_FACTOR
+    return matters and found.mean * (factor - 1) < 0
 
 
 def _has_outlier(sample: np.ndarray) -> bool:

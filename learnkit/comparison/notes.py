@@ -1,7 +1,7 @@
 """What a reader should know about the data before relying on a verdict."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -24,6 +24,7 @@ def reading_notes(pool: Pool, grid: Grid, gate: Gate) -> list[str]:
     used = np.bincount(grid.subdomains.codes, minlength=len(grid.subdomains.names))
     if empty := [name for name, count in zip(grid.subdomains.names, used, strict=True) if not count and name[0] != "("]:
         notes.append(f"No case falls in {listing(empty)}.")
+    notes += [*_lookalikes("subdomains", grid.subdomains.names), *_lookalikes("hypotheses", grid.hypotheses)]
     if not grid.direction_known and _SOUNDS_LIKE_A_SCORE.search(grid.measure or ""):
         notes.append(f"Lower {grid.measure} was taken to be better. If higher is, use --maximize.")
     if grid.repeated and (mixed := list(_varying(pool, grid))):
@@ -32,6 +33,14 @@ def reading_notes(pool: Pool, grid: Grid, gate: Gate) -> list[str]:
             "If they are not, use --case or --hypothesis."
         )
     return list(dict.fromkeys(notes))
+
+
+def _lookalikes(kind: str, names: Sequence[str]) -> Iterator[str]:
+    """Names stay as typed, but two that differ only in letter case or spacing may be a slip."""
+    first: dict[str, str] = {}
+    for name in names:
+        if (other := first.setdefault(fold(name).rstrip("."), name)) != name:
+            yield f'The {kind} "{other}" and "{name}" are kept apart. If they are one, spell them alike.'
 
 
 def _machines(pool: Pool) -> Iterator[str]:

@@ -19,7 +19,7 @@ class Pool:
 
     def __init__(self, runs: Sequence[Runs], described: str | os.PathLike[str] | None) -> None:
         self.runs = runs
-        self.cases = Factor.of(itertools.chain.from_iterable(_matching_names(runs)))
+        self.cases = _joined(_matching_names(runs))
         self._starts = np.cumsum([0, *(len(one.namings[0]) for one in runs)])
         self._described = None if described is None else read_table(described)
         self._attributes: dict[str, Factor] = {}
@@ -43,7 +43,7 @@ class Pool:
         if match_name(wanted, names := self.attribute_names) is None:
             raise LearnkitError(f'The cases have no column or attribute "{wanted}". {offer(wanted, names or ["case"])}')
         if wanted not in self._attributes:
-            self._attributes[wanted] = Factor.of(itertools.chain.from_iterable(self._columns(wanted)))
+            self._attributes[wanted] = _joined(self._columns(wanted))
         return self._attributes[wanted]
 
     def _columns(self, wanted: str) -> list[Sequence[str]]:
@@ -59,6 +59,10 @@ class Pool:
         for names, cells in zip(cases, own, strict=True):
             known.update(zip(names, cells or (), strict=False))
         return [cells or [known.get(name, "") for name in names] for names, cells in zip(cases, own, strict=True)]
+
+
+def _joined(columns: Sequence[Sequence[str]]) -> Factor:
+    return Factor.of(columns[0] if len(columns) == 1 else itertools.chain.from_iterable(columns))
 
 
 def _matching_names(runs: Sequence[Runs]) -> Sequence[Sequence[str]]:

@@ -11,6 +11,7 @@ from learnkit.comparison.grid import Grid
 from learnkit.comparison.judgement import Judgement
 from learnkit.comparison.orderings import Ordering
 from learnkit.comparison.pairs import candidate_gains
+from learnkit.errors import LearnkitError
 from learnkit.evaluation import Gate
 from learnkit.formats.results import State
 
@@ -72,8 +73,13 @@ class Comparison:
         ]
         return {"accepted": self.accepted, "candidates": candidates} | ({"orderings": orderings} if orderings else {})
 
-    def rows(self) -> list[dict[str, Any]]:
-        """A tidy table with a row for each candidate and case, those that could not be compared included."""
+    def rows(self, table: str = "verdicts") -> list[dict[str, Any]]:
+        """A tidy table, for a data frame or a CSV file: "verdicts", by subdomain, or "cases"."""
+        if table not in ("verdicts", "cases"):
+            raise LearnkitError(f"A comparison has no table {table!r}; choose verdicts or cases.")
+        return self._case_rows() if table == "cases" else self._verdict_rows()
+
+    def _case_rows(self) -> list[dict[str, Any]]:
         grid, rows = self._grid, []
         labels = [[factor.names[code] for code in factor.codes] for factor in (grid.subdomains, grid.cases, grid.units)]
         for name in self.candidates:
@@ -84,8 +90,7 @@ class Comparison:
             rows += [dict(zip(_ROW, (name, *cells), strict=True)) for cells in zip(*columns, strict=True)]
         return rows
 
-    def summary(self) -> list[dict[str, Any]]:
-        """A tidy table with a row for each candidate and subdomain."""
+    def _verdict_rows(self) -> list[dict[str, Any]]:
         return [
             {"candidate": name, "subdomain": key, "n": found.n, "mean": found.mean}
             | {"low": found.interval[0], "high": found.interval[1], "pwin": found.pwin, "status": found.status}
@@ -99,6 +104,11 @@ class Comparison:
 
     def __str__(self) -> str:
         return wording.as_text(self)
+
+    def _repr_html_(self) -> str:
+        from learnkit.report.page import embed
+
+        return embed(self)
 
     def __repr__(self) -> str:
         return f"<Comparison: {wording.headline(self)}>"

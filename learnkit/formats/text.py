@@ -1,5 +1,6 @@
 """The one way from a user's file to text."""
 
+import io
 import json
 import os
 from pathlib import Path
@@ -40,4 +41,4 @@ def decode(data: bytes, source: str) -> str:
         text = data.decode("cp1252", errors="replace")
     if "\0" in text:
         raise LearnkitError(f"{source} is not a text file. Unpack it, or save it as text in UTF-8.")
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    return io.IncrementalNewlineDecoder(None, translate=True).decode(text, final=True)

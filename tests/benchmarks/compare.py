@@ -1,15 +1,13 @@
 """How long `learnkit compare` takes on a million rows, against reading them with `csv`."""
 
-import contextlib
 import csv
-import io
+import os
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
 
-from learnkit.cli.main import main as learnkit
+from tests.support import run_cli
 
 ROWS = 1_000_000
 
@@ -28,9 +26,9 @@ def long(rng, repetitions=1):
 
 
 def cpu_seconds(job, *arguments):
-    start = time.process_time()
+    start = sum(os.times()[:4])  # child processes' too
     job(*arguments)
-    return time.process_time() - start
+    return sum(os.times()[:4]) - start
 
 
 def skim(path):
@@ -45,8 +43,7 @@ def keep(path):
 
 
 def compare(path):
-    with contextlib.redirect_stdout(io.StringIO()):
-        assert learnkit(["compare", str(path), "--baseline", "old"]) == 0
+    assert run_cli("compare", path, "--baseline", "old").returncode == 0
 
 
 def main():

@@ -80,14 +80,14 @@ def holds_results(cells: Sequence[str]) -> bool:
     """Whether a column is mostly numbers. One mistyped cell must not turn a hypothesis into an attribute."""
     spread = cells[:: 1 + len(cells) // _SAMPLE_ROWS]
     given = [cell for cell in spread if cell.casefold() not in MISSING and not _ending(cell)]
-    return 2 * sum(1 for cell in given if _QUANTITY.fullmatch(cell)) >= len(given)
+    return any(cells) and 2 * sum(1 for cell in given if _QUANTITY.fullmatch(cell)) >= len(given)
 
 
 def read_values(table: Table, name: str, states: np.ndarray, units: Factor) -> tuple[np.ndarray, np.ndarray, Factor]:
     """A column's values, with the states and units given, as far as its cells do not say otherwise."""
     try:
         values = table.numbers(name, missing=True)
-        plain = all(
+        plain = not np.isnan(values).any() or all(
             cell.casefold() in _ABSENT for cell in itertools.compress(table.columns[name], np.isnan(values).tolist())
         )
     except LearnkitError:

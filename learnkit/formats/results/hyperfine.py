@@ -39,7 +39,7 @@ def hyperfine_table(table: Table) -> Output:
 
 
 def hyperfine_output(data: Mapping[str, Any]) -> Output:
-    """A case is known by its command, else by its parameters: a patch often changes the command."""
+    """A case is known by its command, else by its parameters or arguments: a patch often changes the command."""
     results = data["results"]
     commands, settings = [_command(result) for result in results], [_parameters(result) for result in results]
     labels = [" ".join(f"{key}={value}" for key, value in setting.items()) for setting in settings]
@@ -53,7 +53,7 @@ def hyperfine_output(data: Mapping[str, Any]) -> Output:
         codes = result.get("exit_codes") or [run.get("exit_code", 0) for run in result.get("measurements", ())]
         records.append(
             Record(
-                names=[full, full if several and not setting else by_setting],
+                names=[full, full if several and not setting else by_setting, full.partition(" ")[2] or full],
                 parts={"command": template, **setting},
                 measures=_measures(result, data.get("primary_metric", "time_wall_clock")),
                 state=State.FAILED if any(code != 0 for code in codes) else State.OK,  # null: killed by a signal

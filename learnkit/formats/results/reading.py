@@ -22,8 +22,12 @@ _JSON_TOOLS = (
     ("pytest-benchmark", pytest_benchmark.is_pytest_benchmark, pytest_benchmark.pytest_benchmark_output),
     ("Google Benchmark", google_benchmark.is_google_benchmark, google_benchmark.google_output),
 )
+_SCREEN_OUTPUT = (
+    (re.compile(r"Time \((?:mean ± σ|abs ≡)\):|\| Command \| Mean \["), "hyperfine", "--export-json"),
+    (re.compile(r"^Name \(time in \w+\) ", re.MULTILINE), "pytest-benchmark", "--benchmark-json"),
+)
 _JSON_START = re.compile(r'\s*(?:\{\s*["}]|\[\s*[{\[\]])')
-_TOOL_JSON_START = re.compile(r'^\{\s*"(?:context|results|schema_version|Time)"', re.MULTILINE)
+_TOOL_JSON_START = re.compile(r'^\{\s*"(?:context|results|schema_version|benchmarks|machine_info|Time)"', re.MULTILINE)
 _SPACE = re.compile(r"\s*")
 _COLOUR = re.compile(r"\x1b\[[\d;]*m")
 
@@ -64,6 +68,9 @@ def _parse_text(text: str, source: str) -> Table | Output:
         return _parse_documents(_documents(text, start.start(), source), source)
     if google_benchmark.is_console(text[:100_000]):
         return google_benchmark.console_output(text)
+    for sign, tool, flag in _SCREEN_OUTPUT:
+        if sign.search(text, 0, 100_000):
+            raise LearnkitError(f"{source} is {tool}'s rounded summary for reading. Run it with {flag} FILE instead.")
     if go.is_go(text):
         return go.go_output(text)
     return parse_table(google_benchmark.without_csv_preamble(text), source)

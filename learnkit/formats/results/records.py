@@ -98,7 +98,7 @@ def _measures(records: Sequence[Record], source: str, wanted: str | None) -> tup
         return [found] * len(records), []
     usual = [next(iter(record.measures), "") for record in records]
     judged = dict.fromkeys(filter(None, usual))
-    others = [name for name in known if name not in judged]
+    others = sorted(known.keys() - judged)
     return usual, [f"Only {listing(judged)} is judged. --measure chooses another: {listing(others)}."] * bool(others)
 
 

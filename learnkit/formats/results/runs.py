@@ -83,6 +83,9 @@ class Factor:
 
     @classmethod
     def of(cls, cells: Iterable[str]) -> "Factor":
+        cells = cells if isinstance(cells, list) else list(cells)
+        if _all_differ(cells):
+            return cls(np.arange(len(cells)), cells)
         seen: dict[str, int] = {}
         first_row = np.fromiter(map(seen.setdefault, cells, itertools.count()), np.intp)
         rank = np.cumsum(first_row == np.arange(first_row.size)) - 1
@@ -103,8 +106,16 @@ class Factor:
     def groups(self) -> Iterator[tuple[str, np.ndarray]]:
         """Each name that occurs, with its rows."""
         ends = np.cumsum(np.bincount(self.codes, minlength=len(self.names)))
-        parts = np.split(np.argsort(self.codes, kind="stable"), ends[:-1])
+        small = self.codes.astype(np.min_scalar_type(len(self.names)))  # which numpy sorts by radix
+        parts = np.split(np.argsort(small, kind="stable"), ends[:-1])
         return ((name, rows) for name, rows in zip(self.names, parts, strict=True) if rows.size)
+
+
+def _all_differ(cells: Sequence[str]) -> bool:
+    """Sorting a million hashes is several times quicker than filling a dictionary. In doubt, this says no."""
+    if len(set(start := cells[:100])) < len(start):
+        return False
+    return bool(np.diff(np.sort(np.fromiter(map(hash, cells), np.int64, len(cells)))).all())
 
 
 def split_series(hypotheses: Factor, values: np.ndarray, states: np.ndarray, units: Factor) -> list[Series]:

@@ -23,16 +23,16 @@ _HYPOTHESIS_COLUMNS = (
 )
 _MEASURE_COLUMNS = ("value", "result", "time", "runtime", "seconds", "duration", "elapsed", "cost", "score", "mean")
 _SIZE_COLUMNS = ("size", "n", "threads")
-_COUNT_COLUMNS = ("iterations", "index", "#", "column 1", "Unnamed: 0")
+_COUNT_COLUMNS = ("iterations", "id", "index", "#", "column 1", "Unnamed: 0")
 _SUMMARY_ROWS = ("total", "sum", "mean", "average", "avg", "geomean")
 
 
 def table_runs(table: Table, layout: Layout) -> Runs:
-    table, measure = _one_metric(table, layout.measure)
+    table, measure = _one_metric(_with_units_row(table), layout.measure)
     layout = attrs.evolve(layout, measure=measure)
     columns = _Columns(table, layout)
     hypothesis = columns.take_hypothesis()
-    case = columns.take_case()
+    case = columns.take_case(is_long=hypothesis is not None)
     wide = hypothesis is None and columns.is_wide()
     results = columns.take_wide() if wide else [columns.take_measure()]
     namings = columns.namings(case, paired_by_row=hypothesis is None)
@@ -60,8 +60,8 @@ class _Columns:
         self.states, self.notes = statuses.states, list(statuses.notes)
         self.unit = table.find("unit", "units", "time unit")
         self.about_runs = [*statuses.columns, self.unit]
-        described = [table.find(name) for name in ("subdomain", *layout.attributes)]
-        taken = {*self.about_runs, *described, *map(table.name, layout.case)}
+        self.describing = [table.find(name) for name in layout.attributes if fold(name) != "case"]
+        taken = {*self.about_runs, table.find("subdomain"), *map(table.name, layout.case)}
         self.free = [name for name in table.columns if name not in taken]
 
     def _heading(self, wanted: str | None) -> str | None:
@@ -76,12 +76,16 @@ class _Columns:
         return [found for name in names if (found := match_name(name, spare))]
 
     def _numeric(self) -> list[str]:
-        others = self._known((*REPETITION_COLUMNS, *_SIZE_COLUMNS, *_COUNT_COLUMNS))
+        others = [*self.describing, *self._known((*REPETITION_COLUMNS, *_SIZE_COLUMNS, *_COUNT_COLUMNS))]
         return [
             name
             for name in self.free
             if name in self.named or (name not in others and holds_results(self.table.columns[name]))
         ]
+
+    def _texts(self) -> list[str]:
+        spare = [name for name in self.free if name not in (*self.named, self.measure)]
+        return [name for name in spare if any(cells := self.table.columns[name]) and not holds_results(cells)]
 
     def _take(self, name: str | None) -> str | None:
         self.free = [other for other in self.free if other != name]
@@ -93,20 +97,18 @@ class _Columns:
             return self._take(self.table.name(layout.hypothesis))
         if layout.whole or self._heading(layout.baseline):
             return None
-        known = self._known(_HYPOTHESIS_COLUMNS)
-        others = [name for name in self.free if name not in known and fold(name) != "case"]
-        texts = [name for name in others if not holds_results(cells[name])]
+        known = [name for name in self._known(_HYPOTHESIS_COLUMNS) if name not in self.describing]
+        texts = [name for name in self._texts() if name not in self.describing and fold(name) != "case"]
         found = column_naming(layout.baseline, {name: cells[name] for name in (*known, *texts)})
         return self._take(found or next(iter(known), None))
 
-    def take_case(self) -> list[str]:
+    def take_case(self, *, is_long: bool) -> list[str]:
         """The columns that together name a case."""
         if self.layout.case:
             return [self.table.name(name) for name in self.layout.case]
-        case = self._known(CASE_COLUMNS)[:1]
-        if not case:
-            texts = [name for name in self.free if not holds_results(self.table.columns[name])]
-            case = [name for name in texts if name not in (*self.named, self.measure)][:1]
+        known, texts = self._known(CASE_COLUMNS), self._texts()
+        case = [name for name in (*known, *texts) if name not in self.describing] or known or texts * is_long
+        case = case[:1]
         case = case or self._known(_SIZE_COLUMNS) or self._known(("seed", "fold"))[:1]
         if self.layout.whole:  # each file ran the same several programs, which are then part of the case
             case += [name for name in self._known(_HYPOTHESIS_COLUMNS) if len(set(self.table.columns[name])) > 1]
@@ -138,6 +140,9 @@ class _Columns:
 
     def take_wide(self) -> list[str]:
         results = self.named if self.layout.candidates and self.named else self._numeric()
+        others = [name for name in self.free if name not in (*results, *self.describing)]
+        if others and not self.layout.candidates:
+            self.notes.append(f"Taken to describe cases, and not as results: {listing(others)}.")
         return [name for name in self.table.columns if name in results]
 
     def take_measure(self) -> str:
@@ -186,6 +191,18 @@ def _long_series(columns: _Columns, hypothesis: str | None, measure: str) -> lis
         columns.require(hypothesis, "hypothesis")
     names = Factor.of(table.columns[hypothesis]) if hypothesis else Factor.constant(columns.layout.name, len(table))
     return split_series(names, *columns.values(measure, split_heading(measure)[1]))
+
+
+def _with_units_row(table: Table) -> Table:
+    """A first row that holds only units, as a spreadsheet may have, becomes part of the headings."""
+    units = {name: cells[0].strip("()[]-") for name, cells in table.columns.items()}
+    headings = {name: f"{name} ({unit})" if unit else name for name, unit in units.items()}
+    if len(table) < 2 or any(unit and split_heading(headings[name])[1] != unit for name, unit in units.items()):
+        return table
+    if units[table.names[0]] or not all(holds_results(table.columns[name][1:]) for name in units if units[name]):
+        return table
+    columns = {headings[name]: cells[1:] for name, cells in table.columns.items()}
+    return attrs.evolve(table, columns=columns, lines=table.lines[1:])
 
 
 def _one_metric(table: Table, measure: str | None) -> tuple[Table, str | None]:

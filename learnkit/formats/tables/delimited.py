@@ -5,15 +5,17 @@ import csv
 import io
 import itertools
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from learnkit.errors import LearnkitError
-from learnkit.formats.tables.layout import Row, build_table
+from learnkit.formats.tables.layout import Block, build_table
 from learnkit.formats.tables.table import Table
 
-_SEPARATORS = "\t;|,"  # a tie goes to the earlier: commas are the likeliest to stand inside cells
+_SEPARATORS = "\t;,|"  # a tie goes to the earlier, which is less likely to stand inside cells
 _SAMPLE_ROWS = 200
 _SAMPLE_CHARACTERS = 500_000
+_BLOCK_ROWS = 250
+_END = "\0"  # a last row of our own, which an unclosed quotation swallows
 
 
 def parse_delimited(text: str, source: str) -> Table:
@@ -24,7 +26,7 @@ def parse_delimited(text: str, source: str) -> Table:
     if separator == " ":
         text = "\n".join(line.strip().replace("\t", " ") for line in text.split("\n"))
     return build_table(
-        _rows(text, separator, source), source, decimal="," if separator == ";" and _commas(text) else None
+        _blocks(text, separator, source), source, decimal="," if separator == ";" and _commas(text) else None
     )
 
 
@@ -51,20 +53,26 @@ def _regularity(sample: str, separator: str) -> float:
     return (max(counts.values()) + counts.total()) / (2 * len(widths)) if counts else 0.0
 
 
-def _rows(text: str, separator: str, source: str) -> Iterator[Row]:
-    reader = csv.reader(io.StringIO(text + "\n\0"), delimiter=separator, skipinitialspace=True)
-    line, cells = 0, [""]
-    try:
-        for following in reader:  # one row behind, so that the closing mark is not handed on
-            if line:
-                yield line, cells
-            line, cells = reader.line_num, following
-    except csv.Error:
-        line += 1
-        cells = []
-    if cells != ["\0"]:
-        start = line - sum(cell.count("\n") for cell in cells)
-        raise LearnkitError(
-            f"{source}, line {start}: a quotation mark is never closed, or a cell is over "
-            f"{csv.field_size_limit():,} characters long. Fix the line."
-        )
+def _blocks(text: str, separator: str, source: str) -> Iterator[Block]:
+    stream = io.TextIOWrapper(io.BytesIO(text.encode()), encoding="utf-8")  # a quarter the size of a StringIO
+    reader = csv.reader(itertools.chain(stream, [_END]), delimiter=separator, skipinitialspace=True)
+    while True:
+        start = reader.line_num + 1
+        rows: list[list[str]] = []
+        try:
+            rows.extend(itertools.islice(reader, _BLOCK_ROWS))
+        except csv.Error:
+            rows.append(["", _END])
+        if reader.line_num - start + 1 == len(rows):
+            lines: Sequence[int] = range(start, start + len(rows))
+        else:  # a quoted cell holds a line break
+            lines = list(itertools.accumulate((1 + "".join(row).count("\n") for row in rows[:-1]), initial=start))
+        if rows[-1] == [_END]:
+            yield lines[:-1], rows[:-1]
+            return
+        if "".join(rows[-1]).endswith(_END):
+            raise LearnkitError(
+                f"{source}, line {lines[-1]}: a quotation mark is never closed, or a cell is over "
+                f"{csv.field_size_limit():,} characters long. Fix the line."
+            )
+        yield lines, rows

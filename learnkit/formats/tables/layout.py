@@ -1,30 +1,38 @@
 """Find the table among the rows of a sheet: past titles, empty rows and footnotes."""
 
-import itertools
+import operator
+import re
 import statistics
+import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 
 from learnkit.errors import LearnkitError
 from learnkit.formats.tables.table import Table, listing
 
 Row = tuple[int, list[str]]  # a line number and its cells
+Block = tuple[Sequence[int], list[list[str]]]  # the line numbers of some rows, and their cells
 
 MAX_COLUMNS = 20_000
 _SAMPLE_ROWS = 200
+_INVISIBLE = str.maketrans({"\xa0": " ", "\u202f": " ", "\u200b": None, "\ufeff": None})
 
 
-def build_table(rows: Iterator[Row], source: str, *, decimal: str | None, notes: Sequence[str] = ()) -> Table:
-    sample = list(itertools.islice((row for row in rows if _filled(row[1])), _SAMPLE_ROWS))
+def build_table(blocks: Iterator[Block], source: str, *, decimal: str | None, notes: Sequence[str] = ()) -> Table:
+    sample: list[Row] = []
+    while len(sample) < _SAMPLE_ROWS and (block := next(blocks, None)):
+        sample += (row for row in zip(*block, strict=True) if _filled(row[1]))
     if not sample:
         raise LearnkitError(f"{source} is empty. A table needs a row of column names, then its rows.")
     start = _header_index(sample)
-    header = [cell.strip() for cell in sample[start][1]]
+    header = list(_clean(sample[start][1]))
     if len(header) > MAX_COLUMNS:
         raise LearnkitError(f"{source} has more than {MAX_COLUMNS:,} columns. Put each record on a line of its own.")
     if _lacks_row_names(header, sample[start + 1 :]):
         header.insert(0, "")
     body = _Body(source, header, skipped=[line for line, _ in sample[:start]])
-    body.extend(itertools.chain(sample[start + 1 :], rows))
+    body.add_rows(sample[start + 1 :])
+    for block in blocks:
+        body.add_block(*block)
     body.drop_footnotes()
     if not body.lines:
         raise LearnkitError(f"{source} has no rows under its column names ({listing(header)}).")
@@ -67,34 +75,43 @@ def _lacks_row_names(header: list[str], rows: list[Row]) -> bool:
 
 
 class _Body:
-    """The cells under a header, in one flat list: a million small lists would keep the garbage collector busy."""
+    """The cells under a header, by column: a million small lists would keep the garbage collector busy."""
 
     def __init__(self, source: str, header: list[str], skipped: list[int]) -> None:
         self.source, self.header, self.skipped = source, header, skipped
-        self.cells: list[str] = []
+        self.cells: list[list[str]] = [[] for _ in header]
         self.lines: list[int] = []
         self.short: list[int] = []
 
-    def extend(self, rows: Iterable[Row]) -> None:
-        width, first = len(self.header), self.header[0]
-        add_cells, add_line = self.cells.extend, self.lines.append
-        for line, cells in rows:
-            # Most rows pass the first test: only one that starts like an empty row, a rule or a header is examined.
-            if (len(cells) == width and cells[0] > "." and cells[0] != first) or self._fit(line, cells):
-                add_cells(cells)
-                add_line(line)
+    def add_block(self, lines: Sequence[int], rows: list[list[str]]) -> None:
+        """Nearly every block of a large table has nothing that `_fit` would change, and is taken whole."""
+        if set(map(len, rows)) == {len(self.header)} and self.header not in rows and _start_as_data(rows):
+            self._append(lines, rows)
+        else:
+            self.add_rows(zip(lines, rows, strict=True))
+
+    def add_rows(self, rows: Iterable[Row]) -> None:
+        kept = [row for row in rows if self._fit(*row)]
+        self._append([line for line, _ in kept], [cells for _, cells in kept])
+
+    def _append(self, lines: Sequence[int], rows: list[list[str]]) -> None:
+        self.lines += lines
+        for column, cells in zip(self.cells, zip(*rows, strict=True), strict=False):
+            column.extend(_clean(cells))
 
     def _fit(self, line: int, cells: list[str]) -> bool:
-        """Bring an unusual row to the header's width, or say that it is no row of data."""
+        """Bring a row to the header's width, or say that it is no row of data."""
         width, text = len(self.header), "".join(cells).strip()
-        if not text or ("---" in text and not text.strip("-:+ ")):
+        if not text or text == "```" or ("---" in text and not text.strip("-:+ ")):  # the last two from Markdown
             return False
-        if [cell.strip() for cell in cells] == self.header or (text[0] == "#" and _filled(cells) < width):
+        if list(map(str.strip, cells)) == self.header or (text[0] == "#" and _filled(cells) < width):
             self.skipped.append(line)
             return False
+        if len(cells) == width:
+            return True
         if _filled(cells[width:]):
             raise LearnkitError(
-                f"{self.source}, line {line}: {len(cells)} cells under {width} column names. "
+                f"{self.source}, line {line}: it has {len(cells)} cells, and the header {width}. "
                 "Name every column, and put quotes around a cell that holds the separator."
             )
         if any(self.header[len(cells) :]):
@@ -104,23 +121,24 @@ class _Body:
 
     def drop_footnotes(self) -> None:
         """Remove closing lines of one cell, if an empty row parts them from a wider table."""
-        width, end = len(self.header), len(self.lines)
-        while _filled(self.header) > 1 and end > 1 and _filled(self.cells[(end - 1) * width : end * width]) == 1:
+        end = len(self.lines)
+        while _filled(self.header) > 1 and end > 1 and _filled([column[end - 1] for column in self.cells]) == 1:
             end -= 1
             if self.lines[end] > self.lines[end - 1] + 1:
                 self.skipped += self.lines[end:]
-                del self.lines[end:], self.cells[end * width :]
+                del self.lines[end:]
+                for column in self.cells:
+                    del column[end:]
 
     def columns(self) -> dict[str, list[str]]:
         columns: dict[str, list[str]] = {}
-        for index, heading in enumerate(self.header):
-            cells = list(map(str.strip, self.cells[index :: len(self.header)]))
+        for number, (heading, cells) in enumerate(zip(self.header, self.cells, strict=True), 1):
             if heading in columns:
                 raise LearnkitError(
                     f'{self.source} has two columns named "{heading}". The first row must name each column once.'
                 )
             if heading or any(cells):
-                columns[heading or f"column {index + 1}"] = cells
+                columns[heading or f"column {number}"] = cells
         return columns
 
     def notes(self) -> Iterator[str]:
@@ -128,6 +146,20 @@ class _Body:
             yield f"{self.source}: passed over {_lines(self.skipped)} (a title, a remark or a repeated header)."
         if short := sorted(set(self.short) - set(self.skipped)):
             yield f"{self.source}: too few cells on {_lines(short)}; the last ones are taken as empty."
+
+
+def _start_as_data(rows: list[list[str]]) -> bool:
+    """Whether no row starts as an empty row, a remark or a rule would."""
+    starts = "\0".join(["", *map(operator.itemgetter(0), rows), ""])
+    return not re.search(r"\0(?:[\0\s#`:+]|--)", starts)
+
+
+def _clean(cells: Sequence[str]) -> Sequence[str]:
+    """Without what the eye cannot see: spaces at the ends, and the several ways to write one accent or one space."""
+    text = "".join(cells)
+    if not text.isascii():
+        return [unicodedata.normalize("NFC", cell.translate(_INVISIBLE)).strip() for cell in cells]
+    return list(map(str.strip, cells)) if " " in text or "\t" in text or "\n" in text else cells
 
 
 def _lines(numbers: list[int]) -> str:

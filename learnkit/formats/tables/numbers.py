@@ -1,5 +1,6 @@
 """Numbers as spreadsheets write them, with either decimal mark and with grouped thousands."""
 
+import contextlib
 import math
 import re
 from collections.abc import Callable, Sequence
@@ -8,6 +9,7 @@ import numpy as np
 
 MISSING = frozenset({"", "?", "-", "--", "–", "—", ".", "na", "n/a", "#n/a", "<na>", "nan", "null", "none"})
 
+_SAMPLE_ROWS = 1000
 _PLAIN = str.maketrans({"−": "-", "–": "-", "\xa0": " ", "\u202f": " ", "\u2009": " ", "'": " ", "’": " "})
 _OTHER = {".": ",", ",": "."}
 _GROUPED = r"[1-9]\d{{0,2}}(?:[{group} ]\d{{2,3}})*[{group} ]\d{{3}}"
@@ -26,21 +28,19 @@ class BadNumber(Exception):
 
 def decimal_mark(lines: str) -> str | None:
     """The decimal mark, if some line can be read only with it and none only with the other."""
-    proven = [mark for mark in _OTHER if mark in lines or _OTHER[mark] in lines]
-    proven = [mark for mark in proven if _ONLY[mark].search(lines)]
+    proven = [mark for mark in _OTHER if ("." in lines or "," in lines) and _ONLY[mark].search(lines)]
     return proven[0] if len(proven) == 1 else None
 
 
 def parse_numbers(cells: Sequence[str], usual_mark: Callable[[], str | None]) -> np.ndarray:
     """Floats, with NaN for missing values. `usual_mark` is asked only when the cells leave `1,234` in doubt."""
-    text = "\n".join(cells)
-    if "," not in text and "_" not in text and ("." not in text or _ONLY["."].search(text) or usual_mark() != ","):
-        try:
+    start = "\n".join(cells[:_SAMPLE_ROWS])
+    if "_" not in start and (_ONLY["."].search(start) or usual_mark() != ","):
+        with contextlib.suppress(ValueError):
             return np.fromiter(map(float, cells), float, len(cells))
-        except ValueError:
-            mark: str | None = "."
-    else:
-        mark = decimal_mark(text.translate(_PLAIN)) or usual_mark()
+    mark = decimal_mark("\n".join(cells).translate(_PLAIN)) or usual_mark()
+    if mark is None and not any("," in cell for cell in cells):
+        mark = "."
     values = {cell: _parse(cell, mark) for cell in dict.fromkeys(cells)}
     return np.fromiter(map(values.__getitem__, cells), float, len(cells))
 

@@ -29,8 +29,8 @@ def parse_workbook(data: bytes, source: str) -> Table:
     notes = [f'{source}: read the sheet "{chosen}", and not {others}.'] if others else []
     rows = sheets.get(chosen, [])
     width = max((len(cells) for _, cells in rows), default=0)
-    padded = ((line, cells + [""] * (width - len(cells))) for line, cells in rows)
-    return build_table(padded, source, decimal=".", notes=notes)
+    blocks = (([line], [cells + [""] * (width - len(cells))]) for line, cells in rows)
+    return build_table(blocks, source, decimal=".", notes=notes)
 
 
 def _sheets(data: bytes, source: str) -> dict[str, list[Row]]:

@@ -1,0 +1,148 @@
+import csv
+import io
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from learnkit import LearnkitError
+from learnkit.formats.tables import read_table, write_table
+from learnkit.formats.tables.reading import parse_table
+
+CLEAN = "name,kind,time\nx,NA,1.5\ny,b,1234.25\nz,b,-3\n"
+FORMS = {
+    "clean": CLEAN,
+    "tabs": CLEAN.replace(",", "\t"),
+    "spaces": CLEAN.replace(",", "   "),
+    "padded": CLEAN.replace(",", " , "),
+    "decimal commas": "name;kind;time\nx;NA;1,5\ny;b;1.234,25\nz;b;−3\n",
+    "quoted decimal commas": 'name,kind,time\nx,NA,"1,5"\ny,b,"1 234,25"\nz,b,-3\n',
+    "grouped": CLEAN.replace("1234.25", '"1,234.25"'),
+    "declared separator": "sep=;\n" + CLEAN.replace(",", ";"),
+    "title": "Timings, second try\n\n" + CLEAN,
+    "padded title": "Timings,,\nby,me,\n,,\n" + CLEAN,
+    "remarks": "# made by a script, today, again\n# units: s\n" + CLEAN,
+    "empty rows": CLEAN.replace("\n", "\n,,\n\n"),
+    "footnote": CLEAN + "\nMeasured on Monday\n",
+    "trailing separators": CLEAN.replace("\n", ",\n"),
+    "empty first column": "".join(f",{line}\n" for line in CLEAN.splitlines()),
+    "repeated header": CLEAN.replace("z,", "name,kind,time\nz,"),
+    "letter case": CLEAN.replace("name,kind,time", "Name,KIND,Time"),
+    "markdown": "| name | kind | time |\n|:--|---|--:|\n| x | NA | 1.5 |\n| y | b | 1234.25 |\n| z | b | -3 |\n",
+    "arff": "% c\n@RELATION r\n@attribute name string\n@ATTRIBUTE 'kind' {b, NA}\n@attribute time real\n@DATA\n"
+    "'x', NA, 1.5 % c\n\n\"y\",b,1234.25\n{0 z, 2 -3}\n",
+}
+
+
+def table(text):
+    return parse_table(text, "t.csv")
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_every_form_gives_the_clean_table(form):
+    found = table(FORMS[form])
+    assert len(found.names) == 3
+    assert (found.column("name"), found.column("kind")) == (["x", "y", "z"], ["NA", "b", "b"])
+    assert found.numbers("time").tolist() == [1.5, 1234.25, -3]
+
+
+def test_what_is_passed_over_is_noted_and_lines_are_those_of_the_file():
+    found = table('Title\n\na,b\n"two\nlines",1\n\nx,oops\n')
+    assert list(found.lines) == [4, 7]
+    assert "line 1 " in found.notes[0]
+    with pytest.raises(LearnkitError, match=r't\.csv, line 7: b is "oops", expected a number'):
+        found.numbers("b")
+
+
+def test_oddities_deep_in_a_large_table_are_met_as_at_its_start():
+    rows = [f"c{number},{number}" for number in range(2000)]
+    rows[700], rows[1000], rows[1300], rows[1600] = ",", "a,b", "# pause", '"c\n1600", 1600 '
+    found = table("a,b\n" + "\n".join(rows))
+    assert found.numbers("b").tolist() == [number for number in range(2000) if number not in (700, 1000, 1300)]
+    assert found.lines[-1] == 2002
+
+
+@pytest.mark.parametrize("header", [",old,new", "old,new"])
+def test_row_names_of_pandas_and_r(header):
+    assert table(f"{header}\nx,1,2\ny,3,4\n").columns == {"column 1": ["x", "y"], "old": ["1", "3"], "new": ["2", "4"]}
+
+
+def test_a_header_stays_the_header_when_rows_have_gaps_or_one_column():
+    assert table("a,b,c\nx,,\ny,,\nz,1,\n").names == ["a", "b", "c"]
+    assert table("label\nyes\nno\n").columns == {"label": ["yes", "no"]}
+
+
+def test_a_number_that_could_be_two_is_settled_by_the_rest_of_the_table_or_refused():
+    assert table('a,b\n"1,234",0.5\n').numbers("a")[0] == 1234
+    assert table('a,b\n"1,234","0,5"\n').numbers("a")[0] == 1.234
+    assert table("a;b\n1.234;0,5\n").numbers("a")[0] == 1234
+    assert table("a;b\n1.234;5\n").numbers("a")[0] == 1.234
+    with pytest.raises(LearnkitError, match=r"may mean 1\.234 or 1234"):
+        table('a,b\n"1,234",5\n').numbers("a")
+
+
+def test_missing_values_are_errors_unless_allowed():
+    found = table("a,b,c\n1,?,1_0\n2,50%,2_0\n")
+    np.testing.assert_array_equal(found.numbers("b", missing=True), [np.nan, 0.5])
+    assert [found.is_numeric(name) for name in "abc"] == [True, True, False]
+    with pytest.raises(LearnkitError, match="line 2"):
+        found.numbers("b")
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("\n\n", "is empty"),
+        ("a,b\n", "no rows"),
+        ("a,a\n1,2\n", 'two columns named "a"'),
+        ("a,b\n1,2\n3,4,5\n6,7\n", "line 3: it has 3 cells"),
+        ('a,b\n1,2\n"3,4\n5,6\n', "line 3: a quotation mark is never closed"),
+        ("a,b\n1,2\n3," + "x" * 200_000, "line 3: .* characters long"),
+        (",".join(map(str, range(30_000))) + "\n", "20,000 columns"),
+        ("@relation r\n@attribute a real\n@data\n1,2\n", "line 4"),
+    ],
+    ids=range(8),
+)
+def test_bad_tables_are_refused_with_the_place(text, message):
+    with pytest.raises(LearnkitError, match=message):
+        table(text)
+
+
+def test_a_missing_column_offers_the_nearest():
+    with pytest.raises(LearnkitError, match='Did you mean "time"'):
+        table(CLEAN).column("tiem")
+
+
+def test_a_workbook_is_read_past_its_cover_sheet_whatever_its_extension(tmp_path):
+    openpyxl = pytest.importorskip("openpyxl")
+    book = openpyxl.Workbook()
+    book.active.append(["Read me"])
+    sheet = book.create_sheet("data")
+    for row in (["Title"], [], [None, "case", "time", "ok"], [None, "1.10", 1.234, True], [None, 7, 2, None]):
+        sheet.append(row)
+    book.save(tmp_path / "book.csv")
+    found = read_table(tmp_path / "book.csv")
+    assert found.columns == {"case": ["1.10", "7"], "time": ["1.234", "2"], "ok": ["TRUE", ""]}
+    assert list(found.lines) == [4, 5]
+    (tmp_path / "cut.xlsx").write_bytes((tmp_path / "book.csv").read_bytes()[:500])
+    with pytest.raises(LearnkitError, match="not a readable workbook"):
+        read_table(tmp_path / "cut.xlsx")
+
+
+CELLS = st.text('ab1,;|\t"\né', min_size=1, max_size=5).map(lambda text: f"x{text}y")
+
+
+@given(st.lists(st.lists(CELLS, min_size=3, max_size=3), min_size=1, max_size=6), st.sampled_from(",;\t|"))
+def test_what_the_csv_module_writes_is_read_back(rows, separator):
+    stream = io.StringIO()
+    csv.writer(stream, delimiter=separator, lineterminator="\n").writerows([["p", "q", "r"], *rows])
+    assert [list(row.values()) for row in table(stream.getvalue()).rows()] == rows
+
+
+def test_written_text_cannot_run_in_a_spreadsheet(tmp_path):
+    cells = ["=1+1", " @SUM(A1)", "-2+3", "+cmd", "a\r=1", "-", "-1.5", -2, None, "plain"]
+    write_table(tmp_path / "out.csv", [{"=name": cell, "n": 1} for cell in cells])
+    with (tmp_path / "out.csv").open(newline="") as stream:
+        written = [row[0] for row in csv.reader(stream)]
+    assert written == ["'=name", "'=1+1", "' @SUM(A1)", "'-2+3", "'+cmd", "a\n=1", "-", "-1.5", "-2", "", "plain"]
