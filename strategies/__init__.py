@@ -1,0 +1,23 @@
+"""learnkit's built-in generalization strategies. `learnkit.strategy(name)` makes one by name."""
+
+from .actor_critic import ActorCritic
+from .classifier_system import ClassifierSystem
+from .concepts import BreadthFirst, Conflict, DepthFirst, VersionSpace
+from .explanation_based import ExplanationBased
+from .population import Population
+from .production_rules import ProductionRules
+from .rule_lists import HybridRuleLists, RuleLists
+
+__all__ = [
+    "ActorCritic",
+    "BreadthFirst",
+    "ClassifierSystem",
+    "Conflict",
+    "DepthFirst",
+    "ExplanationBased",
+    "HybridRuleLists",
+    "Population",
+    "ProductionRules",
+    "RuleLists",
+    "VersionSpace",
+]
