@@ -122,7 +122,8 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):
         for name, cells in columns.items():
             self._values.setdefault(name, set()).update(cells)
         varying = {name: declared(values) for name, values in self._values.items() if len(values) > 1}
-        self.space_ = Rules(varying or {"(no column varies)": ["any"]}, self.classes_.tolist())
+        stand_in = {self._names[0]: list(self._values[self._names[0]] - {None}) or ["any"]}  # a space cannot be empty
+        self.space_ = Rules(varying or stand_in, self.classes_.tolist())
         return list(zip(rows_of(columns), labels.tolist(), strict=True))
 
     def _start(self, X: Any) -> None:

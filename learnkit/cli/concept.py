@@ -164,7 +164,7 @@ def _text(concept: Concept) -> list[str]:
         lines.append("To see what all the rows suggest, unconfirmed, use --confirm 0.")
     lines += [f"Note: {warning}" for warning in concept.warnings]
     unconfirmed = (
-        f"These rules are unconfirmed: no rows were kept for the gate.\n\n{textwrap.indent(str(concept.rules), '    ')}"
+        f"These rules are unconfirmed: they have not passed the gate.\n\n{textwrap.indent(str(concept.rules), '    ')}"
     )
     return [str(result) if result else unconfirmed, "\n".join(lines)]
 

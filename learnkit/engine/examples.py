@@ -76,7 +76,7 @@ def _pairs(space: Any, subdomain: str, examples: Iterable[Example]) -> list[Exam
                 f"{type(space).__name__} only covers an example or not. Use True and False, as in "
                 f"(x, label == {label!r}), or learn in learnkit.spaces.Rules, which takes any labels."
             )
-        pairs.append((x, bool(label) if yes_or_no else label))
+        pairs.append((x, bool(label)) if yes_or_no else tuple(example))
     return pairs
 
 

@@ -69,7 +69,7 @@ class ConceptLearner:
 
     def update(self, x: Any, label: bool) -> None:
         """Learn from one example. After an error, such as a `Conflict`, the learner is as it was before."""
-        example = _checked(x, label)
+        example = _checked((dict(x) if type(x) is dict else x, label))  # a copy, as callers often refill one dict
         if self._state.absorb(*example):
             self._examples.append(example)
             return
@@ -83,7 +83,7 @@ class ConceptLearner:
 
     def extend(self, examples: Iterable[tuple[Any, bool]]) -> None:
         """Learn from many examples at once. This takes the positives first, which keeps the search small."""
-        everything = [*self._examples, *(_checked(x, label) for x, label in examples)]
+        everything = [*self._examples, *map(_checked, examples)]
         if self._fitted(self._probe(), everything) is None:
             self._review(everything)
         else:
@@ -91,6 +91,7 @@ class ConceptLearner:
 
     def search(self, lab: Lab) -> Iterator[list[Any]]:
         learner = attrs.evolve(self, space=lab.space)
+        learner._check_space()
         learner.extend(lab.examples())
         summary = {
             "examples": len(learner._examples),
@@ -184,9 +185,10 @@ class ConceptLearner:
         )
 
 
-def _checked(x: Any, label: Any) -> Example:
+def _checked(example: tuple[Any, Any]) -> Example:
+    x, label = example
     if label not in (True, False):
         raise LearnkitError(
             f"The label {label!r} is neither True nor False. Say whether the example is in the concept."
         )
-    return (dict(x) if type(x) is dict else x), bool(label)  # a copy, as callers often refill one dict
+    return example if type(label) is bool else (x, bool(label))

@@ -8,8 +8,8 @@ import numpy as np
 
 from .searches import Boundaries
 
-MOST_LISTED = 20_000
-WALKS = 256
+MOST_LISTED = 5000
+WALKS = 48
 FIRST_PANEL = 16
 
 
@@ -25,7 +25,7 @@ def members(boundaries: Boundaries) -> list[Any] | None:
                 if wider not in met and boundaries.admits(wider):
                     found.append(wider)
                 met.add(wider)
-                if len(found) > MOST_LISTED or len(met) > 10 * MOST_LISTED:
+                if len(found) > MOST_LISTED:
                     return None
         boundaries.members = found
     return boundaries.members
@@ -38,7 +38,7 @@ def voters(boundaries: Boundaries) -> list[Any]:
     if boundaries.sample is None:
         rng = np.random.default_rng(0)
         can_walk = hasattr(boundaries.space, "generalizations") and boundaries.positives
-        walked = [_walk(boundaries, rng) for _ in range(WALKS if can_walk else 0)]
+        walked = [member for _ in range(WALKS if can_walk else 0) for member in _walk(boundaries, rng)]
         boundaries.sample = list(dict.fromkeys([*boundaries.held, *boundaries.general, *walked]))
     return boundaries.sample
 
@@ -56,12 +56,12 @@ def most_divisive(space: Any, panel: Sequence[Any], candidates: Sequence[Any]) -
     return candidates[left[0]]
 
 
-def _walk(boundaries: Boundaries, rng: np.random.Generator) -> Any:
-    """A member chosen evenly from a random chain that leads from S to G."""
+def _walk(boundaries: Boundaries, rng: np.random.Generator) -> list[Any]:
+    """A random chain of members that leads from S to G."""
     chain = [boundaries.held[rng.integers(len(boundaries.held))]]
     for hypothesis in chain:
         steps = list(boundaries.space.generalizations(hypothesis))
         shuffled = (steps[at] for at in rng.permutation(len(steps)))
         if (wider := next(filter(boundaries.admits, shuffled), None)) is not None:
             chain.append(wider)
-    return chain[rng.integers(len(chain))]
+    return chain

@@ -32,6 +32,7 @@ class Nominal:
         steps = np.log2(np.maximum((self.width - named + 1) / named, 1)) + 0.5
         steps[0] = DISCOUNT * (math.log2(self.width) + (self.width > 2))
         self.prices = np.cumsum(steps)
+        self.least_price = float(steps[0])
 
     def meets(self, condition: Condition) -> np.ndarray:
         return np.array([condition.holds(value) for value in self.values])[self.bins]
@@ -85,7 +86,7 @@ class Numeric:
         self.bins = np.zeros(len(cells), np.int32)  # bin 0 holds the missing values
         self.bins[known] = ranks + 1
         self.width = int(self.bins.max()) + 1
-        self.end_price = DISCOUNT * (1 + math.log2(min(max(len(self._levels) - 1, 1), THRESHOLDS)))
+        self.least_price = DISCOUNT * (1 + math.log2(min(max(len(self._levels) - 1, 1), THRESHOLDS)))
 
     def meets(self, condition: Condition) -> np.ndarray:
         if isinstance(condition, Within):
@@ -94,7 +95,7 @@ class Numeric:
 
     def price(self, condition: Condition) -> float:
         ends = math.isfinite(condition.low) + math.isfinite(condition.high) if isinstance(condition, Within) else 0
-        return max(ends * self.end_price, DISCOUNT)
+        return max(ends * self.least_price, DISCOUNT)
 
     def pivot(self, rows: np.ndarray) -> Condition:
         """A condition that is typical of these rows: their lower half."""

@@ -30,6 +30,7 @@ class Evidence:
         self._n_varying = max(1, sum(bool(np.ptp(column.bins)) for column in self.columns.values()))
         self.name_price = DISCOUNT * math.log2(self._n_varying)
         self._meeting = functools.lru_cache(4096)(self._find_meeting)
+        self.names_price = functools.cache(self._find_names_price)
 
     def covered(self, conditions: Iterable[Condition], rows: Rows) -> Rows:
         for condition in conditions:
@@ -45,13 +46,13 @@ class Evidence:
         named = (column for name, column in self.columns.items() if name in names and isinstance(column, Nominal))
         return tuple(column.among([column.bins[row]], negated=False) for column in named)
 
-    def names_price(self, count: int) -> float:
+    def _find_names_price(self, count: int) -> float:
         """The bits to say that a rule follows, what label it gives, and which attributes it tests."""
         ways = math.comb(max(self._n_varying, count), count) * (count + 1) * max(self.n_labels - 1, 1)
         return DISCOUNT * (1 + math.log2(ways))
 
     def values_price(self, conditions: Iterable[Condition]) -> float:
-        return math.fsum(self.columns[condition.attribute].price(condition) for condition in conditions)
+        return math.fsum([self.columns[condition.attribute].price(condition) for condition in conditions])
 
     def errors_price(self, errors: int) -> float:
         """The bits to list the wrongly labelled rows and correct them. Past chance level it rises by a bit a row."""

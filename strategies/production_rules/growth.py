@@ -1,5 +1,6 @@
 """Growing one rule: add the condition of greatest information gain until only the wanted rows are left."""
 
+import functools
 import itertools
 import math
 from collections.abc import Collection, Iterable, Iterator, Sequence
@@ -22,6 +23,7 @@ class Grower:
         self._evidence = evidence
         columns = [column for name, column in evidence.columns.items() if name in names and np.ptp(column.bins)]
         self._columns = columns
+        self._best = functools.lru_cache(512)(self._find_best)  # each pass regrows most rules from the same rows
         numeric = [column for column in columns if isinstance(column, Numeric)]
         nominal = [column for column in columns if isinstance(column, Nominal)]
         nominal += [Presence(column) for column in numeric if not column.bins.all()]
@@ -48,7 +50,7 @@ class Grower:
         gains = {(pivot,): self._best(covered([pivot], wanted), covered([pivot], unwanted))[0] for pivot in pivots}
         return max(gains, key=gains.__getitem__, default=())
 
-    def _best(self, wanted: Rows, unwanted: Rows) -> tuple[float, Condition | None]:
+    def _find_best(self, wanted: Rows, unwanted: Rows) -> tuple[float, Condition | None]:
         rows = self._evidence.numbers(wanted), self._evidence.numbers(unwanted)
         return max((block.best(*rows) for block in self._blocks), key=lambda found: found[0])
 
@@ -110,7 +112,7 @@ class _Sets(_Block):
 class _Thresholds(_Block):
     def __init__(self, columns: Sequence[Numeric]) -> None:
         super().__init__(columns)
-        self._prices = np.array([[column.end_price] for column in columns])
+        self._prices = np.array([[column.least_price] for column in columns])
 
     def best(self, wanted: np.ndarray, unwanted: np.ndarray) -> tuple[float, Condition | None]:
         running = (self.count(rows)[:, 1:].cumsum(1) for rows in (wanted, unwanted))

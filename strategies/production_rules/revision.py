@@ -1,6 +1,6 @@
 """Waterman's repairs to a list of rules. One is kept when it shortens the description of rules and errors together."""
 
-from collections.abc import Collection, Hashable
+from collections.abc import Collection, Hashable, Iterable
 
 from learnkit.spaces import DecisionList, Production
 
@@ -27,7 +27,7 @@ class Reviser:
         best = rules = min(rules, self._sweep(rules, grow=True), key=self.length) if rules.rules else rules
         for _ in range(PASSES):
             rules = self._sweep(self._cover(rules), grow=True)
-            rules = self._sweep(self._sweep(rules, grow=False), grow=False)
+            rules = self._sweep(self._merge(self._sweep(rules, grow=False)), grow=False)
             if self.length(rules) > self.length(best) - TINY:
                 break
             best = rules
@@ -35,13 +35,12 @@ class Reviser:
 
     def advised(self, rules: DecisionList, row: int, label: Hashable, relevant: Collection[str]) -> DecisionList:
         """Insert a rule on the relevant attributes above the rule that gets this row wrong, if that pays."""
-        evidence, reach, place = self._evidence, self._evidence.everything, 0
-        while (
-            place < len(rules.rules)
-            and not (taken := evidence.covered(rules.rules[place].conditions, reach)) >> row & 1
-        ):
-            reach, place = reach & ~taken, place + 1
-        stakes = self._stakes(label, reach, self._right_from(rules)[place], self._worth(rules))
+        evidence = self._evidence
+        fires = [evidence.covered(rule.conditions, 1 << row) != 0 for rule in rules.rules]
+        place = [*fires, True].index(True)
+        stakes = self._stakes(
+            label, self._reach(rules.rules[:place]), self._right_from(rules)[place], self._worth(rules)
+        )
         body = Grower(evidence, relevant).grow(evidence.nominal_values(row, relevant), stakes.wins, stakes.losses)
         rule = self._tuner.tune(Production(body, label), stakes)
         if not rule.conditions or self._tuner.value(rule, stakes) <= 0:
@@ -51,9 +50,7 @@ class Reviser:
     def _cover(self, start: DecisionList) -> DecisionList:
         """Insert rules above the default for the errors that it causes, the most reliable rule first."""
         evidence, rules = self._evidence, list(start.rules)
-        left = evidence.everything
-        for rule in rules:
-            left &= ~evidence.covered(rule.conditions, left)
+        left = self._reach(rules)
         errors = self.errors(start).bit_count()
         over = 0.0  # how much longer the description is than the shortest so far
         look_ahead = {
@@ -106,15 +103,36 @@ class Reviser:
                 reach &= ~self._evidence.covered(kept.conditions, reach)
         return DecisionList(rules, self._commonest(reach, start.default))
 
+    def _merge(self, rules: DecisionList) -> DecisionList:
+        """Let a rule take over from the next of its form. No sweep sees that gain, as those rows are right already."""
+        length, worth, latest = self.length(rules), self._worth(rules), dict[Hashable, Production]()
+        for rule in rules.rules:
+            form = rule.label, *(condition.attribute for condition in rule.conditions)
+            earlier, latest[form] = latest.get(form), rule
+            if earlier is None or earlier == rule:
+                continue
+            others = [other for other in rules.rules if other is not rule]
+            place = others.index(earlier)
+            right_below = self._right_from(DecisionList(others[place + 1 :], rules.default))[0]
+            stakes = self._stakes(rule.label, self._reach(others[:place]), right_below, worth)
+            others[place] = self._tuner.tune(earlier, stakes)
+            if (shorter := self.length(merged := DecisionList(others, rules.default))) < length - TINY:
+                rules, length, latest[form] = merged, shorter, others[place]
+        return rules
+
     def _repair(self, rule: Production, reach: Rows, right_below: Rows, worth: float, grow: bool) -> Production | None:
         """Change the rule's action, values or variables, whichever pays best; None if it is better deleted."""
         covered = self._evidence.covered(rule.conditions, reach)
+        given = self._tuner.is_given(rule)
+        if given and not covered:
+            return rule
         options: list[tuple[float, Production | None]] = []
         for label in dict.fromkeys([rule.label, self._commonest(covered, rule.label)]):
             stakes = self._stakes(label, reach, right_below, worth)
             bodies = [rule.conditions]
             if grow:
-                bodies += [self._grower.grow(body, stakes.wins, stakes.losses) for body in (rule.conditions, ())]
+                seeds = [rule.conditions] if given else [rule.conditions, ()]
+                bodies += [self._grower.grow(body, stakes.wins, stakes.losses) for body in seeds]
             for untuned in dict.fromkeys(Production(body, label) for body in bodies):
                 option = self._tuner.tune(untuned, stakes)
                 options.append((self._tuner.value(option, stakes), option))
@@ -140,6 +158,13 @@ class Reviser:
     def _stakes(self, label: Hashable, reach: Rows, right_below: Rows, worth: float) -> Stakes:
         labelled = self._evidence.labelled[label]
         return Stakes(reach & labelled & ~right_below, reach & right_below & ~labelled, worth)
+
+    def _reach(self, rules: Iterable[Production]) -> Rows:
+        """The rows that get past these rules."""
+        left = self._evidence.everything
+        for rule in rules:
+            left &= ~self._evidence.covered(rule.conditions, left)
+        return left
 
     def _right_from(self, rules: DecisionList) -> list[Rows]:
         """For each place in the list, the rows that the rules from there on would label correctly."""

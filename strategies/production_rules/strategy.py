@@ -74,7 +74,7 @@ class ProductionRules:
 
     def search(self, lab: Lab) -> Iterator[list[DecisionList]]:
         learner = attrs.evolve(self, space=lab.space)
-        if learner.rules is None and learner._rule_space().contains(lab.incumbent):
+        if learner._rule_space().contains(lab.incumbent) and learner.rules is None:
             learner.rules = lab.incumbent
         learner.extend(lab.examples())
         [best] = learner.hypotheses

@@ -31,26 +31,25 @@ class Tuner:
         # A handful of examples can pay for no rule at all, and are more likely a definition than a noisy sample.
         self._scale = max(simplicity * evidence.size / (evidence.size + HANDFUL), 1000 * TINY)
 
+    def is_given(self, rule: Production) -> bool:
+        return rule in self._given
+
     def price(self, rule: Production) -> float:
-        if rule in self._given:
-            return 0.0
-        advised = self._advised and frozenset(condition.attribute for condition in rule.conditions) in self._advised
-        names = 0.0 if advised else self._evidence.names_price(len(rule.conditions))
-        return self._scale * (names + self._evidence.values_price(rule.conditions))
+        return 0.0 if self.is_given(rule) else self._price(rule.conditions)
 
     def value(self, rule: Production, stakes: Stakes) -> float:
-        covered = self._evidence.covered(rule.conditions, stakes.wins | stakes.losses)
-        return stakes.worth * (2 * (covered & stakes.wins).bit_count() - covered.bit_count()) - self.price(rule)
+        return _earnings(self._evidence.covered(rule.conditions, stakes.wins | stakes.losses), stakes) - self.price(
+            rule
+        )
 
     def tune(self, rule: Production, stakes: Stakes) -> Production:
         """Drop a variable or change a condition's values for as long as that pays."""
         value = self.value(rule, stakes)
         while True:
-            scored = ((self.value(other, stakes), other) for other in self._neighbours(rule, stakes))
-            best_value, best = max(scored, key=lambda pair: pair[0], default=(value, rule))
+            best_value, best = max(self._neighbours(rule, stakes), key=lambda pair: pair[0], default=(value, ()))
             if best_value <= value + TINY:
                 return rule
-            value, rule = best_value, best
+            value, rule = best_value, Production(best, rule.label)
 
     def prune(self, body: Body, wanted: Rows, unwanted: Rows) -> Body:
         """Drop each condition that tells wanted rows from unwanted ones by fewer bits than it costs."""
@@ -68,16 +67,34 @@ class Tuner:
             body = _without(body, weakest)
         return body
 
-    def _neighbours(self, rule: Production, stakes: Stakes) -> Iterator[Production]:
+    def _price(self, body: Body) -> float:
+        advised = self._advised and frozenset(condition.attribute for condition in body) in self._advised
+        names = 0.0 if advised else self._evidence.names_price(len(body))
+        return self._scale * (names + self._evidence.values_price(body))
+
+    def _neighbours(self, rule: Production, stakes: Stakes) -> Iterator[tuple[float, Body]]:
+        """The rule's conditions with one dropped or changed, and the value that it would then have."""
         evidence = self._evidence
+
+        def valued(body: Body, covered: Rows) -> tuple[float, Body]:
+            return _earnings(covered, stakes) - self._price(body), body
+
         for condition in sorted(rule.conditions, key=lambda condition: evidence.places[condition.attribute]):
-            rest = _without(rule.conditions, condition)
-            yield Production(rest, rule.label)
-            column = evidence.columns[condition.attribute]
-            if column.width > 1:
-                wins, losses = (evidence.numbers(evidence.covered(rest, rows)) for rows in (stakes.wins, stakes.losses))
-                for changed in column.refit(wins, losses, stakes.worth / self._scale):
-                    yield Production((*rest, changed), rule.label)
+            rest, column = _without(rule.conditions, condition), evidence.columns[condition.attribute]
+            rows = evidence.covered(rest, stakes.wins | stakes.losses)
+            yield valued(rest, rows)
+            wins, losses = rows & stakes.wins, rows & stakes.losses
+            flawless = evidence.covered([condition], rows) == wins and column.price(condition) <= column.least_price
+            if wins and losses and not flawless:
+                for changed in column.refit(
+                    evidence.numbers(wins), evidence.numbers(losses), stakes.worth / self._scale
+                ):
+                    yield valued((*rest, changed), evidence.covered([changed], rows))
+
+
+def _earnings(covered: Rows, stakes: Stakes) -> float:
+    """`covered` are rows that are at stake."""
+    return stakes.worth * (2 * (covered & stakes.wins).bit_count() - covered.bit_count())
 
 
 def _without(body: Body, condition: Condition) -> Body:

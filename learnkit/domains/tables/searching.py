@@ -30,7 +30,8 @@ def for_rules(strategy: Any, positive: Any = None) -> Any:
 def gated(problem: Problem, strategy: Any, gate: Gate, **settings: Any) -> Result:
     """`learn`, by default with a budget that lets the gate use every row that is kept for it."""
     if "seconds" not in settings:
-        settings.setdefault("budget", _SEARCH_BUDGET + 4 * len(_examples(problem)))
+        rows = len(_examples(problem))
+        settings.setdefault("budget", min(100 * rows, _SEARCH_BUDGET) + 4 * rows)
     return learn(problem, strategy, gate=gate, **settings)
 
 
@@ -39,8 +40,8 @@ def ungated(problem: Problem, strategy: Any, **settings: Any) -> tuple[DecisionL
     if isinstance(strategy, OneRule) or hasattr(strategy, "extend"):
         desk = _Desk(problem.space, problem.incumbent, _examples(problem))
         return next(iter(desk.shortlist(strategy)), problem.incumbent), desk.notes
-    # It tests its hypotheses, so it needs a real lab. That keeps the fewest rows from it, and the verdict is not used.
-    result = gated(problem, strategy, Gate(holdout=1e-9), **settings)
+    # It tests its hypotheses, so it needs a real lab, and it plans for a gate. Only the verdict goes unused.
+    result = gated(problem, strategy, Gate(holdout=0.25), **settings)
     return result.verdicts[0].hypothesis if result.verdicts else problem.incumbent, result.notes
 
 

@@ -1,0 +1,153 @@
+import csv
+import json
+import os
+
+import numpy as np
+import pytest
+
+from tests.support import run_cli
+
+RULES = 'if sky != rain and "wind speed" <= 30 then go\nelse stay'
+HEADER = ["site", "sky", "wind speed", "plan"]
+
+
+def days(count=400):
+    rng = np.random.default_rng(0)
+    columns = rng.choice(["north", "south"], count), rng.choice(["sun", "cloud", "rain"], count, p=[0.4, 0.4, 0.2])
+    rows = zip(*columns, rng.choice([2.5, 12.5, 27.5, 32.5], count), strict=True)
+    return [[site, sky, str(wind), "stay" if wind > 30 or sky == "rain" else "go"] for site, sky, wind in rows]
+
+
+@pytest.fixture
+def write(tmp_path):
+    def write(rows, name="days.csv", header=HEADER, **dialect):
+        with (tmp_path / name).open("w", newline="", encoding="utf-8") as file:
+            csv.writer(file, **dialect).writerows([header, *rows])
+        return tmp_path / name
+
+    return write
+
+
+@pytest.fixture
+def concept(cli):
+    def concept(*words):
+        status, out, err = cli("concept", *words, "--json")
+        assert status == 0, err
+        return json.loads(out)
+
+    return concept
+
+
+def test_rules_pass_the_gate_in_each_subdomain(write, concept):
+    found = concept(write(days()), "--target", "Plan", "--subdomain", "site")
+    assert (found["accepted"], found["description"], found["errors"]) == (True, RULES, 0)
+    assert found["verdict"]["subdomains"].keys() == {"north", "south"}
+    assert 0 < found["error_bound"] < 1
+
+
+def test_the_text_has_rules_verdict_bound_and_tree(write, cli):
+    status, out, _ = cli("concept", write(days()), "--target", "plan", "--tree")
+    assert status == 0
+    for part in ("Accepted", "if sky != rain and ", "400 of the table's 400", "95% confidence", "|- yes: go"):
+        assert part in out
+
+
+@pytest.mark.parametrize("confirm", [0, 0.25])
+def test_the_page_shows_the_rules(write, cli, tmp_path, confirm):
+    assert (
+        cli("concept", write(days()), "--target", "plan", "--confirm", confirm, "--report", tmp_path / "r.html")[0] == 0
+    )
+    assert "if sky != rain and " in (tmp_path / "r.html").read_text(encoding="utf-8")
+
+
+def test_a_table_as_people_save_it_gives_the_same_rules(write, concept):
+    rows = [
+        [site, sky.upper() if at % 9 else sky, wind.replace(".", ","), plan]
+        for at, (site, sky, wind, plan) in enumerate(days())
+    ]
+    rows = [[f"day {at}", *row, ""] for at, row in enumerate([*rows, ["north", "SUN", "1,5", ""]])]
+    found = concept(write(rows, header=["name", *HEADER, "remarks"], delimiter=";"), "--target", "plan", "--confirm", 0)
+    assert found["description"] == RULES.replace("rain", "RAIN")
+    for remark in ("line 402", 'case was ignored in "sky"', '"name" has another value', '"remarks" is empty'):
+        assert any(remark in warning for warning in found["warnings"])
+
+
+def test_saved_rules_label_a_new_table(write, concept, tmp_path):
+    new = write([["1", "SUN", "go"], ["45", "hail", "go"], ["", "Rain", ""]], "new.csv", ["Wind Speed", "sky", "plan"])
+    saved, output = tmp_path / "rules.json", tmp_path / "out.csv"
+    first = concept(write(days()), "--target", "plan", "--save", saved, "--predict", new)
+    assert (first["predictions"], first["accuracy"]) == (["go", "stay", "stay"], 0.5)
+    assert concept("--rules", saved, "--predict", new, "--output", output) == {"predictions": first["predictions"]}
+    assert output.read_text().splitlines()[::3] == ["Wind Speed,sky,plan,prediction", ",Rain,,stay"]
+
+
+@pytest.mark.parametrize("name", ["rules.json", "rules.txt"])
+def test_saved_rules_are_an_incumbent_that_stays(write, concept, tmp_path, name):
+    concept(write(days()), "--target", "plan", "--save", tmp_path / name)
+    again = concept(write(days()), "--target", "plan", "--rules", tmp_path / name)
+    assert (again["accepted"], again["description"]) == (False, RULES)
+
+
+def test_a_version_space_shows_its_boundaries(write, cli):
+    rows = [["sun", "warm", "yes"], ["rain", "cold", "no"]]
+    table = write(rows, header=["sky", "air", "enjoy"])
+    out = cli("concept", table, "--target", "enjoy", "--strategy", "version-space")[1]
+    assert "unconfirmed" in out
+    assert "most general concepts of yes:\n    sky = sun\n    air = warm" in out
+
+
+def test_a_conflict_is_given_by_line_and_noise_gets_past_it(write, cli, concept):
+    rows = [[site, sky, wind, "stay" if sky == "rain" else "go"] for site, sky, wind, _ in days()]
+    table = write([["north", "sun", "2.5", "stay"], *rows])
+    status, _, err = cli("concept", table, "--target", "plan", "--strategy", "depth-first", "--confirm", 0)
+    assert status == 2
+    assert "line 2, stay: site=north, sky=sun, wind speed=2.5" in err
+    found = concept(table, "--target", "plan", "--strategy", "depth-first", "--noise", 0.02)
+    assert (found["accepted"], found["errors"], found["error_bound"]) == (True, 1, None)
+
+
+def test_one_label_against_the_rest(write, concept):
+    table = write(days())
+    found = concept(table, "--target", "sky", "--positive", "Rain", "--predict", table, "--confirm", 0)
+    assert set(found["predictions"]) == {"rain", "not rain"}
+    assert found["accuracy"] == pytest.approx(1 - found["errors"] / 400)
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        ([], "Name the column of labels"),
+        (["--target", "plna"], 'Did you mean "plan"'),
+        (["--target", "plan", "--subdomain", "plan"], "cannot be both"),
+        (["--target", "plan", "--positive", "fly"], "not a label"),
+        (["--target", "plan", "--noise", "0.1"], "Its settings are"),
+        (["--target", "plan", "--confirm", "1"], "below 1"),
+        (["--target", "plan", "--ignore", "site", "sky", "wind speed"], "no column to predict"),
+        (["--target", "sky", "--strategy", "version-space"], "--positive"),
+        (["--target", "plan", "--strategy", "explanation-based"], "explanation-based"),
+        (["--target", "plan", "--output", "x.csv"], "Add --predict"),
+    ],
+)
+def test_bad_input_gets_one_message(write, cli, words, message):
+    status, out, err = cli("concept", write(days()), *words)
+    assert (status, out) == (2, "")
+    assert message in err
+
+
+def test_a_slip_in_a_numeric_column_is_not_a_category(write, cli):
+    rows = [["north", "sun", f"{at % 30}", "go" if at % 2 else "stay"] for at in range(60)]
+    status, _, err = cli("concept", write([*rows, ["north", "sun", "12 kn", "go"]]), "--target", "plan")
+    assert status == 2
+    assert 'line 62: wind speed is "12 kn"' in err
+
+
+def test_the_table_is_never_overwritten(write, cli):
+    table = write(days())
+    assert "reads" in cli("concept", table, "--target", "plan", "--save", table)[2]
+
+
+def test_hashing_does_not_change_the_result(write):
+    table = write([[*row[:3], "go" if at % 7 == 0 else row[3]] for at, row in enumerate(days())])
+    words = "concept", table, "--target", "sky", "--simplicity", 0.5, "--json"
+    first, second = (run_cli(*words, env=os.environ | {"PYTHONHASHSEED": seed}).stdout for seed in "12")
+    assert first == second != ""
