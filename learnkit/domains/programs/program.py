@@ -85,7 +85,12 @@ def _text(stream: bytes) -> str:
 
 
 def _account(words: list[str], ran: Run, what: str) -> str:
-    """The command, the last that it said, and on the last line what went wrong."""
-    said = [_text(stream[-2000:]) for stream in (ran.output, ran.errors) if b"\0" not in stream[-2000:]]
-    lines = [f"  {line[:200]}" for text in said for line in text.strip().splitlines()[-5:]]
+    """The command, some of what it said, and on the last line what went wrong."""
+    lines = [f"  {line[:200]}" for stream in (ran.output, ran.errors) for line in _excerpt(stream)]
     return "\n".join([f"$ {shlex.join(words)}", *lines, f"The program {what}."])
+
+
+def _excerpt(stream: bytes) -> list[str]:
+    """Both ends: a complaint comes before a page of usage, or after a page of progress."""
+    lines = [] if b"\0" in stream else [line for line in _text(stream).splitlines() if line.strip()]
+    return lines if len(lines) <= 8 else [*lines[:3], "…", *lines[-4:]]

@@ -78,11 +78,11 @@ class Cluster:
         self._threads, self._counted = threads, time.monotonic()
 
     def _room(self, backlog: Backlog, deadline: float) -> int:
-        """A second batch a thread hides the round trip and lets an adaptive cluster grow, but delays the finish."""
+        """A second batch a thread hides the round trip and lets an adaptive cluster grow, but may delay the finish."""
         threads, seconds = max(self._threads, 1), self._pace.seconds_a_job
         if seconds is None or time.monotonic() + 4 * max(seconds, self._pace.longest) > deadline:
             return threads
-        return 2 * threads if len(backlog) > threads * max(1, self._pace.shortest / seconds) else threads
+        return 2 * threads if len(backlog) > threads or seconds < self._pace.patience else threads
 
     def _hand_out(self, jobs: Sequence[Job], backlog: Backlog, deadline: float) -> None:
         batches: list[list[int]] = []
