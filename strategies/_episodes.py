@@ -8,13 +8,16 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from numbers import Integral, Real
 from typing import Any, NamedTuple, Protocol
 
+import numpy as np
+
 import learnkit as lk
 from learnkit.credit import Episode
 
 _RACE_SHARE = 0.1
 _RACED = 8
 _FIRST_SNAPSHOT = 50
-_SNAPSHOT_GROWTH = 1.15
+_SNAPSHOT_SPACING = 0.2  # of the episodes so far
+_MOST_SPACING = 2000
 
 
 def within(low: float, high: float = math.inf, *, whole: bool = False) -> Callable[[Any, Any, Any], None]:
@@ -90,8 +93,7 @@ def _reward(problem: lk.Problem, value: Any) -> float:
                 f"evaluate returned {value!r:.80} for a policy that was still learning. Return a finite number, "
                 "or give the problem a penalty to score in its place."
             )
-        penalty: Any = problem.penalty
-        number = penalty[problem.objective] if isinstance(penalty, Mapping) else penalty
+        number = problem.penalty
     return number if problem.maximize else -number
 
 
@@ -112,31 +114,34 @@ def train(lab: lk.Lab, learner: LiveLearner) -> Iterator[list[Any]]:
     """Learn from one episode after another, yielding the latest snapshots; at the end, race the last few."""
     snapshots: list[Any] = []
     curves: dict[str, list[list[float]]] = {name: [] for name in lab.subdomains}
-    episodes = 0
-    while lab.remaining > episodes * _RACE_SHARE:
-        totals: dict[str, list[float]] = {name: [] for name in lab.subdomains}
-        due = max(episodes + _FIRST_SNAPSHOT, episodes * _SNAPSHOT_GROWTH)
-        while episodes < due and lab.remaining > episodes * _RACE_SHARE:
-            for case in lab.cases(1):
-                learner.decisions = []
-                played = feedback(lab, lab.run(learner, case), len(learner.decisions))
-                if learner.decisions:
-                    learner.learn(played)
-                totals[case.subdomain].append(sum(played.rewards))
-                episodes += 1
-        for name, rewards in totals.items():
-            curves[name].append([episodes, sum(rewards) / len(rewards)])
+    episodes, width = 0, len(lab.subdomains)
+    while (spare := (lab.remaining - episodes * _RACE_SHARE) / (1 + _RACE_SHARE)) >= width:
+        wanted = min(max(_FIRST_SNAPSHOT, episodes * _SNAPSHOT_SPACING), _MOST_SPACING, spare)
+        columns = [lab.cases(max(int(wanted / width), 1), name) for name in lab.subdomains]
+        totals = [[_play(lab, learner, case) for case in row] for row in zip(*columns, strict=True)]
+        episodes += len(totals) * width
+        for curve, mean in zip(curves.values(), np.mean(totals, axis=0), strict=True):
+            curve.append([episodes, mean])
         lab.note("credit over time", {"x": "episodes", "y": "reward while exploring", "series": curves})
         snapshot = learner.snapshot()
         lab.derive(snapshot, *snapshots[:1])
         snapshots = list(dict.fromkeys([snapshot, *snapshots]))[:_RACED]
         yield snapshots
-    if cases := lab.remaining // (len(lab.subdomains) * (len(snapshots) + 1)):
+    if snapshots and (cases := lab.remaining // (width * (len(snapshots) + 1))):
         yield lab.test(snapshots, lab.cases(cases)).ranked()
+
+
+def _play(lab: lk.Lab, learner: LiveLearner, case: lk.Case) -> float:
+    learner.decisions = []
+    outcome = lab.run(learner, case)
+    played = feedback(lab, outcome, len(learner.decisions))
+    if learner.decisions:
+        learner.learn(played)
+    return sum(played.rewards)
 
 
 def payoffs(method: Any, episode: Episode) -> list[float]:
     """What each decision earned in this episode as the method sees it; if it has no `targets`, all that followed."""
     if hasattr(method, "targets"):
-        return list(map(float, method.targets(episode)))
+        return np.asarray(method.targets(episode)).tolist()
     return list(itertools.accumulate(reversed(episode.rewards)))[::-1]

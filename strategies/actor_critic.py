@@ -10,7 +10,7 @@ import attrs
 import numpy as np
 
 import learnkit as lk
-from learnkit.credit import Episode, TDLambda
+from learnkit.credit import Episode, ProfitSharing
 from learnkit.spaces import Network
 
 from ._episodes import Feedback, method_factory, payoffs, require_space, train, within
@@ -27,13 +27,13 @@ _MOMENTUM, _MEMORY = 0.9, 0.99
 class ActorCritic:
     """Policy gradient on a `Network`. The critic is `method`, whose rules are overlapping tiles of the observations.
 
-    `rate` is about how far a weight can move after one episode.
+    `rate` is about how far a weight can move after one episode, measured in the noise that explores.
     """
 
     method: Callable[[], Any] = attrs.field(
-        default=functools.partial(TDLambda, rate=0.1, lam=0.9, discount=0.99), validator=method_factory
+        default=functools.partial(ProfitSharing, rate=0.1, decay=0.98), validator=method_factory
     )
-    rate: float = attrs.field(default=0.03, validator=within(0), kw_only=True)
+    rate: float = attrs.field(default=0.1, validator=within(0), kw_only=True)
 
     def search(self, lab: lk.Lab) -> Iterator[list[Any]]:
         require_space(lab, Network, self)
@@ -97,4 +97,5 @@ class _Actor:
         self._mean += (1 - _MOMENTUM) * (gradient - self._mean)
         self._square += (1 - _MEMORY) * (gradient**2 - self._square)
         spread = np.sqrt(self._square / (1 - _MEMORY**self._steps)) + 1e-30
-        self.policy = self.space.policy(self.policy.weights + self.rate * self._mean / spread)
+        rate = self.rate * _NOISE if self.space.ranges else self.rate
+        self.policy = self.space.policy(self.policy.weights + rate * self._mean / spread)

@@ -27,8 +27,10 @@ def condense(pool: Pool, messages: Mapping[int, int]) -> Any:
     wanted = np.divide(votes, support, out=np.full(votes.shape, -np.inf), where=support > 0).argmax(axis=1)
     gains = matches * (choices.T * (1 + _DISAGREEMENT_COST) - _DISAGREEMENT_COST)[wanted]
     counts = np.array(list(messages.values()), dtype=np.float32)
+    trust = np.sqrt(weights.sum(axis=1))  # a rule may fit these messages by luck; its fitness rests on many more
     # Rules that all overrule the default action need no order and read best, but a mixed list can be shorter.
-    covers = [_cover(allowed, counts, pool.space.max_rules) for allowed in (gains * (actions > 0), gains)]
+    trusts = trust * (actions > 0), trust
+    covers = [_cover(gains, counts, trusted, pool.space.max_rules) for trusted in trusts]
     lists = [_needed(cover, matches, actions) for cover in covers]
     best = min(lists, key=lambda order: (counts @ (_decisions(order, matches, actions) != wanted), len(order)))
     return pool.space.policy(rules[index] for index in best)
@@ -46,11 +48,11 @@ def _bits(numbers: Sequence[int], width: int) -> np.ndarray:
     return np.unpackbits(packed.reshape(len(numbers), -1), axis=1).astype(np.float32)
 
 
-def _cover(gains: np.ndarray, counts: np.ndarray, limit: int) -> list[int]:
+def _cover(gains: np.ndarray, counts: np.ndarray, trust: np.ndarray, limit: int) -> list[int]:
     chosen: list[int] = []
     totals, waiting = counts @ gains, np.ones(len(counts), dtype=bool)
-    while len(chosen) < limit and totals.max() > 0:
-        chosen.append(int(totals.argmax()))
+    while len(chosen) < limit and (merits := totals * trust).max() > 0:
+        chosen.append(int(merits.argmax()))
         covered = waiting & (gains[:, chosen[-1]] != 0)
         totals -= counts[covered] @ gains[covered]
         waiting &= ~covered

@@ -21,8 +21,9 @@ _RATE = 0.2
 _NEGLIGIBLE_ERROR = 0.01  # of the range of payoffs
 _INACCURATE = 0.1
 _ACCURACY_POWER = 5
+_LEAST_ACCURACY = 1e-30
 _EXPERIENCED = 20
-_BREEDING_INTERVAL = 0.08  # decisions between breedings in a niche, as a share of the pool's size
+_BREEDING_INTERVAL = 0.06  # decisions between breedings in a niche, as a share of the pool's size
 _TOURNAMENT = 0.4
 _CROSSOVER = 0.8
 _MUTATION = 0.04
@@ -44,6 +45,16 @@ class Member:
     error: float = 0.0
     fitness: float = 0.01
     crowd: float = 1.0
+
+    def observe(self, payoff: float, crowd: int, negligible: float) -> float:
+        """Take in one firing, in a niche of `crowd` copies, and return the rule's accuracy. Early ones are averaged."""
+        self.firings += 1
+        rate = _RATE if self.firings * _RATE > 1 else 1 / self.firings
+        surprise = payoff - self.payoff
+        self.payoff += rate * surprise
+        self.crowd += rate * (crowd - self.crowd)
+        self.error = error = self.error + rate * (abs(surprise) - self.error)
+        return 1.0 if error <= negligible else _INACCURATE * (negligible / error) ** _ACCURACY_POWER + _LEAST_ACCURACY
 
 
 class Pool:
@@ -78,27 +89,14 @@ class Pool:
         self._lowest, self._highest = min(self._lowest, payoff), max(self._highest, payoff)
         negligible = self._negligible()
         crowd = sum([member.copies for member in niche])
-        accuracies = []
-        for member in niche:
-            member.firings += 1
-            rate = max(_RATE, 1 / member.firings)
-            surprise = payoff - member.payoff
-            member.payoff += rate * surprise
-            member.error += rate * (abs(surprise) - member.error)
-            member.crowd += rate * (crowd - member.crowd)
-            accuracy = (
-                1.0 if member.error <= negligible else _INACCURATE * (negligible / member.error) ** _ACCURACY_POWER
-            )
-            accuracies.append(max(accuracy, 1e-30) * member.copies)
-        total = sum(accuracies)
+        accuracies = [member.observe(payoff, crowd, negligible) * member.copies for member in niche]
+        total, before, bred = sum(accuracies), 0.0, 0
         for member, accuracy in zip(niche, accuracies, strict=True):
-            change = _RATE * (accuracy / total - member.fitness)
-            member.fitness += change
-            self._total_fitness += change
-        if (
-            self._clock - sum([member.bred * member.copies for member in niche]) / crowd
-            > _BREEDING_INTERVAL * self.size
-        ):
+            before += member.fitness
+            bred += member.bred * member.copies
+            member.fitness += _RATE * (accuracy / total - member.fitness)
+        self._total_fitness += _RATE * (1 - before)
+        if self._clock - bred / crowd > _BREEDING_INTERVAL * self.size:
             self._breed(niche, message)
 
     def trim(self) -> None:
