@@ -12,7 +12,7 @@ Tone = Literal["good", "fair", "bad", "unsure"]
 MOST_ROWS = 60
 _MOST_COLUMNS = 60
 _SHADES = 4
-_DIGIT, _PADDING, _WORDS_ROOM = 9, 18, 120  # pixels
+_DIGIT, _PADDING, _WORDS_ROOM = 8, 18, 120  # pixels
 _WIDEST = 11  # hundreds of pixels: more than a page ever has
 
 
@@ -22,7 +22,7 @@ class Section:
 
     title: str
     lead: str
-    body: Html = attrs.field(converter=lambda content: join(content))
+    body: Html = attrs.field(converter=join)
 
 
 @attrs.frozen(kw_only=True)
@@ -33,7 +33,7 @@ class Page:
     tone: Tone
     title: str
     lead: str
-    summary: Html = attrs.field(converter=lambda content: join(content))
+    summary: Html = attrs.field(converter=join)
     sections: Sequence[Section]
 
 
@@ -53,7 +53,7 @@ def facts(values: Mapping[str, str]) -> Html:
 def code(label: str, text: str) -> Html:
     """What follows an empty line, such as the key to a formula, is folded away."""
     gist, _, rest = clip(text.strip("\n"), 12_000, 200).partition("\n\n")
-    more = folded("the rest of it", tag("pre", rest)) if rest else None
+    more = folded("more", tag("pre", rest)) if rest else None
     return tag("figure.code", tag("figcaption", label), tag("div", tag("pre", gist), more))
 
 

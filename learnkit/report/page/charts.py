@@ -14,7 +14,7 @@ from learnkit.report.page.markup import Content, Html, clip, tag
 Point = tuple[float, float]
 COLOURS = 10
 _GRID = 1000
-_STRIP_ROOM = 200
+_STRIP_ROOM = 190
 _MOST_POINTS = 200
 
 

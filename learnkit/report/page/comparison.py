@@ -54,7 +54,7 @@ def _others(comparison: Comparison) -> Iterator[Section]:
     shown = others[:_MOST_CANDIDATES]
     folds = [
         folded(
-            [badge(one.kind, verdicts.tone(one)), clip(one.hypothesis), tag("span.small", signed(one.mean))],
+            [badge(one.kind, verdicts.tone(one)), tag("b", clip(one.hypothesis)), tag("span.small", signed(one.mean))],
             tag("p", one.reason),
             _intervals(comparison, one, min(MOST_ROWS, _ROWS_FOR_OTHERS // len(shown))),
             remarks(one.remarks),

@@ -46,7 +46,7 @@ def _lead(experiment: Experiment, accepted: int) -> str:
         worst = {method: max(found.scores[method].error for found in testbeds.values()) for method in methods}
         if math.isfinite(least := min(worst.values(), default=math.inf)) and len(worst) > 1:
             best = " and ".join(method for method in worst if worst[method] == least)
-            sentences.append(f"For {kind} credit, the worst error is least with {best}: {_figure(least)}.")
+            sentences.append(f"Closest to the true {kind} credit: {best}, with errors up to {_figure(least)}.")
     return " ".join(sentences)
 
 
@@ -124,7 +124,9 @@ def _curve_chart(name: str, found: Findings, styles: Mapping[str, str]) -> Html:
     curves = {method: [(one.spent, one.error) for one in score.curve] for method, score in found.scores.items()}
     points = [point for curve in curves.values() for point in curve]
     x = logarithmic(spent for spent, _ in points)
-    y = logarithmic((min(max(error, _LEAST_ERROR), _MOST_ERROR) for _, error in points), padded=True)
+    y = logarithmic(
+        (min(max(error, _LEAST_ERROR), _MOST_ERROR) for _, error in points if error < math.inf), padded=True
+    )
     lines = [charts.line(x, y, curve, styles[method]) for method, curve in curves.items()]
     return tag("div", tag("h3", clip(name)), charts.plot(x, y, lines, across=found.unit, up="error", height=170))
 

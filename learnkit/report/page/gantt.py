@@ -32,13 +32,16 @@ def schedules(result: Result) -> Iterator[Section]:
     time = linear([0, before.makespan, after.makespan])
     lead = (
         f"Shop {clip(shop.name)}, which has the median gain among the first few of its subdomain. "
-        f"A row is a machine and a colour a job{'' if jobs <= charts.COLOURS else '; colours repeat'}."
+        f"A row is a machine and a colour a job{'' if jobs <= charts.COLOURS else '; colours repeat'}. "
+        "The dashed line is the incumbent's makespan."
     )
     names = {"Incumbent": before, "Learned" if result.accepted else "Nearest miss": after}
-    yield Section(_TITLE, lead, tag("div.multiples.halves", (_chart(name, one, time) for name, one in names.items())))
+    yield Section(
+        _TITLE, lead, tag("div.multiples.halves", (_chart(name, one, time, before) for name, one in names.items()))
+    )
 
 
-def _chart(name: str, schedule: jobshop.Schedule, time: Axis) -> Html:
+def _chart(name: str, schedule: jobshop.Schedule, time: Axis, before: jobshop.Schedule) -> Html:
     machines = schedule.shop.shape[1]
     labels = [tag("text.left", str(row), x=-8, y=row * _LANE + _LANE // 2) for row in range(machines)]
     bars = [
@@ -54,7 +57,7 @@ def _chart(name: str, schedule: jobshop.Schedule, time: Axis) -> Html:
         for one in schedule.bars()
     ]
     makespan = f"makespan {schedule.makespan:,.10g}"
-    marks = [labels, bars, charts.rule(time, schedule.makespan, "limit"), charts.ticks(time)]
+    marks = [labels, bars, charts.rule(time, before.makespan, "limit"), charts.ticks(time)]
     picture = charts.canvas(f"{name}: {makespan}", machines * _LANE, marks)
     heading = tag("h3", name, " ", tag("span.small", makespan))
     return tag("div", heading, tag("div.plot.gantt", picture, tag("div.across", "time")))

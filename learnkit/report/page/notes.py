@@ -88,7 +88,9 @@ def _plain(data: Any, depth: int = 0) -> Content:
 def _records(rows: Sequence[Mapping[str, Any]]) -> Content:
     shown = rows[:MOST_ROWS]
     names = list(dict.fromkeys(name for row in shown for name in row))
-    align = "".join("<" if any(isinstance(row.get(name), str) for row in shown) else ">" for name in names)
+    align = "".join(
+        ">" if all(isinstance(row.get(name), int | float | None) for row in shown) else "<" for name in names
+    )
     cells = [[_value(row.get(name), 200) for name in names] for row in shown]
     return [table(names, cells, align), left_out(len(rows) - len(shown), "more rows")]
 

@@ -12,6 +12,7 @@ from learnkit.report.page.markup import Content, Html, clip, tag
 from learnkit.report.text import signed
 
 _MOST_PARTS = 30
+_MOST_UNFOLDED = 10  # subdomains
 _ROOM = 300  # pixels, for a part's name and credit
 
 
@@ -96,7 +97,8 @@ def _by_subdomain(parts: Sequence[Mapping[str, Any]], note: Mapping[str, Any]) -
     for label, values in (("with no part", note["base"]), ("whole gain", note["gain"])):
         if any(values.values()):
             rows.append([label, *(_credit(values[name]) for name in names)])
-    return [tag("h3", "By subdomain"), table(["part", *names], rows)]
+    grid = table(["part", *names], rows)
+    return [tag("h3", "By subdomain"), grid] if len(names) <= _MOST_UNFOLDED else folded(tag("b", "By subdomain"), grid)
 
 
 def _totals(note: Mapping[str, Any]) -> Html:

@@ -10,7 +10,7 @@ from learnkit.report.page import verdicts
 from learnkit.report.page.blocks import Page, Section, badge, code, facts, folded, left_out, remarks, small
 from learnkit.report.page.markup import Content, clip, tag
 from learnkit.report.page.notes import note_sections
-from learnkit.report.page.search import lineage, progress
+from learnkit.report.page.search import leader, lineage, progress
 
 _MOST_FINALISTS = 12
 
@@ -56,7 +56,8 @@ def _facts(result: Result) -> Content:
 def _hypotheses(result: Result) -> Content:
     incumbent = code("Replaces" if result.accepted else "Incumbent", result.describe(result.incumbent))
     if not result.verdict.subdomains:
-        return incumbent
+        ahead = None if result.finished else leader(result)
+        return [code("Ahead so far, unconfirmed", result.describe(ahead.hypothesis)) if ahead else None, incumbent]
     label = "Learned" if result.accepted else "Nearest miss"
     return [code(label, result.describe(result.verdict.hypothesis)), incumbent]
 

@@ -23,7 +23,7 @@ _WORDS = re.compile(r"(?:[\d.]+e[-+]\d+|[\w.]+|.)\s*", re.DOTALL)
 
 
 def progress(result: Result) -> Iterator[Section]:
-    measured = [one for one in result.history[1:] if not one.failed and math.isfinite(_mean(one))]
+    measured = _measured(result)
     if len(measured) >= _FEWEST_DRAWN:
         yield Section(
             "Progress",
@@ -34,11 +34,11 @@ def progress(result: Result) -> Iterator[Section]:
 
 
 def _progress_chart(result: Result, measured: Sequence[Tried]) -> Content:
-    points, leaders, finalist = list(map(_point, measured)), _leaders(measured), _finalist(result)
+    points, leaders, finalist = list(map(_point, measured)), _staircase(measured), _finalist(result)
     final = [_point(finalist)] if finalist and math.isfinite(_mean(finalist)) else []
     floor = _floor([mean for _, mean in points], [mean for _, mean in (*leaders, *final)])
     shown = [point for point in points if point[1] >= floor]
-    x = linear([0, points[-1][0], *(spent for spent, _ in final)], whole=True)
+    x = linear([0, points[-1][0] or result.evaluations, *(spent for spent, _ in final)], whole=True)
     y = linear([0, *(mean for _, mean in (*shown, *final))], margin=0.05)
     marks = [charts.dots(x, y, shown, "faint"), charts.line(x, y, leaders, "c0")]
     key = {"a hypothesis": "dot.faint", "best so far among the most tested": "c0"}
@@ -57,12 +57,26 @@ def _progress_chart(result: Result, measured: Sequence[Tried]) -> Content:
     ]
 
 
-def _leaders(measured: Sequence[Tried]) -> list[charts.Point]:
-    """The corners of a staircase. Hypotheses that were dropped after a few cases are left out: their means are luck."""
+def leader(result: Result) -> Tried | None:
+    """The hypothesis that looks best so far, if any looks better than the incumbent."""
+    return max((one for one in _most_tested(_measured(result)) if _mean(one) > 0), key=_mean, default=None)
+
+
+def _measured(result: Result) -> list[Tried]:
+    return [one for one in result.history[1:] if not one.failed and math.isfinite(_mean(one))]
+
+
+def _most_tested(measured: Sequence[Tried]) -> list[Tried]:
+    """The top tenth by cases. The means of those that were dropped after a few cases are largely luck."""
     counts = [sum(one.cases.values()) for one in measured]
-    enough, corners, best = np.quantile(counts, 0.9, method="lower"), [], 0.0
-    for one, count in zip(measured, counts, strict=True):
-        if count >= enough and _mean(one) > best:
+    enough = np.quantile(counts or [0], 0.9, method="lower")
+    return [one for one, count in zip(measured, counts, strict=True) if count >= enough]
+
+
+def _staircase(measured: Sequence[Tried]) -> list[charts.Point]:
+    corners, best = [], 0.0
+    for one in _most_tested(measured):
+        if _mean(one) > best:
             corners += [(one.first_evaluation, best), (one.first_evaluation, best := _mean(one))]
     return [(0, 0.0), *corners, (measured[-1].first_evaluation, best)]
 
@@ -80,7 +94,7 @@ def _floor(means: Sequence[float], wanted: Sequence[float]) -> float:
 
 def lineage(result: Result) -> Iterator[Section]:
     finalist, history = _finalist(result), result.history
-    if finalist is None or not finalist.parents:
+    if finalist is None or not any(finalist.parents):  # a child of the incumbent alone is told by the verdict
         return
     line = [finalist]
     while line[-1].parents:

@@ -65,5 +65,5 @@ def _interval(axis: Axis, found: SubdomainVerdict) -> Content:
         tag("line.interval", x1=axis.at(low), x2=axis.at(high), y1=_MIDDLE, y2=_MIDDLE),
         tag("text.beyond", "‹", x=0, y=_MIDDLE) if low < axis.low else None,
         tag("text.beyond", "›", x="100%", y=_MIDDLE) if high > axis.high else None,
-        tag("circle.mean", cx=axis.at(found.mean), cy=_MIDDLE, r=5),
+        tag("circle.mean", cx=axis.at(found.mean), cy=_MIDDLE, r=4),
     ]

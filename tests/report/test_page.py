@@ -1,0 +1,270 @@
+"""What pages say. How they look in a browser is in test_page_browser.py."""
+
+import json
+import math
+import re
+import subprocess
+import sys
+from xml.etree import ElementTree
+
+import attrs
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import learnkit as lk
+from learnkit.domains import jobshop
+from learnkit.report.page import axes, charts, embed, render
+from learnkit.report.text import verdict_rows
+from tests.report import test_page_samples as samples
+
+
+def parse(thing):
+    """The page's content as a tree. Parsing it as XML shows that every tag is closed and every name escaped."""
+    page = thing if isinstance(thing, str) else render(thing)
+    return ElementTree.fromstring(page[page.index("<main") : page.index("</body>")])
+
+
+def words(element):
+    return "".join(element.itertext())
+
+
+def sections(thing):
+    return {section.findtext("h2"): section for section in parse(thing).findall("section")}
+
+
+def of_class(element, name):
+    return [each for each in element.iter() if name in each.get("class", "").split()]
+
+
+def share(element, attribute):
+    return float(element.get(attribute).removesuffix("%")) / 100
+
+
+@pytest.mark.parametrize(
+    ("name", "title"),
+    [
+        ("accepted", "Accepted"),
+        ("refused", "The incumbent stays"),
+        ("empty", "The incumbent stays"),
+        ("unfinished", "No verdict yet"),
+    ],
+)
+def test_the_verdict_comes_first(name, title):
+    result = samples.SAMPLES[name]()
+    header = parse(result)[0]
+    assert header.findtext("h1") == title
+    assert result.verdict.reason in words(header)
+
+
+def test_an_unfinished_run_shows_who_is_ahead():
+    assert f"unconfirmed{samples.MARKUP} level 20" in words(parse(samples.unfinished())[0])
+
+
+def test_a_refusal_gives_the_nearest_miss_and_what_to_do():
+    result = samples.refused()
+    header = words(parse(result)[0])
+    assert f"Nearest miss{result.describe(result.verdict.hypothesis)}" in header
+    assert f"a tolerance of {result.verdict.supported_tolerance:g}" in header
+
+
+def test_intervals_have_the_terminals_figures_and_are_drawn_to_scale():
+    result = samples.refused()
+    rows = sections(result)["Improvement by subdomain"].findall(".//tbody/tr")
+    assert [[words(cell) for cell in row if cell.get("class") != "strip"] for row in rows] == verdict_rows(
+        result.verdict
+    )[1:]
+    found = list(result.verdict.subdomains.values())
+    zero = share(of_class(rows[0], "zero")[0], "x1")
+    scale = (share(rows[0].find(".//circle"), "cx") - zero) / found[0].mean
+    assert scale > 0
+    for row, one in zip(rows, found, strict=True):
+        [line] = of_class(row, "interval")
+        drawn = [share(row.find(".//circle"), "cx"), share(line, "x1"), share(line, "x2")]
+        assert drawn == pytest.approx([zero + scale * value for value in (one.mean, *one.interval)], abs=0.002)
+
+
+def test_the_lineage_runs_from_the_incumbent_to_the_winner_and_marks_what_changed():
+    result = samples.accepted()
+    steps = sections(result)["Lineage of the winner"].findall(".//li/pre")
+    assert [words(steps[0]), words(steps[-1])] == [result.describe(result.incumbent), result.describe(result.best)]
+    assert not steps[0].findall("mark")
+    assert [mark.text for mark in steps[-1].findall("mark")] == [str(result.best)]
+
+
+def test_a_journal_gives_the_same_page_as_its_run(tmp_path):
+    result = lk.learn(samples.problem(), samples.Ladder(), budget=3000, journal=tmp_path / "run.db")
+    assert render(lk.read_journal(tmp_path / "run.db")) == render(result)
+
+
+def test_failures_are_counted_under_the_progress_chart():
+    assert "1 that failed" in words(sections(samples.accepted())["Progress"])
+
+
+def test_the_gantt_charts_show_every_operation_on_one_time_axis():
+    result = samples.job_shop()
+    schedules = jobshop.before_and_after(result.problem, result.verdict.hypothesis)
+    longest = max(schedule.makespan for schedule in schedules)
+    pictures = sections(result)["A schedule before and after"].findall(".//svg")
+    for picture, schedule in zip(pictures, schedules, strict=True):
+        drawn = [
+            (round(share(bar, "x") * longest), round(share(bar, "width") * longest)) for bar in picture.iter("rect")
+        ]
+        assert sorted(drawn) == sorted(zip(schedule.starts.ravel(), schedule.shop.times.ravel(), strict=True))
+
+
+def test_a_shop_too_large_to_draw_is_named_as_such():
+    result = samples.job_shop()
+    large = attrs.evolve(result.problem, subdomains={"wide": lambda index: jobshop.generate(2, 60, index)})
+    section = sections(attrs.evolve(result, problem=large))["A schedule before and after"]
+    assert "too large to draw" in words(section)
+
+
+def test_credit_is_shown_by_part_and_subdomain():
+    result = samples.explained()
+    note = result.notes["credit"]
+    table = sections(result)["Credit by part"].findall(".//table")[1]
+    cells = {words(row[0]): [float(words(cell)) for cell in row[1:]] for row in table.findall("tbody/tr")}
+    for part in note["parts"]:
+        assert cells[part["part"]] == pytest.approx(list(part["credits"].values()), abs=1e-4)
+    assert cells["whole gain"] == pytest.approx(list(note["gain"].values()), abs=1e-4)
+
+
+def test_the_proof_is_nested_as_it_was_proved():
+    result = samples.proved()
+    nodes = {node["id"]: node for node in result.notes["proof"]["nodes"]}
+    wanted = [(nodes[node["parent"]]["goal"], node["goal"]) for node in nodes.values() if node["parent"] is not None]
+    steps = sections(result)["Proof tree"].iter("li")
+    drawn = [(step.findtext("div/code"), part.findtext("div/code")) for step in steps for part in step.findall("ul/li")]
+    assert len(wanted) > 2
+    assert sorted(drawn) == sorted(wanted)
+
+
+@pytest.mark.parametrize("name", ["credit", "proof", "utility", "mine"])
+@pytest.mark.parametrize("data", ["some text", ["some text"], {"parts": "some text"}, {"series": {"some text": [1]}}])
+def test_a_note_of_any_shape_is_shown_under_any_name(name, data):
+    assert "some text" in words(sections(samples.noting({name: data}))[name.capitalize()])
+
+
+def test_notes_are_drawn_by_their_shape():
+    found = sections(samples.noting(samples.NOTES))
+    assert [path.get("d").count("M") for path in found["Curves"].iter("path")] == [2, 1]  # a gap, and a lone point
+    assert [words(cell) for cell in found["Records"].find(".//tbody/tr")][1:] == ["1.5", "yes", "-"]
+
+
+def test_a_huge_run_gives_a_small_page_that_says_what_it_leaves_out():
+    page = render(samples.huge())
+    assert len(page.encode()) < 400_000
+    assert len(sections(page)["Improvement by subdomain"].findall(".//tbody/tr")) == 40
+    for omission in ("9,940 more rows", "1,800 more steps", "(470 more)", "12 more curves"):
+        assert omission in page
+
+
+def test_a_cloud_of_any_size_has_a_bounded_picture():
+    axis = axes.linear([0, 1])
+    cloud = [(count / 100_000, count * 0.618034 % 1) for count in range(100_000)]
+    assert 1_000 < charts.dots(axis, axis, cloud, "faint").count("M") < 6_000
+
+
+def test_of_too_many_subdomains_those_that_block_are_shown():
+    rows = [
+        {"case": f"{group}/{case}", "subdomain": f"group {group}", "old": 10 + case, "new": 20 if group == 150 else 5}
+        for group in range(200)
+        for case in range(4)
+    ]
+    section = sections(lk.compare(rows, baseline="old"))["Improvement by subdomain"]
+    assert "group 150" in [row.findtext("th") for row in section.findall(".//tbody/tr")]
+    assert "140 more subdomains" in words(section)
+
+
+def test_a_comparison_shows_every_candidate_and_note():
+    comparison = samples.comparison()
+    text = words(parse(comparison))
+    for judgement in comparison.candidates.values():
+        assert all(line in text for line in (judgement.reason, *judgement.remarks))
+    assert "cannot confirm it" in text
+    assert "Orderings" in sections(comparison)
+
+
+def test_an_experiment_shows_errors_curves_and_credit():
+    experiment = samples.experiment()
+    found = sections(experiment)
+    rows = found["Error of temporal credit"].findall(".//tbody/tr")
+    shown = {words(row[0]): words(row[1]).split(" ±")[0] for row in rows}
+    assert shown.pop("wild") == "diverged"
+    assert {name: float(text) for name, text in shown.items()} == pytest.approx(
+        {name: error for name, error in experiment.errors["key"].items() if name != "wild"}, abs=0.001
+    )
+    assert {"Verdicts", "Learning curves", "Credit over time", "Credit by part"} <= set(found)
+
+
+def test_characters_that_no_file_can_hold_are_shown_escaped():
+    page = render(samples.noting({"odd": "a\x00b\udc80c\u202ed"}))
+    assert rb"a\x00b\udc80c\u202ed" in page.encode()
+
+
+@given(st.lists(st.floats(), max_size=4), st.booleans())
+def test_any_numbers_give_a_usable_axis(values, log):
+    axis = axes.logarithmic(values) if log else axes.linear(values, margin=0.05)
+    labels = [label for _, label in axis.marks()]
+    assert 1 <= len(set(labels)) == len(labels) <= 6
+    places = [axis.share(value) for value in sorted(value for value in values if not math.isnan(value))]
+    assert places == sorted(places)
+    assert all(0 <= place <= 1 for place in places)
+
+
+@pytest.mark.parametrize("name", ["accepted", "comparison", "experiment", "credit"])
+def test_results_display_in_a_notebook(name):
+    thing = samples.SAMPLES[name]()
+    assert thing._repr_html_() == embed(thing)
+    assert not re.search(r"<(html|body|meta|script)\b", embed(thing))
+
+
+def test_other_things_have_no_page(tmp_path):
+    with pytest.raises(lk.LearnkitError, match="no page for a dict"):
+        lk.report.write_page(tmp_path / "page.html", {})
+    assert not (tmp_path / "page.html").exists()
+
+
+def test_a_page_does_not_load_the_compiler():
+    code = "import sys, learnkit.report.page; sys.exit('numba' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
+PROBLEM = """
+import learnkit as lk
+from learnkit.spaces import Parameters, Real
+problem = lk.Problem(Parameters({"x": Real(0, 1)}), {"x": 1.0}, {"all": float}, lambda h, case: 1 + h["x"] + case % 3)
+"""
+SCENARIO = """
+command = "echo {instance} cost {size}"
+pattern = 'cost (\\S+)'
+instances = { all = "*.case" }
+parameters = { size = { choice = ["1", "2"], default = "2" } }
+"""
+
+
+@pytest.mark.parametrize(
+    ("command", "title"),
+    [
+        ("learn problem.py --budget 300 --journal run.db; report run.db", "Accepted"),
+        ("concept table.csv --target label", "Accepted"),
+        ("concept table.csv --target label --confirm 0", "Unconfirmed"),
+        ("compare results.csv --baseline old", "Accepted: new"),
+        ("tune scenario.toml --budget 40", "Accepted"),
+        ("credit --testbed key --episodes 10 --seeds 1", "No method is accepted"),
+    ],
+)
+def test_each_command_writes_its_page(cli, tmp_path, monkeypatch, command, title):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "problem.py").write_text(PROBLEM)
+    (tmp_path / "scenario.toml").write_text(SCENARIO)
+    for number in range(12):
+        (tmp_path / f"{number}.case").write_text(str(number))
+    (tmp_path / "table.csv").write_text("sky,label\n" + "sun,yes\nrain,no\n" * 100)
+    (tmp_path / "results.csv").write_text("case,old,new\n" + "".join(f"c{n},{20 + n},10\n" for n in range(12)))
+    for number, line in enumerate(command.split(";")):
+        status, out, err = cli(*line.split(), "--json", "--report", f"{number}.html")
+        assert status == 0, err
+        assert isinstance(json.loads(out), dict)
+        assert parse((tmp_path / f"{number}.html").read_text(encoding="utf-8")).findtext("header/h1") == title
