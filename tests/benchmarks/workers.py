@@ -1,7 +1,6 @@
 """How well evaluations spread over workers. These are wall-clock figures: run them on an idle machine."""
 
 import logging
-import statistics
 import tempfile
 import time
 from pathlib import Path
@@ -42,12 +41,12 @@ def compute(seconds):
 
 def speed_up(work, seconds, budget):
     times, results = {1: [], 2: []}, []
-    for workers in (1, 2) * 3:
+    for workers in (1, 2) * 2:
         start = time.perf_counter()
         results.append(lk.learn(problem(work, seconds), budget=budget, workers=workers))
         times[workers].append(time.perf_counter() - start)
     assert len({(str(result.best), result.evaluations) for result in results}) == 1
-    return statistics.median(times[1]) / statistics.median(times[2])
+    return min(times[1]) / min(times[2])
 
 
 def busy_share(client, seconds, budget):
@@ -87,8 +86,11 @@ def main():
         ) as cluster,
         distributed.Client(cluster) as client,
     ):
-        for seconds, budget in [(0.5, 3000), (0.1, 6000), (0.02, 20_000)]:
-            print(f"| {seconds:g} s, sleeping | 32 Dask | {busy_share(client, seconds, budget):.0%} busy |", flush=True)
+        for seconds, budget in [(1.0, 3000), (0.5, 3000), (0.1, 6000), (0.02, 20_000)]:
+            print(
+                f"| {budget:,} of {seconds:g} s, sleeping | 32 Dask | {busy_share(client, seconds, budget):.0%} busy |",
+                flush=True,
+            )
 
 
 if __name__ == "__main__":
