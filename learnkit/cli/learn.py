@@ -7,6 +7,8 @@ import sys
 from pathlib import Path
 from typing import Any
 
+import attrs
+
 import learnkit as lk
 from learnkit.cli import options, userfile
 from learnkit.errors import LearnkitError
@@ -28,6 +30,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--instances", type=Path, metavar="DIR", help="jobshop, binpacking: learn on your own instances"
     )
     domain.add_argument("--distributions", nargs="+", metavar="NAME", help="binpacking: item distributions to learn on")
+    domain.add_argument("--bits", type=int, metavar="N", help="multiplexer: 6, 11, 20, ...")
     options.add_run_flags(parser)
     options.add_gate_flags(parser)
     options.add_output_flags(parser)
@@ -38,6 +41,8 @@ def run(args: argparse.Namespace) -> int:
     with options.quiet_stdout(), options.run_settings(args) as settings:
         problem, domain = _problem(args)
         strategy: Any = args.strategy or getattr(domain, "STRATEGY", "population")
+        if strategy in getattr(domain, "SPACES", ()):  # a controller may be a network, or a set of rules
+            problem = attrs.evolve(problem, space=domain.SPACES[strategy])
         if ".py" in strategy:
             strategy = userfile.load(strategy, "strategy")
         if args.explain:
@@ -56,7 +61,9 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _problem(args: argparse.Namespace) -> tuple["lk.Problem", Any]:
-    given = {name: value for name in ("instances", "distributions") if (value := getattr(args, name)) is not None}
+    given = {
+        name: value for name in ("instances", "distributions", "bits") if (value := getattr(args, name)) is not None
+    }
     if args.target in DOMAINS:
         domain = importlib.import_module(f"learnkit.domains.{args.target}")
         found = domain.problem
@@ -67,10 +74,18 @@ def _problem(args: argparse.Namespace) -> tuple["lk.Problem", Any]:
     for name in given:
         if domain is None or name not in inspect.signature(found).parameters:
             raise LearnkitError(f"--{name} does not apply to {args.target}.")
-    problem = found(**given) if callable(found) else found
+    problem = found(**given) if callable(found) and _needs_no_arguments(found) else found
     if not isinstance(problem, lk.Problem):
         raise LearnkitError(f"{args.target} must give a learnkit.Problem, but gives a {type(problem).__name__}.")
     return problem, domain
+
+
+def _needs_no_arguments(function: Any) -> bool:
+    try:
+        inspect.signature(function).bind()
+    except (TypeError, ValueError):
+        return False
+    return True
 
 
 def _save(path: Path, problem: "lk.Problem", result: "lk.Result") -> None:

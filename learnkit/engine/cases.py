@@ -1,5 +1,6 @@
 """Cases, their names, and their side: for the search, or for confirmation."""
 
+import copy
 import itertools
 from collections import Counter
 from collections.abc import Iterator, Mapping
@@ -35,7 +36,7 @@ class Case:
 
 
 class Pool:
-    """The cases of one subdomain. Their order and sides follow from their ids and the seed, never from the list's order.
+    """The cases of one subdomain. Order and sides follow from their ids and the seed, not from the list's order.
 
     A function's indices come in pairs, and a coin sends one of each pair to either side.
     """
@@ -59,6 +60,14 @@ class Pool:
         lacking = wanted - sum(known.get(id_) == "confirmation" for id_ in order)
         kept = set([id_ for id_ in order if id_ not in known][: max(lacking, 0)])
         self.sides = {id_: known.get(id_) or ("confirmation" if id_ in kept else "search") for id_ in order}
+
+    def for_search(self) -> "Pool":
+        """This pool; or, if `confirm` took every case, a copy with all of them free now that the verdict is in."""
+        if self.endless or "search" in self.sides.values():
+            return self
+        freed = copy.copy(self)
+        freed.sides = dict.fromkeys(self.sides, "search")
+        return freed
 
     def __len__(self) -> int:
         """The length of a list; zero for a function."""

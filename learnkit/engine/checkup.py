@@ -72,7 +72,7 @@ def _transport_faults(problem: Problem) -> Iterator[str]:
         try:
             cloudpickle.dumps(part)
         except Exception as error:
-            yield f"{name} cannot be pickled, so it cannot reach a worker ({error}). Open such resources inside evaluate."
+            yield f"{name} cannot be pickled, so it cannot reach a worker ({error}). Open resources inside evaluate."
 
 
 def _copied(value: Any) -> Any:

@@ -83,7 +83,7 @@ class Confirmation:
                 wanted = min(even, self.gate.max_cases or _MOST_CASES)
             else:
                 spare = (even - pilot) * count * (finalists + 1) / 2  # cases, were one finalist left
-                hoped = max((even - pilot) * min(count, 2), min(USUAL_CASES, spare - fewest * (count - 1)))
+                hoped = max((even - pilot) * min(count, 4), min(USUAL_CASES, spare - fewest * (count - 1)))
                 wanted = min(hoped, self.gate.max_cases or _MOST_CASES)
             sizes[name] = int(min(max(wanted, fewest), pool.size - pilot))
         return sizes
@@ -135,9 +135,8 @@ class Confirmation:
             self._check_failure(one)
 
     def _check_failure(self, finalist: _Finalist) -> None:
-        if self.ledger.failed(finalist.entry) and finalist.entry.failure:
-            slot, failure = finalist.entry.failure
-            finalist.trial.fail(slot[0], failure.summary)
+        if self.ledger.failed(finalist.entry) and (fault := finalist.entry.fault(self.baseline)):
+            finalist.trial.fail(fault[0], fault[1].summary)
 
     def _spans(self, step: _Step) -> dict[Entry, dict[str, tuple[int, int]]]:
         pilot = self._pilot

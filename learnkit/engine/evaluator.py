@@ -95,6 +95,8 @@ class Evaluator:
         """Turn whatever `evaluate` returned into a measurement."""
         if type(returned) is float and not self._constraints and math.isfinite(returned):
             return returned
+        if isinstance(returned, Failure):  # as external programs report theirs
+            return returned
         value = returned.value if isinstance(returned, Outcome) else returned
         if isinstance(value, Mapping):
             numbers = [_number(value[name]) for name in self._names(value)]

@@ -41,7 +41,7 @@ def tried(entry: Entry, entries: Sequence[Entry], scoring: Scoring) -> Tried:
         parents=entry.parents,
         improvements={name: float(rows[:, 0].mean()) for name, rows in gains.items()},
         cases={name: len(rows) for name, rows in gains.items()},
-        failed=entry.failure is not None and scoring.penalty is None,
+        failed=scoring.penalty is None and entry.fault(entries[entry.baseline]) is not None,
         first_evaluation=entry.first_evaluation,
     )
 
@@ -54,7 +54,9 @@ def split(
     A win on search cases counts if it stays significant after allowing for the number of hypotheses looked at.
     """
     wins = [{name for name, found in verdict.subdomains.items() if found.status == "won"} for verdict in verdicts]
-    tested = sorted((entry for entry in entries if entry.failure is None), key=lambda entry: -len(entry.results))
+    tested = sorted(
+        (entry for entry in entries if not entry.fault(entries[entry.baseline])), key=lambda entry: -len(entry.results)
+    )
     tested = tested[:_MOST_TESTED]
     for entry in tested:
         gains = scoring.common(entry.results, entries[entry.baseline].results)

@@ -104,7 +104,7 @@ class Lab:
 
     def cases(self, n: int, subdomain: str | None = None) -> list[Case]:
         """The next `n` search cases of each subdomain, or of one. A finite list is cycled."""
-        if type(n) is not int or n < 0:
+        if not isinstance(n, int) or n < 0:
             check_count("The number of cases", n, least=0)
         if subdomain is not None and subdomain not in self._streams:
             raise LearnkitError(f"There is no subdomain {subdomain!r}; there are {', '.join(self.subdomains)}.")
@@ -201,7 +201,7 @@ class Lab:
         columns: dict[str, list[int]] = {case.subdomain: [] for case in cases}
         for column in usable.nonzero()[0].tolist():
             columns[cases[column].subdomain].append(column)
-        failed = [entry is not self._baseline and ledger.failed(entry) for entry in entries]
+        failed = [ledger.failed(entry) for entry in entries]
         return Scores(
             hypotheses=hypotheses,
             entries=entries,

@@ -139,7 +139,7 @@ def _can_go_on(session: Session, least: int) -> bool:
         )
     elif budget is not None and budget - spent < least:
         session.remarks.append(
-            f"The budget counts the {spent:,} evaluations already made. Raise it to at least {spent + least:,} to go on."
+            f"The budget counts the {spent:,} evaluations already made. To go on, raise it above {spent + least:,}."
         )
     else:
         return True

@@ -87,7 +87,7 @@ class Ledger:
                 self.journal.add_entry(entry)
 
     def failed(self, entry: Entry) -> bool:
-        return entry.failure is not None and self.scoring.penalty is None
+        return self.scoring.penalty is None and entry.fault(self.entries[self._baseline]) is not None
 
     def plan(self, rivals: Sequence[Entry], baseline: Entry, cases: Iterable[Case]) -> Plan:
         """What it takes to compare. Rivals that have failed are not run again, nor cases that the baseline failed on.
@@ -96,9 +96,9 @@ class Ledger:
         """
         entries = [baseline, *(rival for rival in rivals if not self.failed(rival))]
         plan: Plan = {}
-        doubtful = self.failed(baseline)
+        doubtful = baseline.failures and self.scoring.penalty is None
         for case in cases:
-            if doubtful and any(type(baseline.results.get(slot)) is Failure for slot, _ in case._calls):
+            if doubtful and any(slot in baseline.failures for slot, _ in case._calls):
                 continue
             for slot, seed in case._calls:
                 for entry in entries:

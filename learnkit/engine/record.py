@@ -24,13 +24,21 @@ class Entry:
     first_evaluation: int
     parents: tuple[int, ...] = ()
     results: dict[Slot, Measurement] = attrs.field(factory=dict)
-    failure: tuple[Slot, Failure] | None = None
+    failures: dict[Slot, Failure] = attrs.field(factory=dict)
 
     def keep(self, slot: Slot, measurement: Measurement) -> None:
         self.results[slot] = measurement
+        if type(measurement) is Failure:
+            self.failures[slot] = measurement
+
+    def fault(self, baseline: "Entry | None" = None) -> tuple[str, Failure] | None:
+        """The subdomain and the failure of a case that it failed on, unless the baseline failed there too."""
+        if not self.failures:
+            return None
+        excused = {slot[:2] for slot in baseline.failures} if baseline else ()
         # The least slot, not the first to arrive, so that the number of workers makes no difference.
-        if type(measurement) is Failure and (self.failure is None or repr(slot) < repr(self.failure[0])):
-            self.failure = (slot, measurement)
+        slot = min((slot for slot in self.failures if slot[:2] not in excused), key=repr, default=None)
+        return slot and (slot[0], self.failures[slot])
 
 
 @attrs.define(kw_only=True)
@@ -43,7 +51,7 @@ class Stage:
         budget: the count of all the journal's evaluations that it may not pass.
         seconds: its own time.
         risk: its share of the gate's.
-        finalists: fixed when the search ends, as are `runs` (evaluations outside the cache) and `allowance` (the gate's).
+        finalists: fixed when the search ends, as are `runs` (uncached evaluations) and the gate's `allowance`.
         standing: after the gate, the verdict of the standing incumbent against the first, if they differ.
     """
 

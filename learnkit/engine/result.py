@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -10,7 +10,6 @@ from typing import Any
 import attrs
 
 from learnkit.engine import history
-from learnkit.engine.evaluator import Failure
 from learnkit.engine.journal import read_contents
 from learnkit.engine.journal.writer import foreign_text
 from learnkit.engine.lab import Lab
@@ -184,21 +183,18 @@ class Result:
         except LearnkitError:
             return None
 
-    def _failures(self) -> list[str]:
-        incumbents = {stage.incumbent for stage in self._stages}
-        penalty, lines = self._scoring.penalty, []
-        for whose, fate in (
-            ("incumbent's", "those cases were left out"),
-            ("candidates'", "those candidates rank last"),
+    def _failures(self) -> Iterator[str]:
+        incumbents, penalty = {stage.incumbent for stage in self._stages}, self._scoring.penalty
+        for whose, fate, group in (
+            ("incumbent's", "those cases were left out", [one for one in self._entries if one.number in incumbents]),
+            ("candidates'", "those rank last", [one for one in self._entries if one.number not in incumbents]),
         ):
-            failed = [one for one in self._entries if one.failure and (one.number in incumbents) == (whose[0] == "i")]
-            places = Counter(slot[0] for one in failed for slot, found in one.results.items() if type(found) is Failure)
-            if failed and failed[0].failure:
+            if example := next(filter(None, (one.fault() for one in group)), None):
+                places = Counter(slot[0] for one in group for slot in one.failures)
                 where = ", ".join(f"{count} in {name}" for name, count in sorted(places.items()))
                 outcome = fate if penalty is None else f"each scored the penalty of {penalty:g}"
-                example = failed[0].failure[1].summary
-                lines.append(f"{places.total()} of the {whose} evaluations failed ({where}); {outcome}. One {example}.")
-        return lines
+                count, how = places.total(), example[1].summary
+                yield f"{count} of the {whose} evaluations failed ({where}); {outcome}. For example: {how}."
 
 
 def read_journal(path: str | os.PathLike[str], space: Any = None) -> Result:

@@ -58,7 +58,7 @@ class Scores:
         return means[row] - _SHORTFALL_WEIGHT * shortfalls[row]
 
     def ranked(self) -> list[Any]:
-        """Best first: those that fall short in no subdomain by mean improvement, the others by merit, the failed last."""
+        """Best first: those that fall short nowhere by mean improvement, the others by merit, the failed last."""
         means, shortfalls = self._summarize()
         order = sorted(
             range(len(means)),

@@ -55,7 +55,7 @@ class Scoring:
     def gains(
         self, rivals: Sequence[Results], baseline: Results, slots: Sequence[Slot]
     ) -> tuple[np.ndarray, np.ndarray]:
-        """Improvements by rival, case and measure, NaN where a rival has no number; and which cases the baseline has."""
+        """Improvements by rival, case and measure, NaN where there is no number; and which cases the baseline has."""
         values = self._values([baseline, *rivals], slots)
         gains = np.empty_like(values[1:])
         for column, measure in enumerate(self.measures):

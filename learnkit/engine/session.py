@@ -275,6 +275,7 @@ def _cached(ledger: Ledger) -> int:
 
 def _spare_lab(problem: Problem, gate: Any, pools: Mapping[str, Pool], seed: int, budget: int) -> Lab:
     ledger = Ledger(problem, open_executor(Evaluator(problem)))
+    pools = {name: pool.for_search() for name, pool in pools.items()}
     spending = budgets.SearchBudget(ledger, budgets.Limits(evaluations=budget), least=0, most=0)
     rng = np.random.default_rng(seed)
     return Lab(problem, gate, ledger, pools, spending, incumbent=ledger.entries[FIRST], rng=rng, notes={})

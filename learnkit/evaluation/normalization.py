@@ -43,7 +43,7 @@ def normalize(new: np.ndarray, old: np.ndarray, normalization: str, maximize: bo
                 first_new, first_old = (side[unusable][0] for side in np.broadcast_arrays(new, old))
                 raise LearnkitError(
                     f"The {normalization} normalization needs results above zero, but a case has {first_new:g} against "
-                    f"the baseline's {first_old:g}. Use the normalization 'difference', or put a floor under the results."
+                    f"the baseline's {first_old:g}. Use the normalization 'difference', or give the results a floor."
                 )
             gains = _OF_SPEEDUP[normalization](over, under)
     return np.where(tied, 0.0, np.minimum(np.maximum(gains, -_LARGEST), _LARGEST))

@@ -137,7 +137,8 @@ class Trial:
             blocked_by, claim = min(unmet, key=lambda pair: (pair[1].state != "refuted", pair[1].state == "open"))
             if status == "undecided" and not self._failure:
                 lacking = fewest_cases(self._gate) - sample.size
-                needed = lacking if lacking > 0 else cases_to_decide(claim.tested(), claim.level)
+                tied = not (claim.evidence.sample[name] + claim.margin).any()  # then no number of cases would
+                needed = lacking if lacking > 0 else None if tied else cases_to_decide(claim.tested(), claim.level)
         return SubdomainVerdict(
             n=sample.size,
             mean=means[0],

@@ -1,12 +1,16 @@
 """What the gate found."""
 
 import statistics
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, Literal
 
 import attrs
 
 Status = Literal["won", "no worse", "lost", "undecided"]
+
+
+def _as_tuple(values: Iterable[Any]) -> Any:
+    return tuple(values)
 
 
 @attrs.frozen(kw_only=True)
@@ -28,11 +32,11 @@ class SubdomainVerdict:
     mean: float
     pwin: float
     status: Status
-    interval: tuple[float, float] = attrs.field(converter=lambda ends: (ends[0], ends[1]))
+    interval: tuple[float, float] = attrs.field(converter=_as_tuple)
     constraints: Mapping[str, float] = attrs.field(factory=dict)
     blocked_by: str | None = None
     cases_needed: int | None = None
-    improvements: tuple[float, ...] = attrs.field(default=(), converter=lambda values: tuple(values), repr=False)
+    improvements: tuple[float, ...] = attrs.field(default=(), converter=_as_tuple, repr=False)
 
     @property
     def passed(self) -> bool:
@@ -55,7 +59,7 @@ class Verdict:
     reason: str
     subdomains: Mapping[str, SubdomainVerdict] = attrs.field(factory=dict)
     supported_tolerance: float | None = None
-    warnings: tuple[str, ...] = attrs.field(default=(), converter=lambda values: tuple(values))
+    warnings: tuple[str, ...] = attrs.field(default=(), converter=_as_tuple)
 
     @property
     def pwin(self) -> float:

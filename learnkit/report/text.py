@@ -44,7 +44,8 @@ def verdict_table(verdict: Verdict) -> str:
 
 def _status(found: SubdomainVerdict) -> str:
     words = f"{found.status} on {found.blocked_by}" if found.blocked_by else found.status
-    return f"{words} (about {found.cases_needed:,} more cases would decide)" if found.cases_needed else words
+    more = "one more case" if found.cases_needed == 1 else f"about {found.cases_needed or 0:,} more cases"
+    return f"{words} ({more} would decide)" if found.cases_needed else words
 
 
 def headline(result: Result) -> str:

@@ -33,7 +33,7 @@ def check_space(space: Any, examples: Iterable[Any] | None = None, *, seed: int 
         "generality order": (isinstance(space, Ordered), laws.order),
         "covering": (isinstance(space, Ordered) and bool(laws.examples), laws.covering),
         "geometry": (isinstance(space, Geometric), laws.geometry),
-        "parts": (isinstance(space, Decomposable), laws.parts),
+        "parts": (isinstance(space, Decomposable) and isinstance(space, Sampled | Ordered), laws.parts),
         "storage": (isinstance(space, Sampled | Ordered), laws.storage),
     }
     checked = [name for name, (applies, _) in checks.items() if applies]
@@ -54,7 +54,7 @@ def _missing_methods(space: Any) -> list[str]:
         present = [name for name in names if hasattr(space, name)]
         if present not in ([], ["covers"], names):  # `covers` alone lets a sampled space learn from examples
             faults.append(f"it has {', '.join(present)}, but not {', '.join(sorted(set(names) - set(present)))}")
-    if not faults and not isinstance(space, Sampled | Ordered):
+    if not faults and not isinstance(space, Sampled | Ordered | Decomposable):
         faults.append("it needs sample and mutate, or the methods of a generality order")
     return faults
 

@@ -1,0 +1,260 @@
+"""The method for a unit cube of few axes: a model of each subdomain chooses the next generation.
+
+Each generation runs on a few new cases, with more of them in the subdomains where the gate is most in doubt. Its
+members are the best points of samples from the models (Thompson sampling), so that every result informs the choice.
+The search ends early if the gate would make better use of the rest.
+"""
+
+import functools
+import math
+from collections.abc import Iterator
+from typing import Any
+
+import attrs
+import numpy as np
+from threadpoolctl import ThreadpoolController
+
+import learnkit as lk
+
+from .odds import Odds
+from .process import Observations, Processes
+
+_BROOD = 12
+_GENERATIONS = 24  # at two cases a subdomain; a larger budget buys more of both
+_MOST_GENERATIONS = 200
+_MOST_POINTS = 320
+_PROPOSALS = 200
+_BOLDNESS = 1.5  # the fitted models are too sure of regions that they have hardly seen
+_RECALLED = 150
+_EVEN_SHARE = 0.3  # of the cases, spread evenly over the subdomains whatever the doubt
+_SEARCH_RETURN = 0.2  # the share by which the gain is taken to grow with each share of the budget spent on searching
+
+
+@attrs.frozen(kw_only=True)
+class _Test:
+    hypothesis: Any
+    point: np.ndarray
+    batch: int
+    samples: list[np.ndarray] | None  # by output; None if it failed
+
+
+def search(lab: lk.Lab) -> Iterator[list[Any]]:
+    model, repeats = _Model(lab), lab.problem.repeats
+    total = lab.remaining / repeats
+    brood, generations = _plan(total / len(lab.subdomains))
+    one_thread = functools.partial(ThreadpoolController().limit, limits=1, user_api="blas")
+    model.recall()
+    for generation in range(generations):
+        cases = lab.remaining / repeats / (brood + 1) / (generations - generation + 0.1)
+        with one_thread():
+            scattering = len(model.tests) < 2 * brood and generation < generations / 4
+            hypotheses = model.scatter(brood) if scattering else model.breed(brood)
+        model.test(hypotheses, cases * model.attention(evenly=scattering))
+        with one_thread():
+            model.fit(relearn=generation % max(generations // 8, 1) == 1)
+            if generation >= generations / 2 and model.gate_needs_the_rest(total):
+                break
+            shortlist = model.shortlist(thorough=False)
+        yield shortlist
+    with one_thread():
+        model.fit(relearn=True)
+        model.odds = model.odds.given(lab.remaining / repeats)
+        shortlist = model.shortlist(thorough=True)
+    yield shortlist
+
+
+def _plan(rows: float) -> tuple[int, int]:
+    """The size of a generation and their number, when the budget buys so many rows of one case a subdomain."""
+    brood = int(np.clip(math.sqrt(rows), min(3, max(rows - 1, 1)), _BROOD))
+    most = max(rows / (brood + 1), 1)
+    return brood, int(min(_GENERATIONS * math.sqrt(max(most / 2 / _GENERATIONS, 1)), most, _MOST_GENERATIONS))
+
+
+class _Model:
+    def __init__(self, lab: lk.Lab) -> None:
+        self.lab = lab
+        self.odds = Odds.of(lab)
+        self.tests: list[_Test] = []
+        self._categories = np.array(lab.space.categories)
+        self._processes = Processes(lab.space.categories, len(self.odds.outputs))
+        self._origin = lab.space.coordinates(lab.start)
+        self._leaders: list[_Test] = []
+        self._spreads = np.zeros(len(self.odds.outputs))
+        self._doubts = np.zeros(len(self.odds.outputs))
+        self._batch = 0
+
+    def recall(self) -> None:
+        """Take in earlier runs. Those that ran on the same cases were a batch."""
+        batches: dict[tuple[Any, ...], tuple[list[Any], list[lk.Case]]] = {}
+        for hypothesis, cases in self.lab.recall()[-_RECALLED:]:
+            if len({case.subdomain for case in cases}) == len(self.lab.subdomains):
+                key = tuple((case.subdomain, case.id) for case in cases)
+                batches.setdefault(key, ([], cases))[0].append(hypothesis)
+        limit = 0.8 * self.lab.remaining  # the present incumbent may have to run on those cases
+        for hypotheses, cases in reversed(batches.values()):
+            if self.lab.remaining - len(cases) * self.lab.problem.repeats > limit:
+                self._keep(hypotheses, self.lab.test(hypotheses, cases))
+        if self.tests:
+            self.fit(relearn=True)
+
+    def test(self, hypotheses: list[Any], wanted: np.ndarray) -> None:
+        """Run a generation on about the `wanted` number of new cases in each subdomain."""
+        counts = np.maximum(np.diff(np.floor(np.cumsum([self.lab.rng.random(), *wanted]))), 1).astype(int)
+        affordable = self.lab.remaining / self.lab.problem.repeats / (len(hypotheses) + 1)
+        while counts.sum() > max(min(wanted.sum() + 1, affordable), len(counts)):
+            counts[counts.argmax()] -= 1
+        cases = [
+            case
+            for name, count in zip(self.lab.subdomains, counts, strict=True)
+            for case in self.lab.cases(count, name)
+        ]
+        self._keep(hypotheses, self.lab.test(hypotheses, cases))
+
+    def _keep(self, hypotheses: list[Any], scores: lk.Scores) -> None:
+        self._batch += 1
+        for hypothesis in hypotheses:
+            samples = None if scores.failed(hypothesis) else self.odds.samples(scores, hypothesis)
+            point = self.lab.space.coordinates(hypothesis)
+            self.tests.append(_Test(hypothesis=hypothesis, point=point, batch=self._batch, samples=samples))
+
+    def fit(self, *, relearn: bool) -> None:
+        if len(self.tests) > _MOST_POINTS and self._leaders:  # forget the points that are farthest from the best
+            distances = self._processes.distances(_points(self.tests), self._leaders[0].point[None])[:, 0]
+            self.tests = [self.tests[row] for row in np.sort(np.argsort(distances, kind="stable")[:_MOST_POINTS])]
+        usable = [test for test in self.tests if test.samples is not None]
+        if not usable:
+            return
+        self._processes.fit(self._observations(), steps=8 if relearn else 0)
+        means, errors = self._processes.predict(_points(usable))
+        for _ in range(2):  # the spreads that matter are those near the best, and who is best depends on them
+            order = np.argsort(-self.odds.merit(means - errors, self._spreads), kind="stable")[
+                : max(len(usable) // 4, 8)
+            ]
+            self._spreads = _spreads([usable[row] for row in order], means[order])
+        self._leaders = [usable[row] for row in order]
+        chances = self.odds.chances(means[order[:8]], errors[order[:8]], self._spreads).mean(axis=0)
+        self._doubts = np.minimum(2 * (1 - chances), 1)
+
+    def _observations(self) -> Observations:
+        empty = [np.empty(0)] * len(self.odds.outputs)
+        samples = [test.samples or empty for test in self.tests]
+        counts = np.array([[len(sample) for sample in row] for row in samples], dtype=float)
+        means = np.array([[sample.sum() for sample in row] for row in samples]) / np.maximum(counts, 1)
+        failed = np.array([test.samples is None for test in self.tests])
+        means[failed] = means.min(axis=0) - means.std(axis=0) - (0 if means.any() else 1)
+        counts[failed] = counts.max(axis=0)
+        points, batches = _points(self.tests), np.array([test.batch for test in self.tests])
+        counts = np.maximum(counts, 1e-3)
+        if self.lab.start is not self.lab.incumbent:
+            return Observations(points=points, means=means, counts=counts, batches=batches)
+        return Observations(  # the incumbent's improvement is zero by definition
+            points=np.vstack([points, self._origin]),
+            means=np.vstack([means, np.zeros(means.shape[1])]),
+            counts=np.vstack([counts, counts.sum(axis=0) * 0.1]),
+            batches=np.append(batches, 0),
+        )
+
+    def attention(self, *, evenly: bool) -> np.ndarray:
+        """Each subdomain's share of the cases: by its noise, and by how much an error there would cost."""
+        count = self.odds.subdomains
+        doubts = self._doubts.reshape(-1, count).max(axis=0)
+        weights = self._spreads[:count] * (1 / count + doubts)
+        weights = weights / weights.sum() if weights.any() and not evenly else np.full(count, 1 / count)
+        return _EVEN_SHARE / count + (1 - _EVEN_SHARE) * weights
+
+    def gate_needs_the_rest(self, total: float) -> bool:
+        """Whether evaluations now do more for the chance of passing at the gate than they would for the search."""
+        if not self._leaders:
+            return False
+        means, errors = self._processes.predict(_points(self._leaders[:8]))
+        left, step = self.lab.remaining / self.lab.problem.repeats, 0.05 * total
+        now, later = (
+            self.odds.given(extra).chances(means, errors, self._spreads).prod(axis=1).max()
+            for extra in (left, max(left - step, 0))
+        )
+        return bool(now > 0.3 and now - later > _SEARCH_RETURN * 0.05 * now)
+
+    def scatter(self, count: int) -> list[Any]:
+        """The first generations: half anywhere, half around the start."""
+        space, rng = self.lab.space, self.lab.rng
+        near = self._around(np.tile(self._origin, (count // 2, 1)), np.full((count // 2, 1), 0.2))
+        children = [space.moved(self.lab.start, point) for point in near]
+        for child in children:
+            self.lab.derive(child, self.lab.start)
+        return children + [space.sample(rng) for _ in range(count - len(children))]
+
+    def breed(self, count: int) -> list[Any]:
+        if not self._leaders:
+            return self.scatter(count)
+        points = self._proposals()
+        draws = self._processes.draw(points, count, self.lab.rng, _BOLDNESS)
+        chosen: list[int] = []
+        for merits in self.odds.merit(draws, self._spreads):
+            merits[chosen] = -np.inf
+            chosen.append(int(merits.argmax()))
+        return [self._child(points[row]) for row in chosen]
+
+    def shortlist(self, *, thorough: bool) -> list[Any]:
+        """The best of the leaders; if `thorough`, of all that was tested and of the models' own optimum."""
+        if not self._leaders:
+            return []
+        tested = [test for test in self.tests if test.samples is not None] if thorough else self._leaders
+        points = np.vstack([_points(tested), self._climb()]) if thorough else _points(tested)
+        rows = self.odds.finalists(*self._processes.predict(points), self._spreads)
+        return [tested[row].hypothesis if row < len(tested) else self._child(points[row]) for row in rows]
+
+    def _climb(self) -> np.ndarray:
+        """Points of high expected gain by the models, found in ever smaller steps from the leaders."""
+        points = _points(self._leaders)
+        for scale in (0.1, 0.05, 0.05, 0.02, 0.01):
+            means, errors = self._processes.predict(points)
+            worth = self.odds.chances(means, errors, self._spreads).prod(axis=1) * self.odds.gain(means - errors)
+            if worth.max() <= 0:
+                worth = self.odds.merit(means - errors, self._spreads)
+            best = points[np.argsort(-worth, kind="stable")[:10]]
+            nearby = self._around(np.repeat(best, 20, axis=0), np.full((20 * len(best), 1), scale))
+            points = np.vstack([best, self._snapped(nearby)])
+        return points
+
+    def _proposals(self) -> np.ndarray:
+        """Many points around the leaders at many scales, thinned by the models' optimism."""
+        rng, leaders = self.lab.rng, _points(self._leaders)
+        count = 4 * _PROPOSALS
+        parents = leaders[(len(leaders) * rng.random(count) ** 2).astype(int)]
+        scales = np.exp(rng.uniform(math.log(0.03), math.log(0.3), (count, 1)))
+        points = np.vstack([self._around(parents, scales), rng.random((count // 8, len(self._origin)))])
+        means, errors = self._processes.predict(points)
+        hopes = self.odds.merit(means + (1 + _BOLDNESS) * errors, self._spreads)
+        return self._snapped(points[np.argsort(-hopes, kind="stable")[:_PROPOSALS]])
+
+    def _around(self, points: np.ndarray, scales: np.ndarray) -> np.ndarray:
+        rng, lengths = self.lab.rng, self._processes.lengths
+        stretch = np.sqrt(lengths / np.exp(np.log(lengths).mean()))
+        moved = np.clip(points + scales * stretch * rng.standard_normal(points.shape), 0, 1)
+        switched = np.where(rng.random(points.shape) < scales, rng.random(points.shape), points)
+        return np.where(self._categories > 0, switched, moved)
+
+    def _snapped(self, points: np.ndarray) -> np.ndarray:
+        """The nearest points that are members of the space, each once."""
+        space = self.lab.space
+        return np.unique([space.coordinates(space.moved(self.lab.start, point)) for point in points], axis=0)
+
+    def _child(self, point: np.ndarray) -> Any:
+        parent = self._leaders[int(self._processes.distances(point[None], _points(self._leaders)).argmin())].hypothesis
+        child = self.lab.space.moved(parent, point)
+        self.lab.derive(child, parent)
+        return child
+
+
+def _points(tests: list[_Test]) -> np.ndarray:
+    return np.array([test.point for test in tests])
+
+
+def _spreads(tests: list[_Test], means: np.ndarray) -> np.ndarray:
+    """For each output, the standard deviation of single cases around the models' means."""
+    by_output = zip(*(test.samples or () for test in tests), strict=True)
+    residuals = [
+        np.concatenate([sample - mean for sample, mean in zip(samples, means[:, output], strict=True)])
+        for output, samples in enumerate(by_output)
+    ]
+    return np.array([math.sqrt(float(np.mean(values**2))) if len(values) else 0.0 for values in residuals])

@@ -1,0 +1,80 @@
+import json
+import subprocess
+import sys
+
+import pytest
+
+import learnkit as lk
+from tests.problems import bowl
+
+PROBLEM = """
+from tests.problems import HillClimb, bowl, bowl_cost
+
+def evaluate(hypothesis, case):
+    print("chatter")
+    return bowl_cost(hypothesis, case)
+
+problem = bowl(evaluate=evaluate)
+unbeatable = lambda: bowl(incumbent={"x": 0.3, "y": 0.6})
+"""
+
+
+@pytest.fixture
+def file(tmp_path, monkeypatch):
+    monkeypatch.setattr(sys, "path", [*sys.path])
+    (tmp_path / "mine.py").write_text(PROBLEM)
+    return tmp_path / "mine.py"
+
+
+def test_a_users_problem_is_learned_saved_and_reported(cli, file, tmp_path):
+    saved, journal = tmp_path / "best.json", tmp_path / "run.db"
+    status, out, err = cli("learn", file, "--budget", 300, "--json", "--save", saved, "--journal", journal)
+    printed = json.loads(out)
+    assert (status, printed["accepted"]) == (0, True)
+    assert "chatter" in err
+    assert lk.load(saved, bowl().space) == printed["best"]
+    assert json.loads(cli("report", journal, "--json")[1]) == printed
+    assert cli("report", journal)[1].startswith("Accepted")
+
+
+def test_a_refusal_exits_0_and_overwrites_nothing(cli, file, tmp_path):
+    (saved := tmp_path / "best.json").write_text("earlier")
+    status, out, _ = cli(
+        "learn", f"{file}:unbeatable", "--strategy", f"{file}:HillClimb", "--budget", 600, "--save", saved
+    )
+    assert (status, saved.read_text()) == (0, "earlier")
+    assert "The incumbent stays" in out
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        ("learn jobsop", "Choose jobshop"),
+        ("learn absent.py", "no file absent.py"),
+        ("learn {}:other", "defines no `other`"),
+        ("learn {}:HillClimb", "must give a learnkit.Problem"),
+        ("learn {}:evaluate", "must give a learnkit.Problem"),
+        ("learn {} --budget 3", "least that would do"),
+        ("learn {} --risk 2", "risk must be"),
+        ("learn {} --instances .", "does not apply"),
+        ("learn {} --save absent/best.json", "does not exist"),
+        ("learn {} --journal absent/run.db", "does not exist"),
+        ("report {}", "not a learnkit journal"),
+    ],
+)
+def test_bad_input_gets_one_message_and_status_2(cli, file, words, message):
+    status, out, err = cli(*(word.format(file) for word in words.split()))
+    assert (status, out) == (2, "")
+    assert message in err
+
+
+def test_an_error_in_the_users_file_is_given_with_its_line(cli, file):
+    file.write_text("x = 1\ny = x / 0\n")
+    assert "line 2: ZeroDivisionError" in cli("learn", file)[2]
+
+
+def test_help_loads_no_numpy():
+    script = (
+        "import sys; from learnkit.cli.main import main\ntry: main(['--help'])\nfinally: print('numpy' in sys.modules)"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).endswith("False\n")

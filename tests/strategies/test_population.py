@@ -1,0 +1,120 @@
+import numpy as np
+import pytest
+from scipy.optimize import approx_fprime
+
+import learnkit as lk
+from learnkit.spaces import Choice, Integer, Parameters, Real
+from strategies import Population
+from strategies.population.process import Observations, Processes
+from tests.problems import Counted, bowl, chance, simulated
+
+METHODS = pytest.mark.parametrize("method", ["model", "race"])
+
+
+class Bits:
+    def sample(self, rng):
+        return tuple(rng.integers(2, size=16).tolist())
+
+    def mutate(self, bits, rng):
+        flipped = rng.integers(16)
+        return tuple(bit ^ (index == flipped) for index, bit in enumerate(bits))
+
+    def parts(self, bits):
+        return [index for index, bit in enumerate(bits) if bit]
+
+    def keep(self, bits, parts, baseline):
+        return tuple(int(index in parts) for index in range(16))
+
+
+@pytest.mark.parametrize("directed", [False, True])
+def test_sample_and_mutate_are_enough(directed):
+    problem = lk.Problem(Bits(), (0,) * 16, {"a": range(400)}, lambda h, case: 20 - sum(h) + chance(h, case).random())
+    result = lk.learn(problem, Population(directed=directed), budget=2000)
+    assert sum(result.best) >= 15
+    assert all(parent < tried.number for tried in result.history for parent in tried.parents)
+
+
+@METHODS
+def test_it_looks_for_what_wins_everywhere_and_not_for_the_best_average(method):
+    """The average is best at x = 1, where the second subdomain loses; both gain up to x = 0.4."""
+
+    def evaluate(hypothesis, case):
+        x = hypothesis["x"]
+        return -(10 * x if case[0] == "a" else min(x, 0.4 - x)) + chance(x, case).gauss(0, 0.05)
+
+    subdomains = {name: [(name, i) for i in range(400)] for name in "ab"}
+    problem = lk.Problem(Parameters({"x": Real(0, 1)}), {"x": 0.0}, subdomains, evaluate, normalization="difference")
+    assert 0.25 < lk.learn(problem, Population(method=method), budget=1500).best["x"] < 0.4
+
+
+@METHODS
+def test_it_keeps_to_a_constraint(method):
+    def evaluate(hypothesis, case):
+        return {"time": 2 - hypothesis["x"], "memory": 1 + hypothesis["x"], "errors": 1}
+
+    limits = {"memory": lk.Constraint(0.5), "errors": lk.Constraint(0)}
+    problem = lk.Problem(
+        Parameters({"x": Real(0, 1)}), {"x": 0.0}, {"a": range(300)}, evaluate, objective="time", constraints=limits
+    )
+    assert 0.35 < lk.learn(problem, Population(method=method), budget=600).best["x"] <= 0.5
+
+
+def test_categories_conditions_and_log_scales():
+    def evaluate(h, case):
+        inner = (np.log10(h["rate"]) + 3) ** 2 + abs(h["depth"] - 7) / 10 if h["kind"] == "b" else 4
+        return 1 + inner + 0.05 * chance(h, case).random()
+
+    dimensions = {"kind": Choice(["a", "b", "c"]), "rate": Real(1e-6, 1, log=True), "depth": Integer(1, 20)}
+    space = Parameters(dimensions, conditions={"rate": "kind == 'b'"})
+    best = lk.learn(lk.Problem(space, {"kind": "a", "depth": 1}, {"all": range(300)}, evaluate), budget=500).best
+    assert best["kind"] == "b"
+    assert 5e-4 < best["rate"] < 2e-3
+
+
+def test_a_race_gives_more_tests_to_those_in_doubt():
+    result = lk.learn(bowl(), Population(method="race"), budget=3000)
+    tried = sorted(result.history[1:], key=lambda one: -sum(one.improvements.values()))
+    best, worst = (np.mean([one.cases["made"] for one in part]) for part in (tried[:40], tried[-40:]))
+    assert best > 2 * worst
+
+
+def test_the_model_spends_more_cases_where_the_gate_is_in_doubt():
+    def evaluate(h, case):
+        return -h["x"] + chance(h, case).gauss(0, 0.01 if case[0] == "listed" else 2)
+
+    counted = Counted(evaluate)
+    result = lk.learn(bowl(evaluate=counted, incumbent={"x": 0.5, "y": 0.5}, normalization="difference"), budget=1500)
+    searched = [one.cases for one in result.history[1:] if one.cases and one.hypothesis != result.verdict.hypothesis]
+    assert sum(cases["made"] for cases in searched) > 1.5 * sum(cases["listed"] for cases in searched)
+
+
+def test_a_few_runs_of_the_calibration():
+    """tests/benchmarks/calibration.py has the full measurement."""
+
+    def accepted(improvement):
+        return sum(lk.learn(simulated(improvement, seed=seed), budget=6000, seed=seed).accepted for seed in range(10))
+
+    assert accepted(lambda h, name, draw: draw.gauss(0.5, 1)) >= 9
+    assert accepted(lambda h, name, draw: 1 - draw.expovariate(1) if name == "d" else draw.gauss(1, 1)) <= 1
+
+
+def test_a_missing_method_is_named_before_the_first_evaluation():
+    counted = Counted()
+    with pytest.raises(lk.LearnkitError, match="sample, mutate"):
+        lk.learn(bowl(space=object(), evaluate=counted))
+    assert not counted.calls
+
+
+def test_the_processes_gradient_agrees_with_finite_differences():
+    rng = np.random.default_rng(0)
+    data = Observations(
+        points=rng.random((30, 3)),
+        means=rng.normal(size=(30, 2)),
+        counts=rng.integers(1, 4, (30, 2)),
+        batches=np.arange(30) // 6,
+    )
+    processes = Processes([0, 3, 0], outputs=2)
+    processes.fit(data, steps=0)
+    logs, gaps = rng.normal(-0.5, 0.3, 9), processes._gaps(data.points)
+    numeric = approx_fprime(logs, lambda at: processes._loss(at, gaps)[0], 1e-6)
+    assert processes._loss(logs, gaps)[1] == pytest.approx(numeric, abs=1e-3)
