@@ -31,7 +31,7 @@ class ActorCritic:
     """
 
     method: Callable[[], Any] = attrs.field(
-        default=functools.partial(ProfitSharing, rate=0.1, decay=0.98), validator=method_factory
+        default=functools.partial(ProfitSharing, rate=0.1), validator=method_factory
     )
     rate: float = attrs.field(default=0.1, validator=within(0), kw_only=True)
 

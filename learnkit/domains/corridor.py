@@ -21,7 +21,7 @@ from learnkit.spaces.classifiers import Classifiers
 from learnkit.spaces.network import Network
 
 STRATEGY = "classifier-system"
-BUDGET = 10_000
+BUDGET = 3_000
 
 THINGS = ("coin", "purse", "lever", "bait", "key")
 RULES = Classifiers(THINGS, ["leave", "take"])

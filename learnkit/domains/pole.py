@@ -15,7 +15,7 @@ from learnkit.spaces.classifiers import Classifiers
 from learnkit.spaces.network import Network
 
 STRATEGY = "population"
-BUDGET = 10_000
+BUDGET = 5_000
 
 STEPS = 250
 _TICK = 0.02
