@@ -82,7 +82,7 @@ def feedback(lab: lk.Lab, outcome: lk.Outcome, decisions: int) -> Feedback:
 
 
 def _reward(problem: lk.Problem, value: Any) -> float:
-    result = value.get(problem.objective) if isinstance(value, Mapping) else value
+    result: Any = value.get(problem.objective) if isinstance(value, Mapping) else value
     try:
         number = float(result)
     except (TypeError, ValueError):

@@ -38,7 +38,7 @@ class Classifier(NamedTuple):
 class ClassifierList:
     """A policy: call it with an observation. The first rule that matches acts, else the first action is taken."""
 
-    space: Classifiers
+    space: Classifiers = attrs.field(hash=False)
     rules: tuple[Classifier, ...]
 
     def __call__(self, observation: Any) -> Any:
@@ -80,7 +80,7 @@ class Classifiers:
         names = as_names(inputs, "Classifiers")
         cuts = tuple(_cut_points(name, inputs[name]) if isinstance(inputs, Mapping) else None for name in names)
         tests = [(position, cut) for position, points in enumerate(cuts) for cut in points or (0.5,)]
-        self.__attrs_init__(  # type: ignore[attr-defined]
+        self.__attrs_init__(
             names,
             cuts,
             as_actions(actions, "Classifiers"),
@@ -150,13 +150,13 @@ class Classifiers:
         return Classifier(mask, bits ^ bit, action)
 
     def parts(self, hypothesis: ClassifierList) -> list[str]:
-        return self.encode(hypothesis)
+        return list(dict.fromkeys(map(self._sentence, hypothesis.rules)))
 
     def keep(
         self, hypothesis: ClassifierList, parts: Collection[str], baseline: ClassifierList | None
     ) -> ClassifierList:
         """The kept rules in their order. Unless that is all of them, the baseline decides where none matches."""
-        kept = tuple(rule for rule in hypothesis.rules if self._pattern(rule) in parts)
+        kept = tuple(rule for rule in hypothesis.rules if self._sentence(rule) in parts)
         if kept == hypothesis.rules:
             return hypothesis
         return self.policy(kept + (() if baseline is None else baseline.rules))
@@ -173,7 +173,7 @@ class Classifiers:
         return self.policy(self._parse(line, number) for number, line in enumerate(data, 1))
 
     def describe(self, hypothesis: ClassifierList) -> str:
-        lines = [f"if {self._condition(r)} then {self.actions[r.action]}" for r in hypothesis.rules if r.mask]
+        lines = [self._sentence(rule) for rule in hypothesis.rules if rule.mask]
         default = next((rule.action for rule in hypothesis.rules if not rule.mask), 0)
         return "\n".join([*lines, f"{'otherwise' if lines else 'always'} {self.actions[default]}"])
 
@@ -209,8 +209,8 @@ class Classifiers:
         bits = sum(1 << place for place, symbol in enumerate(pattern) if symbol == "1")
         return Classifier(mask, bits, labels.index(action))
 
-    def _condition(self, rule: Classifier) -> str:
-        """The rule's conditions by name; of several cuts on one input only the tightest are shown."""
+    def _sentence(self, rule: Classifier) -> str:
+        """The rule in words; of several cuts on one input only the tightest are shown."""
         words = []
         for position, name in enumerate(self.inputs):
             tested = [(cut, rule.bits & bit) for at, cut, bit in self._tests if at == position and rule.mask & bit]
@@ -220,7 +220,8 @@ class Classifiers:
                 words.append(name if plain else f"{name} > {max(above):g}")
             if below:
                 words.append(f"not {name}" if plain else f"{name} <= {min(below):g}")
-        return " and ".join(words)
+        action = self.actions[rule.action]
+        return f"if {' and '.join(words)} then {action}" if words else f"otherwise {action}"
 
 
 def _cut_points(name: str, points: Iterable[float]) -> tuple[float, ...]:

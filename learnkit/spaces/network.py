@@ -51,8 +51,9 @@ class NetworkPolicy:
         return np.concatenate([(errors.T @ raw @ self.space._scaling.T).ravel(), (slopes.T @ units).ravel()])
 
     def __eq__(self, other: object) -> bool:
-        same_space = isinstance(other, NetworkPolicy) and self.space == other.space
-        return same_space and np.array_equal(self.weights, getattr(other, "weights", None))
+        if not isinstance(other, NetworkPolicy):
+            return NotImplemented
+        return self.space == other.space and np.array_equal(self.weights, other.weights)
 
     def __hash__(self) -> int:
         return hash(tuple(self.weights.tolist()))
@@ -91,7 +92,7 @@ class Network:
         ranges = _ranges(actions) if isinstance(actions, Mapping) else ()
         labels = tuple(actions) if isinstance(actions, Mapping) and ranges else as_actions(actions, "Network")
         check_count("Network: hidden", hidden, least=0)
-        self.__attrs_init__(names, scales, labels, ranges, hidden, scaling)  # type: ignore[attr-defined]
+        self.__attrs_init__(names, scales, labels, ranges, hidden, scaling)
 
     @property
     def size(self) -> int:

@@ -27,7 +27,8 @@ def condense(pool: Pool, messages: Mapping[int, int]) -> Any:
     wanted = np.divide(votes, support, out=np.full(votes.shape, -np.inf), where=support > 0).argmax(axis=1)
     gains = matches * (choices.T * (1 + _DISAGREEMENT_COST) - _DISAGREEMENT_COST)[wanted]
     counts = np.array(list(messages.values()), dtype=np.float32)
-    trust = np.sqrt(weights.sum(axis=1))  # a rule may fit these messages by luck; its fitness rests on many more
+    # A rule may fit these messages by luck. The likelier the next message is to be new, the more fitness counts.
+    trust = weights.sum(axis=1) ** min((counts == 1).sum() / counts.sum(), 0.5)
     # Rules that all overrule the default action need no order and read best, but a mixed list can be shorter.
     trusts = trust * (actions > 0), trust
     covers = [_cover(gains, counts, trusted, pool.space.max_rules) for trusted in trusts]

@@ -61,7 +61,7 @@ def test_lists_stay_within_their_limit():
 
 def test_dropped_parts_fall_to_the_baseline():
     policy, baseline = SPACE.decode(["1### -> go", "#1## -> turn"]), SPACE.decode(["#### -> go"])
-    assert SPACE.encode(SPACE.keep(policy, {"#1## -> turn"}, None)) == ["#1## -> turn"]
+    assert SPACE.encode(SPACE.keep(policy, {"if b then turn"}, None)) == ["#1## -> turn"]
     assert SPACE.keep(policy, set(), baseline) == baseline
 
 
