@@ -75,7 +75,7 @@ def run(args: argparse.Namespace) -> int:
         if args.save:
             _save(args.save, concept)
         if args.report:
-            lk.report.write_page(args.report, concept.result or concept)
+            lk.report.write_page(args.report, concept)
     if args.tree:
         blocks.append(_tree(rules))
         found["tree"] = blocks[-1]

@@ -1,11 +1,12 @@
 """When no hypothesis agrees with all the examples: which of them conflict, and which hypothesis errs least."""
 
 import bisect
-import functools
-from collections.abc import Callable, Iterable, Sequence
-from typing import Any
+import math
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
 
 Example = tuple[Any, bool]
+_Weighted = tuple[Any, bool, float]
 
 SAMPLE = 400  # examples of each label that guide the search
 BEAM = 3
@@ -25,34 +26,55 @@ def smallest_conflict(count: int, consistent: Callable[[list[int]], bool]) -> li
 
 def least_wrong(space: Any, examples: Sequence[Example], starts: Iterable[Any]) -> Any:
     """A hypothesis with few errors, by beam search from each start. Finding the very fewest is NP-hard."""
-    sample: list[tuple[Any, bool, float]] = []
+    sample: list[_Weighted] = []
     for label in (True, False):
         xs = [x for x, given in examples if given == label]
         chosen = _spread(xs, SAMPLE)
         sample += [(x, label, len(xs) / len(chosen)) for x in chosen]
-
-    @functools.cache
-    def mistakes(hypothesis: Any) -> list[tuple[Any, bool, float]]:
-        return [case for case in sample if bool(space.covers(hypothesis, case[0])) != case[1]]
-
-    def loss(hypothesis: Any) -> float:
-        return sum(weight for _, _, weight in mistakes(hypothesis))
-
-    def revisions(hypothesis: Any) -> Iterable[Any]:
-        for label, mend in ((True, space.generalize), (False, space.specialize)):
-            for x in _spread([x for x, given, _ in mistakes(hypothesis) if given == label], MISTAKES_TRIED):
-                yield from mend(hypothesis, x)
-
-    finalists = dict.fromkeys(starts)
-    for start in list(finalists):
-        best, beam, met, idle = start, [start], {start}, 0
-        while beam and idle < PATIENCE:
-            fresh = dict.fromkeys(new for old in beam for new in revisions(old) if new not in met)
-            met.update(fresh)
-            beam = sorted(fresh, key=loss)[:BEAM]
-            best, idle = (beam[0], 0) if beam and loss(beam[0]) < loss(best) else (best, idle + 1)
-        finalists[best] = None
+    finalists = dict.fromkeys(h for start in starts for h in (start, _descend(space, start, sample)))
     return min(finalists, key=lambda h: sum(bool(space.covers(h, x)) != label for x, label in examples))
+
+
+class _Tested(NamedTuple):
+    loss: float
+    hypothesis: Any
+    wrong: list[_Weighted]
+    right: list[_Weighted]
+
+
+def _descend(space: Any, start: Any, sample: list[_Weighted]) -> Any:
+    best = _test(space, start, sample, math.inf)
+    beam, met, idle = [best], {start}, 0
+    while beam and idle < PATIENCE:
+        parents, beam = beam, []
+        for parent in parents:
+            likely_wrong_first = parent.wrong + parent.right
+            for new in _revisions(space, parent):
+                if new not in met:
+                    met.add(new)
+                    tested = _test(space, new, likely_wrong_first, beam[-1].loss if len(beam) == BEAM else math.inf)
+                    beam = sorted([*beam, tested], key=lambda one: one.loss)[:BEAM]
+        best, idle = (beam[0], 0) if beam and beam[0].loss < best.loss - 1e-9 else (best, idle + 1)
+    return best.hypothesis
+
+
+def _test(space: Any, hypothesis: Any, cases: list[_Weighted], bound: float) -> _Tested:
+    """Stops once the loss reaches the bound, as the hypothesis is then of no use."""
+    loss, wrong, right = 0.0, [], []
+    for case in cases:
+        if bool(space.covers(hypothesis, case[0])) == case[1]:
+            right.append(case)
+            continue
+        wrong.append(case)
+        if (loss := loss + case[2]) >= bound:
+            break
+    return _Tested(loss, hypothesis, wrong, right)
+
+
+def _revisions(space: Any, tested: _Tested) -> Iterator[Any]:
+    for label, mend in ((True, space.generalize), (False, space.specialize)):
+        for x in _spread([x for x, given, _ in tested.wrong if given == label], MISTAKES_TRIED):
+            yield from mend(tested.hypothesis, x)
 
 
 def _spread(items: Sequence[Any], most: int) -> Sequence[Any]:

@@ -4,6 +4,7 @@
 """
 
 from collections.abc import Callable, Iterable, Iterator
+from itertools import chain, compress, repeat
 from typing import Any
 
 from learnkit import LearnkitError
@@ -100,7 +101,7 @@ class Frontier(Search):
             self.held,
             is_right=lambda s: space.covers(s, x),
             revise=lambda s: filter(self.admits, space.generalize(s, x)),
-            beyond=space.more_general,
+            beyond=lambda new, others: map(space.more_general, repeat(new), others),
         )
         return self._limited(specific, "S, the set of most specific hypotheses,", "depth-first, which keeps one")
 
@@ -141,7 +142,7 @@ class Boundaries(Frontier):
                 self.general,
                 is_right=lambda g: not space.covers(g, x),
                 revise=lambda g: filter(above_specific, space.specialize(g, x)),
-                beyond=lambda a, b: space.more_general(b, a),
+                beyond=lambda new, others: map(space.more_general, others, repeat(new)),
             )
             what = "G, the set of most general hypotheses,"
             self.general = self._limited(general, what, "breadth-first, which needs no G")
@@ -158,25 +159,26 @@ def _boundary(
     old: list[Any],
     is_right: Callable[[Any], bool],
     revise: Callable[[Any], Iterable[Any]],
-    beyond: Callable[[Any, Any], bool],
+    beyond: Callable[[Any, Iterable[Any]], Iterator[bool]],
 ) -> Iterator[Any]:
     """A boundary after one example: the members that are right, and the others' revisions that lie beyond none.
 
-    It yields as it goes, so that the caller can stop at its limit.
+    `beyond` says, for each of several others, whether a hypothesis lies further from the boundary than that one, or
+    level with it. The members are yielded as they are found, so that the caller can stop at its limit.
     """
     right: list[Any] = []
     wrong: list[Any] = []
     for hypothesis in old:
         (right if is_right(hypothesis) else wrong).append(hypothesis)
     yield from right
-    families = [(parent, list(revise(parent))) for parent in wrong]
+    families = [list(revise(parent)) for parent in wrong]
     yielded: set[Any] = set()
-    for _, revisions in families:
-        for new in revisions:
-            if new in yielded or any(beyond(new, member) for member in right):
-                continue
-            # What lies beyond a revision lies beyond its parent too, which rules out most families at one test.
-            rivals = (rival for parent, family in families if beyond(new, parent) for rival in family)
-            if not any(beyond(new, rival) and (rival in yielded or not beyond(rival, new)) for rival in rivals):
-                yielded.add(new)
-                yield new
+    for new in dict.fromkeys(chain.from_iterable(families)):
+        if any(beyond(new, right)):
+            continue
+        # What lies beyond a revision lies beyond its parent too, which rules out most families at one test.
+        related = list(chain.from_iterable(compress(families, beyond(new, wrong))))
+        rivals = compress(related, beyond(new, related))
+        if not any(rival in yielded or not any(beyond(rival, [new])) for rival in rivals):
+            yielded.add(new)
+            yield new

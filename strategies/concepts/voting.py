@@ -9,7 +9,7 @@ import numpy as np
 from .searches import Boundaries
 
 MOST_LISTED = 5000
-WALKS = 48
+WALKS = 96
 FIRST_PANEL = 16
 
 
@@ -57,11 +57,11 @@ def most_divisive(space: Any, panel: Sequence[Any], candidates: Sequence[Any]) -
 
 
 def _walk(boundaries: Boundaries, rng: np.random.Generator) -> list[Any]:
-    """A random chain of members that leads from S to G."""
+    """The middle of a random chain from S to G, which is where most of a version space lies."""
     chain = [boundaries.held[rng.integers(len(boundaries.held))]]
     for hypothesis in chain:
         steps = list(boundaries.space.generalizations(hypothesis))
         shuffled = (steps[at] for at in rng.permutation(len(steps)))
         if (wider := next(filter(boundaries.admits, shuffled), None)) is not None:
             chain.append(wider)
-    return chain
+    return chain[len(chain) // 3 : len(chain) - len(chain) // 3]

@@ -148,6 +148,6 @@ def test_the_table_is_never_overwritten(write, cli):
 
 def test_hashing_does_not_change_the_result(write):
     table = write([[*row[:3], "go" if at % 7 == 0 else row[3]] for at, row in enumerate(days())])
-    words = "concept", table, "--target", "sky", "--simplicity", 0.5, "--json"
+    words = "concept", table, "--target", "sky", "--simplicity", 0.5, "--confirm", 0, "--json"
     first, second = (run_cli(*words, env=os.environ | {"PYTHONHASHSEED": seed}).stdout for seed in "12")
     assert first == second != ""
