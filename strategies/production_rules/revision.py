@@ -31,7 +31,7 @@ class Reviser:
             if self.length(rules) > self.length(best) - TINY:
                 break
             best = rules
-        return best
+        return DecisionList(map(self._tuner.trim, best.rules), best.default)
 
     def advised(self, rules: DecisionList, row: int, label: Hashable, relevant: Collection[str]) -> DecisionList:
         """Insert a rule on the relevant attributes above the rule that gets this row wrong, if that pays."""

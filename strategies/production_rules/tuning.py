@@ -51,6 +51,17 @@ class Tuner:
                 return rule
             value, rule = best_value, Production(best, rule.label)
 
+    def trim(self, rule: Production) -> Production:
+        """Drop conditions that exclude no example. Tuning may keep one, as testing every attribute is cheap to say."""
+        evidence, body = self._evidence, rule.conditions
+        if self.is_given(rule) or self._is_advised(body):
+            return rule
+        covered = evidence.covered(body, evidence.everything)
+        for condition in rule.conditions:
+            if len(body) > 1 and evidence.covered(rest := _without(body, condition), evidence.everything) == covered:
+                body = rest
+        return Production(body, rule.label)
+
     def prune(self, body: Body, wanted: Rows, unwanted: Rows) -> Body:
         """Drop each condition that tells wanted rows from unwanted ones by fewer bits than it costs."""
         evidence = self._evidence
@@ -67,9 +78,11 @@ class Tuner:
             body = _without(body, weakest)
         return body
 
+    def _is_advised(self, body: Body) -> bool:
+        return bool(self._advised) and frozenset(condition.attribute for condition in body) in self._advised
+
     def _price(self, body: Body) -> float:
-        advised = self._advised and frozenset(condition.attribute for condition in body) in self._advised
-        names = 0.0 if advised else self._evidence.names_price(len(body))
+        names = 0.0 if self._is_advised(body) else self._evidence.names_price(len(body))
         return self._scale * (names + self._evidence.values_price(body))
 
     def _neighbours(self, rule: Production, stakes: Stakes) -> Iterator[tuple[float, Body]]:

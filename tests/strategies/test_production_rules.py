@@ -145,3 +145,13 @@ def test_thresholds_are_exact_on_many_distinct_values():
 def test_misuse_is_explained(attempt, message):
     with pytest.raises(lk.LearnkitError, match=message):
         attempt()
+
+
+def test_every_condition_excludes_some_example():
+    rng, space = np.random.default_rng(0), Rules(dict.fromkeys("abc", Interval(0, 1)), [False, True])
+    for _ in range(20):
+        rows = [dict(zip("abc", rng.random(3).tolist(), strict=True)) for _ in range(40)]
+        examples = [(x, bool((x["a"] > 0.4 and x["b"] > 0.4) != (rng.random() < 0.15))) for x in rows]
+        for rule in learned(examples, space).rules:
+            for condition in rule.conditions:
+                assert not all(condition.holds(x[condition.attribute]) for x in rows)
