@@ -33,7 +33,7 @@ def test_rules_are_read_as_people_type_them():
     typed = """\ufeff# the club's rules\r
       IF Sky in {Sun, 'cloud'} AND wind speed > 5 and Wind Speed ≤ 20.5 THEN play = Yes  # mostly\r
 \r
-      else if wind speed is missing then no\r
+      else if "wind\xa0speed" is missing then no\r
       if sky is not rain then yes otherwise no\r\n"""
     assert SPACE.parse(typed) == SPACE.parse(TEXT)
 

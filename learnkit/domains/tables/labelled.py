@@ -1,6 +1,5 @@
 """A table of text as examples: which columns are numeric, what is missing, and which spellings are one value."""
 
-import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
@@ -13,7 +12,7 @@ from learnkit.formats.tables import Table
 from learnkit.formats.tables.numbers import MISSING
 from learnkit.formats.tables.table import fold, listing, match_name, offer
 from learnkit.spaces.conjunctions import Interval, Within
-from learnkit.spaces.conjunctions.conditions import in_order
+from learnkit.spaces.conjunctions.conditions import caseless, in_order
 from learnkit.spaces.rules import DecisionList, Rules
 
 Example = tuple[dict[str, Any], Any]
@@ -85,7 +84,7 @@ def agreement(
 ) -> list[bool]:
     """For each row that has a label, whether the prediction is that label."""
     cells = table.column(target) if table.find(target) else [""] * len(table)
-    key = str if exact_case else _caseless
+    key = str if exact_case else caseless
     pairs = [(key(cell), key(str(said))) for cell, said in zip(cells, predictions, strict=True) if cell not in ABSENT]
     if positive is None:
         return [label == said for label, said in pairs]
@@ -94,7 +93,7 @@ def agreement(
 
 def _respelled(cells: Iterable[str], known: Iterable[Any], exact_case: bool) -> list[Any]:
     """Each cell as the known value that it spells, if there is one."""
-    key = str if exact_case else _caseless
+    key = str if exact_case else caseless
     values = in_order(known)
     alike, exact = {key(str(value)): value for value in values}, {str(value): value for value in values}
     return [None if cell in ABSENT else exact.get(cell, alike.get(key(cell), cell)) for cell in cells]
@@ -112,10 +111,6 @@ def rows_of(columns: Mapping[str, Sequence[Any]]) -> list[dict[str, Any]]:
 
 def floats(numbers: np.ndarray) -> list[float | None]:
     return [None if number != number else number for number in numbers.tolist()]
-
-
-def _caseless(text: str) -> str:
-    return unicodedata.normalize("NFKC", text).casefold()
 
 
 def _numbers(table: Table, name: str) -> list[float | None]:
@@ -177,9 +172,9 @@ class _Reader:
         counts = Counter(cell for cell in cells if cell not in ABSENT)
         usual: dict[str, str] = {}
         for spelling in sorted(counts, key=lambda spelling: (-counts[spelling], spelling)):
-            usual.setdefault(spelling if self.exact_case else _caseless(spelling), spelling)
+            usual.setdefault(spelling if self.exact_case else caseless(spelling), spelling)
         if merged := sorted(counts.keys() - usual.values()):
-            pairs = listing([f'"{spelling}" as "{usual[_caseless(spelling)]}"' for spelling in merged], 3)
+            pairs = listing([f'"{spelling}" as "{usual[caseless(spelling)]}"' for spelling in merged], 3)
             self.notes.append(f'Letter case was ignored in "{name}", reading {pairs}; --exact-case keeps them apart.')
         return _respelled(cells, usual.values(), self.exact_case)
 

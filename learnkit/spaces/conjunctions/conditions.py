@@ -3,6 +3,7 @@
 import json
 import math
 import re
+import unicodedata
 from collections.abc import Hashable, Iterable, Mapping
 from typing import Any
 
@@ -134,6 +135,11 @@ def quote(value: Any) -> str:
     text = str(value)
     bare = re.fullmatch(r"[\w.+\-/?%]+", text) and text.lower() not in KEYWORDS
     return text if bare else json.dumps(text, ensure_ascii=not text.isprintable())
+
+
+def caseless(text: str) -> str:
+    """The text without its letter case, or its choice among Unicode's ways to write one character."""
+    return unicodedata.normalize("NFKC", text).casefold()
 
 
 def in_order(values: Iterable[Any]) -> list[Any]:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from learnkit.errors import LearnkitError
 from learnkit.spaces.conjunctions.attributes import Interval
-from learnkit.spaces.conjunctions.conditions import KEYWORDS, Condition, NoneOf, OneOf, Within
+from learnkit.spaces.conjunctions.conditions import KEYWORDS, Condition, NoneOf, OneOf, Within, caseless
 from learnkit.spaces.rules.lists import DecisionList, Production
 
 _TOKEN = re.compile(
@@ -76,7 +76,7 @@ def _find(text: str, known: Iterable[Any], what: str) -> Any:
     by_text = {str(item): item for item in known}
     if text in by_text:
         return by_text[text]
-    alike = [item for name, item in by_text.items() if name.casefold() == text.casefold()]
+    alike = [item for name, item in by_text.items() if caseless(name) == caseless(text)]
     if len(alike) == 1:
         return alike[0]
     close = difflib.get_close_matches(text, by_text, n=1)
