@@ -1,5 +1,6 @@
 """Job-shop instances, in the standard format of OR-Library and in Taillard's."""
 
+import math
 import os
 from decimal import Decimal
 from typing import Any
@@ -9,6 +10,7 @@ import numpy as np
 
 from learnkit.errors import LearnkitError
 from learnkit.formats._rows import Row, Rows, whole
+from learnkit.formats.tables import read_table
 
 _MAX_TIME = 10**10
 _HEADER = "the numbers of jobs and machines, such as '10 5'"
@@ -134,3 +136,19 @@ def _numbered(routes: list[tuple[Row, list[Decimal]]], machines: int) -> list[li
             if not whole(machine) or not first <= machine < first + machines:
                 raise row.error(f"there is no machine {machine}; they are numbered {first} to {first + machines - 1}")
     return [[int(machine) - first for machine in route] for _, route in routes]
+
+
+def read_bounds(path: str | os.PathLike[str]) -> dict[str, float]:
+    """Best known makespans from a table with the columns `name` and `upper_bound`, by name in lower case."""
+    table = read_table(path)
+    names = table.column(table.find("instance") or "name")
+    column = table.find("upper_bound", "upper bound", "best_known", "best known", "bound", "optimum") or "upper_bound"
+    bounds: dict[str, float] = {}
+    for row, (name, bound) in enumerate(zip(names, table.numbers(column, missing=True).tolist(), strict=True)):
+        if math.isnan(bound):
+            continue
+        if not 0 < bound < math.inf:
+            raise LearnkitError(f"{table.where(row)}: the bound of {name} is {bound:g}, expected a number above 0.")
+        if bounds.setdefault(name.casefold().removesuffix(".txt"), bound) != bound:
+            raise LearnkitError(f"{table.where(row)}: {name} has a second, different bound. Keep one.")
+    return bounds

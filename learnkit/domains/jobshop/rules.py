@@ -63,8 +63,8 @@ class DispatchRules:
     def crossover(self, a: Rule, b: Rule, rng: np.random.Generator) -> Rule:
         return Rule(self.formulas.crossover(a.formula, b.formula, rng), a.delay if rng.random() < 0.5 else b.delay)
 
-    def widen(self, rule: Rule, count: int, rng: np.random.Generator, skip: Collection[str] = ()) -> Rule:
-        return Rule(self.formulas.widen(rule.formula, count, rng, {*skip, "1"}), rule.delay)  # a constant ranks nothing
+    def widen(self, rule: Rule, count: int, rng: np.random.Generator, **options: Any) -> Rule:
+        return Rule(self.formulas.widen(rule.formula, count, rng, **options), rule.delay)
 
     def coordinates(self, rule: Rule) -> np.ndarray:
         return np.append(self.formulas.coordinates(rule.formula), rule.delay / _DELAY_PER_COORDINATE)

@@ -1,6 +1,7 @@
 """Random terms, and random changes to a sum of terms. The results are not yet simplified or checked for size."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import combinations_with_replacement
 from typing import TypeVar
 
 import attrs
@@ -21,7 +22,21 @@ class Breeder:
     def sample(self) -> list[Term]:
         return [(self._number(), self._tree(self.rng.integers(3))) for _ in range(1 + self.rng.integers(3))]
 
-    def new_part(self, terms: Sequence[Term]) -> Tree:
+    def lone_parts(self) -> list[Tree]:
+        return [*self._shuffled(self.features), ONE]
+
+    def compounds(self, terms: Sequence[Term]) -> Iterator[Tree]:
+        """Candidates for further terms: the products of two features if they are few, then mostly a term's multiples."""
+        scaling = [operator for operator in ("*", "/") if operator in self.operators]
+        if "*" in scaling and len(self.features) <= 4:
+            yield from self._shuffled([("*", *pair) for pair in combinations_with_replacement(self.features, 2)])
+        for _ in range(100):
+            if terms and scaling and self.rng.random() < 0.75:
+                yield (self._pick(scaling), self._pick(terms)[1], self._pick(self.features))
+            else:
+                yield self._new_part(terms)
+
+    def _new_part(self, terms: Sequence[Term]) -> Tree:
         """Something for a further term to multiply: often one of these terms, combined with a feature."""
         if not terms or self.rng.random() < 0.4:
             return self._tree(1) if self.rng.random() < 0.8 else self._tree(2)
@@ -34,7 +49,7 @@ class Breeder:
         (weight, tree), others = terms[place], [*terms[:place], *terms[place + 1 :]]
         roll = self.rng.random()
         if roll < 0.35:
-            part = self._pick([*self.features, ONE]) if self.rng.random() < 0.4 else self.new_part(terms)
+            part = self._pick([*self.features, ONE]) if self.rng.random() < 0.4 else self._new_part(terms)
             return [*terms, (self._number() * self._pick([1.0, weight]), part)]
         if roll < 0.45 and others:
             return others
@@ -83,6 +98,9 @@ class Breeder:
 
     def _subtree(self, tree: Tree) -> tuple[Path, Tree]:
         return self._pick([(path, sub) for path, sub in subtrees(tree) if not path or not isinstance(sub, float)])
+
+    def _shuffled(self, options: Sequence[T]) -> list[T]:
+        return [options[place] for place in self.rng.permutation(len(options))]
 
     def _pick(self, options: Sequence[T]) -> T:
         return options[self.rng.integers(len(options))]

@@ -16,7 +16,7 @@ from learnkit.spaces.formula.arithmetic import CODES, bounded_array
 from learnkit.spaces.formula.breeding import Breeder
 from learnkit.spaces.formula.expression import Expression
 from learnkit.spaces.formula.text import MAX_NESTING, MAX_SYMBOLS, parse, term_texts, tree_text
-from learnkit.spaces.formula.trees import ONE, Term, Tree
+from learnkit.spaces.formula.trees import Term
 
 _TRIES = 50
 _NEGLIGIBLE = 1e-9
@@ -78,16 +78,21 @@ class Formula:
         return self._bred(lambda: self._breeder(rng).crossover(a.terms, b.terms), a)
 
     def widen(
-        self, hypothesis: Expression, count: int, rng: np.random.Generator, skip: Collection[str] = ()
+        self,
+        hypothesis: Expression,
+        count: int,
+        rng: np.random.Generator,
+        *,
+        skip: Collection[str] = (),
+        compounds: bool = True,
     ) -> Expression:
         """Nearly the same function with up to `count` more terms, whose weights are negligible until they are fitted.
 
-        Lone features come first, then random compounds. Parts in `skip` are passed over.
+        Lone features come first; then, with `compounds`, simple ones before random ones. Parts in `skip` are passed over.
         """
         breeder = self._breeder(rng)
-        lone: list[Tree] = [*(self.features[place] for place in rng.permutation(len(self.features))), ONE]
         wide = hypothesis
-        for part in itertools.chain(lone, (breeder.new_part(hypothesis.terms) for _ in range(_TRIES))):
+        for part in itertools.chain(breeder.lone_parts(), breeder.compounds(hypothesis.terms) if compounds else ()):
             if len(wide.terms) >= len(hypothesis.terms) + count:
                 break
             for _, tree in self._tidy([(1.0, part)]).terms[:1]:

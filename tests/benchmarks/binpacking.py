@@ -1,0 +1,51 @@
+"""Learn an online packing rule on generated lists, then score it on OR-Library's; and see the gate refuse one."""
+
+import numpy as np
+
+import learnkit as lk
+from learnkit.domains import binpacking
+from tests.benchmarks.jobshop import peak_memory, settings
+from tests.support import shared
+
+MIXED = ("or", "weibull", "triplets")
+
+
+def excess(rule, lists):
+    bins = 0
+    for items in lists:
+        loads = np.bincount(binpacking.pack(rule, items).assignment, items.sizes)
+        assert loads.max() <= items.capacity
+        bins += len(loads)
+    return 100 * (bins / sum(map(binpacking.lower_bound, lists)) - 1)
+
+
+def main():
+    args = settings(__doc__)
+    files = [binpacking.read_items(shared("data", "binpacking", f"binpack{number}.txt")) for number in range(1, 5)]
+
+    def row(label, rule):
+        found = [excess(rule, lists) for lists in files]
+        print(f"| {label} | {' | '.join(f'{each:.2f}' for each in found)} | {np.mean(found):.2f} |", flush=True)
+
+    print(f"| rule | OR1 | OR2 | OR3 | OR4 | mean |\n{'|---' * 6}|")
+    for name in ("first-fit", "best-fit"):
+        row(name, binpacking.rule(name))
+    rules = []
+    for seed in range(args.seeds):
+        rules.append(lk.learn(binpacking.problem(), seconds=args.seconds, workers=args.workers, seed=seed).best)
+        row(f"learned in {args.seconds:g} s, seed {seed}", rules[-1])
+    print("", *(f"- Seed {seed}: `{rule}`" for seed, rule in enumerate(rules)), "", peak_memory(), sep="\n")
+
+    mixed = binpacking.problem(MIXED)
+    results = {
+        "learned on `or` alone": lk.confirm(mixed, rules[:1]),
+        "learned on all": lk.learn(mixed, budget=100_000, workers=args.workers),
+    }
+    print(f"\n| improvement on Best Fit | {' | '.join(MIXED)} | mean | verdict |\n{'|---' * (len(MIXED) + 3)}|")
+    for label, result in results.items():
+        cells = " | ".join(f"{found.mean:+.2%}, {found.status}" for found in result.verdict.subdomains.values())
+        print(f"| {label} | {cells} | {result.verdict.mean:+.2%} | {'accepted' if result.accepted else 'refused'} |")
+
+
+if __name__ == "__main__":
+    main()
