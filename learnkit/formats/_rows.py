@@ -52,7 +52,7 @@ class Rows:
     def take(self, wanted: str) -> Row:
         """The next row; `wanted` says what it should hold, for the message if there is none."""
         if self.next is None:
-            raise self._last.error(f"the file ends here, but {wanted} should follow. Is it complete?")
+            raise self._last.error(f"the file ends here, but {wanted} should follow. Check that it is complete")
         self._last, self.next, self.after_next = self.next, self.after_next, next(self._rows, None)
         return self._last
 

@@ -22,7 +22,7 @@ def _sizes(given: Any) -> np.ndarray:
 
 @attrs.frozen(eq=False)
 class Items:
-    """Sizes in their order of arrival. They and the capacity are whole numbers, so that what fits is decided exactly."""
+    """Sizes in their order of arrival. They and the capacity are whole numbers, so what fits is decided exactly."""
 
     name: str
     capacity: int

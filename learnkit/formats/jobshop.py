@@ -13,7 +13,7 @@ from learnkit.formats._rows import Row, Rows, whole
 from learnkit.formats.tables import read_table
 
 _MAX_TIME = 10**10
-_HEADER = "the numbers of jobs and machines, such as '10 5'"
+_HEADER = "the numbers of jobs and machines (such as '10 5')"
 
 
 def _matrix(rows: Any) -> np.ndarray:
@@ -53,7 +53,7 @@ class Shop:
 
 
 def read_shops(path: str | os.PathLike[str]) -> list[Shop]:
-    """The instances in a file. A lone one is named after the file; several by their `instance NAME` lines, or numbered."""
+    """The instances in a file. A lone one has the file's name; several have their `instance NAME`, or a number."""
     rows = Rows(path, separators=",;")
     found: list[tuple[str | None, Any, Any]] = []
     label = None

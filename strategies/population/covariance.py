@@ -1,4 +1,4 @@
-"""Searching a space with coordinates: covariance adaptation on common cases, with more effort where noise demands it."""
+"""Searching a space with coordinates: covariance adaptation on common cases, with more effort under noise."""
 
 import math
 from collections.abc import Iterator

@@ -20,8 +20,8 @@ def usual_size(dimensions: int) -> int:
 class Gaussian:
     """`ask` for points, then `tell` their merits. `categories` is as in a boxed space, and keeps the mean in its box.
 
-    No step grows beyond `growth` times its first size. Where only the ratios of the coordinates matter, as in a priority
-    rule, moving outward always pays, and unchecked steps would grow with the mean and never become fine.
+    No step grows beyond `growth` times its first size. Where only the ratios of the coordinates matter, as in a
+    priority rule, moving outward always pays, and unchecked steps would grow with the mean and never become fine.
     """
 
     def __init__(

@@ -44,7 +44,7 @@ class Noise:
     def observe(self, first: np.ndarray, second: np.ndarray) -> None:
         ranks = [np.unique(merits, return_inverse=True)[1] for merits in (first, second)]
         if any(map(np.any, ranks)):
-            agreement = float(np.corrcoef(ranks)[0, 1]) if all(map(np.any, ranks)) else 0.0
+            agreement = float(np.corrcoef(ranks[0], ranks[1])[0, 1]) if all(map(np.any, ranks)) else 0.0
             self.agreement += 0.3 * (agreement - self.agreement)
             self.effort *= math.exp(_AGREEMENT - agreement)
 

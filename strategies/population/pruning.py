@@ -27,7 +27,7 @@ def pruned(lab: Lab, hypothesis: Any, budget: float, cases: int) -> Any:
     lesser = [_without(lab, hypothesis, [part]) for part in parts]
     scores = lab.test([hypothesis, *lesser], lab.cases(count))
     idle = [_same_results(scores, one, hypothesis) for one in lesser]
-    order = [parts[i] for i in np.lexsort(([-scores.merit(one) for one in lesser], np.logical_not(idle)))]
+    order = [parts[i] for i in np.lexsort((np.array([-scores.merit(one) for one in lesser]), np.logical_not(idle)))]
     certain = min(sum(idle), len(parts) - 1) if count * len(lab.subdomains) >= 30 else 0
     shorter = [_without(lab, hypothesis, order[:cut]) for cut in range(len(parts) - 1, max(certain - 1, 0), -1)]
     field = shorter if certain else [*shorter, hypothesis]
@@ -67,7 +67,7 @@ def screened(lab: Lab, wide: Any, budget: float, most: int) -> tuple[Any, np.nda
 
 
 def _reaches(lab: Lab, wide: Any, centre: np.ndarray, count: int) -> tuple[np.ndarray, dict[int, float]]:
-    """For each coordinate, a step of which neither sign costs a third of the gain; and where it has an effect, how good."""
+    """By coordinate, a step of which neither sign costs a third of the gain; and its promise, if it has an effect."""
     space, cases = lab.space, lab.cases(count)
     hypothesis = space.moved(wide, centre)
     sizes = np.abs(centre)

@@ -63,7 +63,7 @@ class _Search:
         return spent
 
     def _extend(self, budget: float, first: bool) -> Generator[list[Any], None, int]:
-        """Add terms, fit, prune. The first time, steps are bold and every feature gets its chance if the budget allows."""
+        """Add terms, fit, prune. The first time, steps are bold and the new terms are the lone features."""
         lab = self._lab
         count = min(max(int(budget / row_cost(lab) / 50), 3), 16 if first else 4)
         if first:
@@ -81,6 +81,8 @@ class _Search:
     def _finish(self) -> Iterator[list[Any]]:
         """Fit the leader's constants once more, now that no doubtful terms add noise, and name the finalists."""
         lab, noise = self._lab, self._noise
+        if self._leader is lab.start and self._runners_up:  # nothing won, so the gate should hear of the nearest miss
+            self._leader = self._runners_up[0]
         lean = pruned(lab, self._leader, min(0.12 * lab.remaining, self._rows(1000)), noise.cases)
         field = [lean]
         yield field

@@ -8,6 +8,7 @@ from tests.benchmarks.jobshop import peak_memory, settings
 from tests.support import shared
 
 MIXED = ("or", "weibull", "triplets")
+RASH = "waste + 2*crowding"
 
 
 def excess(rule, lists):
@@ -38,8 +39,8 @@ def main():
 
     mixed = binpacking.problem(MIXED)
     results = {
-        "learned on `or` alone": lk.confirm(mixed, rules[:1]),
-        "learned on all": lk.learn(mixed, budget=100_000, workers=args.workers),
+        f"`{RASH}`": lk.confirm(mixed, [binpacking.rule(RASH)], budget=3000),
+        "learned on all three": lk.learn(mixed, budget=50_000, workers=args.workers),
     }
     print(f"\n| improvement on Best Fit | {' | '.join(MIXED)} | mean | verdict |\n{'|---' * (len(MIXED) + 3)}|")
     for label, result in results.items():

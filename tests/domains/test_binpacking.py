@@ -89,6 +89,15 @@ def test_subdomains_are_lengths_or_distributions():
         binpacking.problem(["normal"])
 
 
+def test_a_rule_that_wins_on_average_is_refused():
+    result = lk.confirm(
+        binpacking.problem(["or", "weibull", "triplets"]), [binpacking.rule("waste + 2*crowding")], budget=1000
+    )
+    assert result.verdict.mean > 0
+    assert result.verdict.subdomains["or"].status == "lost"
+    assert not result.accepted
+
+
 def test_learning_beats_best_fit_and_the_rule_can_be_saved(tmp_path):
     problem = binpacking.problem(instances=[binpacking.generate("or", 300, index) for index in range(200)])
     result = lk.learn(problem, budget=5000, seed=0)

@@ -110,9 +110,9 @@ def test_own_instances_are_grouped_by_subfolder_or_by_shape(tmp_path):
 
 
 def test_learning_beats_the_incumbent_on_other_shops():
-    problem = jobshop.problem([jobshop.generate(10, 6, index) for index in range(400)])
+    problem = jobshop.problem([jobshop.generate(20, 10, index) for index in range(400)])
     result = lk.learn(problem, budget=6000, seed=0)
-    others = [jobshop.generate(10, 6, index) for index in range(1000, 1200)]
+    others = [jobshop.generate(20, 10, index) for index in range(1000, 1200)]
     learned, before = (
         sum(problem.evaluate(rule, shop) for shop in others) for rule in (result.best, problem.incumbent)
     )

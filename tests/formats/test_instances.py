@@ -5,7 +5,7 @@ from learnkit.formats.binpacking import read_items
 from learnkit.formats.jobshop import read_bounds, read_shops
 
 STANDARD = "2 3\n0 5 1 6 2 7\n2 1 0 2 1 3\n"
-TAILLARD = "Nb of jobs, Nb of Machines, Time seed\n 2 3 840612802 398197754 20 18\nTimes\n5 6 7\n1 2 3\nMachines\n1 2 3\n3 1 2\n"
+TAILLARD = "Nb of jobs, Nb of Machines\n 2 3 8406 3981 20 18\nTimes\n5 6 7\n1 2 3\nMachines\n1 2 3\n3 1 2\n"
 OR_LIBRARY = "2\n first \n 10.0 3 2\n4.5\n5.5\n10\n second\n150 2 1\n20\n100\n"
 
 

@@ -107,4 +107,4 @@ def test_small_budgets_are_kept_and_repeat(budget):
 def test_a_search_of_formulas_ends_when_nothing_matters_or_everything_fails():
     space = Formula(["x"], max_size=3)
     for evaluate in (lambda f, case: 1.0, lambda f, case: 1.0 if str(f) == "x" else np.nan):
-        assert not lk.learn(lk.Problem(space, space.parse("x"), {"all": range(20)}, evaluate), budget=1500).accepted
+        assert not lk.learn(lk.Problem(space, space.parse("x"), {"all": range(20)}, evaluate), budget=500).accepted

@@ -34,7 +34,7 @@ DISTRIBUTIONS: dict[str, tuple[int, Callable[[np.random.Generator, int], np.ndar
 
 
 def generate(distribution: str, length: int, index: int) -> Items:
-    """Random list number `index` of this length, from the distribution `or`, `weibull`, `triplets`, `small` or `uniform`."""
+    """Random list number `index` of this length, from `or`, `weibull`, `triplets`, `small` or `uniform`."""
     check_count("length", length)
     check_count("index", index, least=0)
     capacity, draw = DISTRIBUTIONS[_known(distribution)]

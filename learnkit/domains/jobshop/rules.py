@@ -98,13 +98,12 @@ class DispatchRules:
         waiting = "No machine waits while it has work."
         if rule.delay:
             waiting = f"A machine may wait for a job, up to {rule.delay:.0%} of the time it needs to finish any other."
-        formula = self.formulas.describe(rule.formula)
-        terms = legend(rule.formula, FEATURES)
-        return f"{formula}\n\nThe job with the least value goes first. Times are in mean operation times.\n{waiting}{terms}"
+        words = f"The job with the least value goes first. Times are in mean operation times.\n{waiting}"
+        return f"{self.formulas.describe(rule.formula)}\n\n{words}{legend(rule.formula, FEATURES)}"
 
 
 def rule(text: str, delay: float | None = None) -> Rule:
-    """A rule by its name, from a saved file, or typed as a formula. Only a saved rule waits, unless `delay` is given."""
+    """A rule by its name, from a saved file, or typed as a formula. Without `delay`, only a saved one waits."""
     found = find_rule(text, NAMED, DispatchRules(), lambda formula: Rule(_FORMULAS.parse(formula)))
     return found if delay is None else Rule(found.formula, delay)
 

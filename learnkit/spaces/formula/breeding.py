@@ -26,7 +26,7 @@ class Breeder:
         return [*self._shuffled(self.features), ONE]
 
     def compounds(self, terms: Sequence[Term]) -> Iterator[Tree]:
-        """Candidates for further terms: the products of two features if they are few, then mostly a term's multiples."""
+        """Further terms to try: the products of two features if they are few, then mostly a term's multiples."""
         scaling = [operator for operator in ("*", "/") if operator in self.operators]
         if "*" in scaling and len(self.features) <= 4:
             yield from self._shuffled([("*", *pair) for pair in combinations_with_replacement(self.features, 2)])
@@ -45,11 +45,11 @@ class Breeder:
     def mutate(self, terms: Sequence[Term]) -> list[Term]:
         if not terms:
             return self.sample()
-        place = self.rng.integers(len(terms))
+        place = int(self.rng.integers(len(terms)))
         (weight, tree), others = terms[place], [*terms[:place], *terms[place + 1 :]]
         roll = self.rng.random()
         if roll < 0.35:
-            part = self._pick([*self.features, ONE]) if self.rng.random() < 0.4 else self._new_part(terms)
+            part = self._pick(self.lone_parts()) if self.rng.random() < 0.4 else self._new_part(terms)
             return [*terms, (self._number() * self._pick([1.0, weight]), part)]
         if roll < 0.45 and others:
             return others
@@ -62,7 +62,7 @@ class Breeder:
     def crossover(self, mother: Sequence[Term], father: Sequence[Term]) -> list[Term]:
         """Either each term from one parent or the other, or the mother with one subtree of the father's."""
         if mother and father and self.rng.random() < 0.3:
-            place = self.rng.integers(len(mother))
+            place = int(self.rng.integers(len(mother)))
             weight, tree = mother[place]
             grafted = replaced(tree, self._subtree(tree)[0], self._subtree(self._pick(father)[1])[1])
             return [*mother[:place], (weight, grafted), *mother[place + 1 :]]
@@ -103,4 +103,4 @@ class Breeder:
         return [options[place] for place in self.rng.permutation(len(options))]
 
     def _pick(self, options: Sequence[T]) -> T:
-        return options[self.rng.integers(len(options))]
+        return options[int(self.rng.integers(len(options)))]

@@ -88,7 +88,7 @@ class Formula:
     ) -> Expression:
         """Nearly the same function with up to `count` more terms, whose weights are negligible until they are fitted.
 
-        Lone features come first; then, with `compounds`, simple ones before random ones. Parts in `skip` are passed over.
+        Lone features come first, then `compounds` of them. Parts in `skip` are passed over.
         """
         breeder = self._breeder(rng)
         wide = hypothesis
