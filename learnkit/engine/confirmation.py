@@ -15,6 +15,7 @@ from learnkit.evaluation.gate import PILOT_CASES, USUAL_CASES, Look, fewest_case
 from learnkit.evaluation.trial import Trial
 
 _MOST_CASES = 32 * USUAL_CASES
+_WORTH_A_LOOK = 1.5  # with less than this times a look's cost left, it takes all and is the last
 
 
 class Fresh:
@@ -110,12 +111,13 @@ class Confirmation:
         # Keep something back for a later look: better one finalist decided than three left undecided.
         while begun and len(step) > 1 and 2 * self._cost(step) > self.allowance:
             del step[min(reversed(step), key=lambda one: one.trial.verdict().pwin)]
-        if self._cost(step) <= self.allowance:
+        ends = any(look.last for looks in step.values() for look in looks.values())
+        if self._cost(step) * (1 if ends else _WORTH_A_LOOK) <= self.allowance:
             return step
 
         fewest = fewest_cases(self.gate)
         floor = fewest if self._cost(_last_looks(step, 0.0, fewest)) <= self.allowance else 0
-        low, high = 0.0, 1.0
+        low, high = 0.0, 1.0 if ends else _WORTH_A_LOOK
         for _ in range(12):
             middle = (low + high) / 2
             fits = self._cost(_last_looks(step, middle, floor)) <= self.allowance

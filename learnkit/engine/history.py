@@ -1,10 +1,12 @@
 """What was tried, and what that says about where hypotheses win."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import attrs
+import numpy as np
 
+from learnkit.engine.cases import Slot
 from learnkit.engine.record import Entry
 from learnkit.engine.scoring import Scoring
 from learnkit.evaluation import Verdict, pwin
@@ -33,17 +35,30 @@ class Tried:
     first_evaluation: int
 
 
-def tried(entry: Entry, entries: Sequence[Entry], scoring: Scoring) -> Tried:
-    gains = scoring.common(entry.results, entries[entry.baseline].results)
-    return Tried(
-        number=entry.number,
-        hypothesis=entry.hypothesis,
-        parents=entry.parents,
-        improvements={name: float(rows[:, 0].mean()) for name, rows in gains.items()},
-        cases={name: len(rows) for name, rows in gains.items()},
-        failed=scoring.penalty is None and entry.fault(entries[entry.baseline]) is not None,
-        first_evaluation=entry.first_evaluation,
-    )
+def history(entries: Sequence[Entry], scoring: Scoring) -> tuple[Tried, ...]:
+    together: dict[tuple[int, frozenset[Slot]], list[Entry]] = {}
+    for entry in entries:  # a generation ran on the same cases, and is scored in one step
+        together.setdefault((entry.baseline, frozenset(entry.results)), []).append(entry)
+    found = [tried for group in together.values() for tried in _tried(group, entries[group[0].baseline], scoring)]
+    return tuple(sorted(found, key=lambda tried: tried.number))
+
+
+def _tried(group: Sequence[Entry], baseline: Entry, scoring: Scoring) -> Iterator[Tried]:
+    counts, means = {}, {}
+    for name, gains in scoring.by_subdomain([entry.results for entry in group], baseline.results).items():
+        known = (~np.isnan(gains[:, :, 0])).sum(axis=1)
+        counts[name], means[name] = known.tolist(), (np.nansum(gains[:, :, 0], axis=1) / np.maximum(known, 1)).tolist()
+    for row, entry in enumerate(group):
+        names = [name for name in counts if counts[name][row]]
+        yield Tried(
+            number=entry.number,
+            hypothesis=entry.hypothesis,
+            parents=entry.parents,
+            improvements={name: means[name][row] for name in names},
+            cases={name: counts[name][row] for name in names},
+            failed=scoring.penalty is None and entry.fault(baseline) is not None,
+            first_evaluation=entry.first_evaluation,
+        )
 
 
 def split(

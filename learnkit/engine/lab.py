@@ -15,7 +15,7 @@ from learnkit.engine import registry
 from learnkit.engine.budget import SearchBudget
 from learnkit.engine.cases import Case, Pool
 from learnkit.engine.evaluator import Outcome
-from learnkit.engine.ledger import Ledger
+from learnkit.engine.ledger import Ledger, Plan
 from learnkit.engine.problem import Problem
 from learnkit.engine.record import FIRST, Entry
 from learnkit.engine.scores import Scores
@@ -65,7 +65,7 @@ class Lab:
         self._problem, self._ledger, self._pools, self._budget = problem, ledger, pools, budget
         self._baseline, self._notes = incumbent, notes
         self._streams = {name: pool.search_cases() for name, pool in pools.items()}
-        self._margins: dict[str | None, float] = {problem.objective: gate.tolerance, **ledger.scoring.margins}
+        self._margins = {one.name: one.margin for one in ledger.scoring.measures} | {problem.objective: gate.tolerance}
         self._earlier = [entry for entry in ledger.entries if entry.results and entry is not incumbent]
         self._idle = 0
         self._has_shortlist = False
@@ -128,7 +128,7 @@ class Lab:
         ledger = self._ledger
         requests = [(list(hypotheses), _distinct(cases)) for hypotheses, cases in tests]
         entries = [[ledger.entry(hypothesis) for hypothesis in hypotheses] for hypotheses, _ in requests]
-        plan = {}
+        plan: Plan = {}
         for (_, cases), rivals in zip(requests, entries, strict=True):
             plan |= ledger.plan(rivals, self._baseline, cases)
         self._idle = 0 if plan else self._idle + 1

@@ -83,7 +83,7 @@ class Result:
 
     @cached_property
     def history(self) -> tuple[history.Tried, ...]:
-        return tuple(history.tried(entry, self._entries, self._scoring) for entry in self._entries)
+        return history.history(self._entries, self._scoring)
 
     @property
     def notes(self) -> dict[str, Any]:

@@ -65,16 +65,19 @@ class Scoring:
             gains[:, :, 1:] = np.nan_to_num(gains[:, :, 1:])
         return gains, ~np.isnan(values[0, :, 0])
 
+    def by_subdomain(self, rivals: Sequence[Results], baseline: Results) -> dict[str, np.ndarray]:
+        """`gains` on all the cases that the first rival shares with the baseline."""
+        cases = sorted({slot[:2] for slot in rivals[0] if slot in baseline}, key=repr)
+        gains = self.gains(rivals, baseline, [(*case, repeat) for case in cases for repeat in range(self.repeats)])[0]
+        columns: dict[str, list[int]] = {}
+        for column, (subdomain, _) in enumerate(cases):
+            columns.setdefault(subdomain, []).append(column)
+        return {subdomain: gains[:, indices] for subdomain, indices in columns.items()}
+
     def common(self, rival: Results, baseline: Results) -> dict[str, np.ndarray]:
         """By subdomain, the improvements on every case where both have a number."""
-        cases = sorted({slot[:2] for slot in rival if slot in baseline}, key=repr)
-        gains = self.gains([rival], baseline, [(*case, repeat) for case in cases for repeat in range(self.repeats)])[0][
-            0
-        ]
-        rows: dict[str, list[int]] = {}
-        for row in np.flatnonzero(~np.isnan(gains[:, 0])).tolist():
-            rows.setdefault(cases[row][0], []).append(row)
-        return {subdomain: gains[indices] for subdomain, indices in rows.items()}
+        found = self.by_subdomain([rival], baseline)
+        return {subdomain: gains[0][~np.isnan(gains[0, :, 0])] for subdomain, gains in found.items()}
 
     def _values(self, tables: Sequence[Results], slots: Sequence[Slot]) -> np.ndarray:
         found = [table.get(slot) for table in tables for slot in slots]

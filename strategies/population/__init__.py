@@ -54,12 +54,17 @@ class Population:
 
 def _suited(space: Any) -> str:
     if isinstance(space, Boxed):
-        rng = np.random.default_rng(0)
-        if len({identity(space, space.sample(rng)) for _ in range(100)}) <= 50:
-            return "race"  # so few points that each can be tried
+        if _few_points(space):
+            return "race"
         if len(space.categories) <= _MOST_AXES_FOR_MODEL:
             return "model"
         return "race" if any(space.categories) else "covariance"
     if isinstance(space, Geometric):
         return "terms" if isinstance(space, Decomposable) and hasattr(space, "crossover") else "covariance"
     return "race"
+
+
+def _few_points(space: Any) -> bool:
+    """So few that each can be tried."""
+    rng = np.random.default_rng(0)
+    return len({identity(space, space.sample(rng)) for _ in range(100)}) <= 50

@@ -19,15 +19,17 @@ import learnkit as lk
 from .odds import Odds
 from .process import Observations, Processes
 
-_BROOD = 12
+_BROOD = 10
 _GENERATIONS = 24  # at two cases a subdomain; a larger budget buys more of both
 _MOST_GENERATIONS = 200
 _MOST_POINTS = 320
 _PROPOSALS = 200
-_BOLDNESS = 1.5  # the fitted models are too sure of regions that they have hardly seen
 _RECALLED = 150
-_EVEN_SHARE = 0.3  # of the cases, spread evenly over the subdomains whatever the doubt
-_SEARCH_RETURN = 0.2  # the share by which the gain is taken to grow with each share of the budget spent on searching
+_BOLDNESS = (2.0, 0.6)  # times the models' spread: they are too sure at first, and the last tests must check the best
+_CAUTION = 1.5  # times the models' standard errors, in reckoning the chance of a pass
+_EVEN_SHARE = 0.15  # of the cases, spread evenly over the subdomains whatever the doubt
+_HORIZONS = (1.0, 0.85, 0.7, 0.55)
+_SEARCH_RETURN = 0.15  # the gain is taken to grow as this power of the evaluations spent on searching
 
 
 @attrs.frozen(kw_only=True)
@@ -44,16 +46,19 @@ def search(lab: lk.Lab) -> Iterator[list[Any]]:
     brood, generations = _plan(total / len(lab.subdomains))
     one_thread = functools.partial(ThreadpoolController().limit, limits=1, user_api="blas")
     model.recall()
+    horizon = 1.0
     for generation in range(generations):
-        cases = lab.remaining / repeats / (brood + 1) / (generations - generation + 0.1)
+        affordable, progress = lab.remaining / repeats / (brood + 1), generation / generations / horizon
+        if progress >= 1 or (generation and affordable < len(lab.subdomains)):
+            break
         with one_thread():
             scattering = len(model.tests) < 2 * brood and generation < generations / 4
-            hypotheses = model.scatter(brood) if scattering else model.breed(brood)
-        model.test(hypotheses, cases * model.attention(evenly=scattering))
+            boldness = float(np.interp(progress, (0, 1), _BOLDNESS))
+            hypotheses = model.scatter(brood) if scattering else model.breed(brood, boldness)
+        model.test(hypotheses, affordable / (generations - generation + 0.1), evenly=scattering)
         with one_thread():
             model.fit(relearn=generation % max(generations // 8, 1) == 1)
-            if generation >= generations / 2 and model.gate_needs_the_rest(total):
-                break
+            horizon = model.horizon(total)
             shortlist = model.shortlist(thorough=False)
         yield shortlist
     with one_thread():
@@ -81,6 +86,7 @@ class _Model:
         self._leaders: list[_Test] = []
         self._spreads = np.zeros(len(self.odds.outputs))
         self._doubts = np.zeros(len(self.odds.outputs))
+        self._errors = np.zeros(len(self.odds.outputs))
         self._batch = 0
 
     def recall(self) -> None:
@@ -97,18 +103,15 @@ class _Model:
         if self.tests:
             self.fit(relearn=True)
 
-    def test(self, hypotheses: list[Any], wanted: np.ndarray) -> None:
-        """Run a generation on about the `wanted` number of new cases in each subdomain."""
-        counts = np.maximum(np.diff(np.floor(np.cumsum([self.lab.rng.random(), *wanted]))), 1).astype(int)
-        affordable = self.lab.remaining / self.lab.problem.repeats / (len(hypotheses) + 1)
-        while counts.sum() > max(min(wanted.sum() + 1, affordable), len(counts)):
-            counts[counts.argmax()] -= 1
-        cases = [
-            case
-            for name, count in zip(self.lab.subdomains, counts, strict=True)
-            for case in self.lab.cases(count, name)
-        ]
-        self._keep(hypotheses, self.lab.test(hypotheses, cases))
+    def test(self, hypotheses: list[Any], cases: float, *, evenly: bool) -> None:
+        """Run a generation on about so many new cases. A subdomain that is not in doubt may get none."""
+        lab, count = self.lab, self.odds.subdomains
+        affordable = lab.remaining / lab.problem.repeats / (len(hypotheses) + 1)
+        cases = max(int(min(cases + lab.rng.random(), affordable)), count)
+        shares = np.full(count, 1 / count) if evenly else self._attention()
+        counts = np.diff(np.floor(lab.rng.random() + cases * np.cumsum([0, *shares]))).astype(int)
+        chosen = [case for name, n in zip(lab.subdomains, counts.tolist(), strict=True) for case in lab.cases(n, name)]
+        self._keep(hypotheses, lab.test(hypotheses, chosen))
 
     def _keep(self, hypotheses: list[Any], scores: lk.Scores) -> None:
         self._batch += 1
@@ -126,12 +129,12 @@ class _Model:
             return
         self._processes.fit(self._observations(), steps=8 if relearn else 0)
         means, errors = self._processes.predict(_points(usable))
+        count = max(len(usable) // 4, 8)
         for _ in range(2):  # the spreads that matter are those near the best, and who is best depends on them
-            order = np.argsort(-self.odds.merit(means - errors, self._spreads), kind="stable")[
-                : max(len(usable) // 4, 8)
-            ]
+            order = np.argsort(-self._merit(means - errors), kind="stable")[:count]
             self._spreads = _spreads([usable[row] for row in order], means[order])
         self._leaders = [usable[row] for row in order]
+        self._errors = _CAUTION * errors[order[:8]].mean(axis=0)
         chances = self.odds.chances(means[order[:8]], errors[order[:8]], self._spreads).mean(axis=0)
         self._doubts = np.minimum(2 * (1 - chances), 1)
 
@@ -154,25 +157,26 @@ class _Model:
             batches=np.append(batches, 0),
         )
 
-    def attention(self, *, evenly: bool) -> np.ndarray:
+    def _attention(self) -> np.ndarray:
         """Each subdomain's share of the cases: by its noise, and by how much an error there would cost."""
         count = self.odds.subdomains
         doubts = self._doubts.reshape(-1, count).max(axis=0)
         weights = self._spreads[:count] * (1 / count + doubts)
-        weights = weights / weights.sum() if weights.any() and not evenly else np.full(count, 1 / count)
+        weights = weights / weights.sum() if weights.any() else np.full(count, 1 / count)
         return _EVEN_SHARE / count + (1 - _EVEN_SHARE) * weights
 
-    def gate_needs_the_rest(self, total: float) -> bool:
-        """Whether evaluations now do more for the chance of passing at the gate than they would for the search."""
+    def horizon(self, total: float) -> float:
+        """The share of the search's `total` to spend, given that the rest would raise the chance of passing."""
         if not self._leaders:
-            return False
-        means, errors = self._processes.predict(_points(self._leaders[:8]))
-        left, step = self.lab.remaining / self.lab.problem.repeats, 0.05 * total
-        now, later = (
-            self.odds.given(extra).chances(means, errors, self._spreads).prod(axis=1).max()
-            for extra in (left, max(left - step, 0))
-        )
-        return bool(now > 0.3 and now - later > _SEARCH_RETURN * 0.05 * now)
+            return 1.0
+        means, _ = self._processes.predict(_points(self._leaders[:8]))
+        chances = {
+            share: self.odds.given((1 - share) * total).chances(means, self._errors, self._spreads).prod(axis=1).max()
+            for share in _HORIZONS
+        }
+        if max(chances.values()) < 0.2:  # nothing worth confirming has been found yet
+            return 1.0
+        return max(_HORIZONS, key=lambda share: chances[share] * share**_SEARCH_RETURN)
 
     def scatter(self, count: int) -> list[Any]:
         """The first generations: half anywhere, half around the start."""
@@ -183,13 +187,13 @@ class _Model:
             self.lab.derive(child, self.lab.start)
         return children + [space.sample(rng) for _ in range(count - len(children))]
 
-    def breed(self, count: int) -> list[Any]:
+    def breed(self, count: int, boldness: float) -> list[Any]:
         if not self._leaders:
             return self.scatter(count)
-        points = self._proposals()
-        draws = self._processes.draw(points, count, self.lab.rng, _BOLDNESS)
+        points = self._proposals(boldness)
+        draws = self._processes.draw(points, count, self.lab.rng, boldness)
         chosen: list[int] = []
-        for merits in self.odds.merit(draws, self._spreads):
+        for merits in self._merit(draws):
             merits[chosen] = -np.inf
             chosen.append(int(merits.argmax()))
         return [self._child(points[row]) for row in chosen]
@@ -200,7 +204,9 @@ class _Model:
             return []
         tested = [test for test in self.tests if test.samples is not None] if thorough else self._leaders
         points = np.vstack([_points(tested), self._climb()]) if thorough else _points(tested)
-        rows = self.odds.finalists(*self._processes.predict(points), self._spreads)
+        means, errors = self._processes.predict(points)
+        means -= errors - self._errors / _CAUTION  # a point that is less well known than the leaders pays for it
+        rows = self.odds.finalists(means, self._errors, self._spreads)
         return [tested[row].hypothesis if row < len(tested) else self._child(points[row]) for row in rows]
 
     def _climb(self) -> np.ndarray:
@@ -208,15 +214,15 @@ class _Model:
         points = _points(self._leaders)
         for scale in (0.1, 0.05, 0.05, 0.02, 0.01):
             means, errors = self._processes.predict(points)
-            worth = self.odds.chances(means, errors, self._spreads).prod(axis=1) * self.odds.gain(means - errors)
-            if worth.max() <= 0:
-                worth = self.odds.merit(means - errors, self._spreads)
-            best = points[np.argsort(-worth, kind="stable")[:10]]
+            best = points[np.argsort(-self._merit(means - errors), kind="stable")[:10]]
             nearby = self._around(np.repeat(best, 20, axis=0), np.full((20 * len(best), 1), scale))
             points = np.vstack([best, self._snapped(nearby)])
         return points
 
-    def _proposals(self) -> np.ndarray:
+    def _merit(self, means: np.ndarray) -> np.ndarray:
+        return self.odds.merit(means, self._spreads, self._errors)
+
+    def _proposals(self, boldness: float) -> np.ndarray:
         """Many points around the leaders at many scales, thinned by the models' optimism."""
         rng, leaders = self.lab.rng, _points(self._leaders)
         count = 4 * _PROPOSALS
@@ -224,7 +230,7 @@ class _Model:
         scales = np.exp(rng.uniform(math.log(0.03), math.log(0.3), (count, 1)))
         points = np.vstack([self._around(parents, scales), rng.random((count // 8, len(self._origin)))])
         means, errors = self._processes.predict(points)
-        hopes = self.odds.merit(means + (1 + _BOLDNESS) * errors, self._spreads)
+        hopes = self._merit(means + (1 + boldness) * errors)
         return self._snapped(points[np.argsort(-hopes, kind="stable")[:_PROPOSALS]])
 
     def _around(self, points: np.ndarray, scales: np.ndarray) -> np.ndarray:

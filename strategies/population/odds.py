@@ -9,7 +9,6 @@ from scipy.special import ndtr
 import learnkit as lk
 
 _SIGNIFICANT = 2.3  # standard errors that a win needs, about, with the risk spread over looks and the guard
-_SHORTFALL_WEIGHT = 1.0
 _PILOT = 24
 _FAINT = 0.15  # a chance of passing so small that risk is better spent on showing a split
 
@@ -66,10 +65,13 @@ class Odds:
         return means + self.margins - _SIGNIFICANT * spreads / np.sqrt(self.cases)
 
     def merit(self, means: np.ndarray, spreads: np.ndarray, errors: np.ndarray | float = 0.0) -> np.ndarray:
-        """The expected gain, less a multiple of the worst shortfall, which gives a direction far from any pass."""
+        """The gain times the chance of a pass, less the worst shortfall, which gives a direction far from any pass.
+
+        The chance is squared, because the best of many estimates is too hopeful.
+        """
         gain, chance = self.gain(means), self.chances(means, errors, spreads).prod(axis=-1)
         shortfall = np.maximum(-self.slack(means, spreads).min(axis=-1), 0)
-        return np.minimum(gain, chance * gain) - _SHORTFALL_WEIGHT * shortfall
+        return np.minimum(gain, chance**2 * gain) - shortfall
 
     def chances(self, means: np.ndarray, errors: np.ndarray | float, spreads: np.ndarray) -> np.ndarray:
         """Of passing on each output, when the means are known only to within standard `errors`."""
@@ -84,7 +86,7 @@ class Odds:
         Each further finalist takes risk and evaluations from the others, so none is sent without cause.
         """
         chance = self.chances(means, errors, spreads).prod(axis=-1)
-        expected = chance * np.maximum(self.gain(means), 0)
+        expected = chance**2 * np.maximum(self.gain(means), 0)
         best = int((expected if expected.max() > 0 else self.merit(means, spreads)).argmax())
         safest = int(chance.argmax())
         if chance[safest] < _FAINT or self.gain(means - errors)[best] <= 0:

@@ -30,21 +30,30 @@ def search(lab: lk.Lab, *, directed: bool) -> Iterator[list[Any]]:
     breeder = Breeder(lab, [lab.incumbent])
     elite = [hypothesis for hypothesis in [lab.start, *recalled] if breeder.is_new(hypothesis)]
     window = [lab.cases(1) for _ in range(1 + (rows > 40))]
-    parents, fresh, blame = [lab.start], 0.5, {}
+    parents, fresh = [lab.start], 0.5
+    earned: dict[Any, float] = {}
+    judged_on = len(window)
 
-    while children := breeder.brood(parents, brood, fresh=fresh, credit=blame):
-        elite, merits, errors, shortlist = _race(lab, odds, elite, children, window)
-        yield shortlist
-        if lab.remaining < _PLAYOFF_SHARE * total:
+    while True:
+        children = breeder.brood(parents, brood, fresh=fresh, credit=earned)
+        if not children and judged_on >= widest:
             break
-        # The incumbent breeds for as long as nothing has beaten it.
-        leader, parents = parents[0], [lab.start, *elite] if not elite or merits[0] <= 0 else elite
-        fresh = 0.1 if elite else 0.5
-        if directed and parents[0] is not leader:
-            blame = _part_credit(lab, parents[0], window[-4:])
-        in_doubt = len(elite) < 2 or merits[0] - merits[-1] <= 2 * errors
-        width = min(len(window) + max(len(window) // 4, 1), widest) if in_doubt else len(window)
+        width = widest
+        if children:
+            elite, merits, error, shortlist = _race(lab, odds, elite, children, window)
+            yield shortlist
+            if lab.remaining < _PLAYOFF_SHARE * total:
+                break
+            # The incumbent breeds for as long as nothing has beaten it.
+            leader, parents = parents[0], [lab.start, *elite] if not elite or merits[0] <= 0 else elite
+            fresh = 0.1 if elite else 0.5
+            if directed and parents[0] is not leader:
+                earned = _part_credit(lab, parents[0], window[-4:])
+            in_doubt = len(elite) < 2 or merits[0] - merits[-1] <= 2 * error
+            width = min(len(window) + in_doubt * max(len(window) // 4, 1), widest)
         window = [*window, *(lab.cases(1) for _ in range(max(width - len(window), 1)))][-width:]
+        if not children or len(window) >= 4 * judged_on:  # those who were dropped on few cases get another chance
+            breeder, judged_on = Breeder(lab, [lab.incumbent, *elite]), len(window)
     yield from playoff(lab, odds, elite)
 
 
@@ -53,7 +62,7 @@ def _race(
 ) -> tuple[list[Any], np.ndarray, float, list[Any]]:
     """The new elite, best first; their merits; the standard error between the first and the last; a shortlist."""
     order = [window[-1], *(window[row] for row in lab.rng.permutation(len(window) - 1))]
-    rows = max(len(window) // 16, 1)
+    rows = max(len(window) // 8, 1)
     while True:
         scores = lab.test([*elite, *children], [case for row in order[:rows] for case in row])
         elite, children = ([one for one in group if not scores.failed(one)] for group in (elite, children))

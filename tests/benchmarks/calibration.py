@@ -29,19 +29,20 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=400)
     runs = parser.parse_args().runs
-    print("| truth | noise | accepted: Population | three given finalists |\n|---|---|---|---|")
+    print("| true gain | noise | accepted: Population | three given finalists |\n|---|---|---|---|")
 
-    def row(truth, noise, improvement):
-        shares = [accepted(improvement, strategy, runs) / runs for strategy in ("population", Nominate([1, 2, 3]))]
-        print(f"| {truth} | {noise} | {shares[0]:.1%} | {shares[1]:.1%} |", flush=True)
+    def row(truth, noise, improvement, strategies):
+        shares = [f"{accepted(improvement, one, runs) / runs:.1%}" if one else "" for one in strategies]
+        print(f"| {truth} | {noise} | {' | '.join(shares)} |", flush=True)
 
-    row("a gain of half a standard deviation everywhere", "normal", lambda h, name, draw: draw.gauss(0.5, 1))
+    given = Nominate([1, 2, 3])
+    row("half a standard deviation everywhere", "normal", lambda h, _, draw: draw.gauss(0.5, 1), ["population", given])
     for label, noise in (NOISES | HARSH).items():
-        row(
-            "no gain in one subdomain",
-            label,
-            lambda h, name, draw, noise=noise: noise(draw) if name == "d" else draw.gauss(1, 1),
-        )
+
+        def improvement(hypothesis, subdomain, draw, noise=noise):
+            return noise(draw) if subdomain == "d" else draw.gauss(1, 1)
+
+        row("none in one subdomain", label, improvement, ["population" if label in NOISES else None, given])
 
 
 if __name__ == "__main__":

@@ -74,7 +74,7 @@ def test_categories_conditions_and_log_scales():
 def test_a_race_gives_more_tests_to_those_in_doubt():
     result = lk.learn(bowl(), Population(method="race"), budget=3000)
     tried = sorted(result.history[1:], key=lambda one: -sum(one.improvements.values()))
-    best, worst = (np.mean([one.cases["made"] for one in part]) for part in (tried[:40], tried[-40:]))
+    best, worst = (np.mean([one.cases.get("made", 0) for one in part]) for part in (tried[:40], tried[-40:]))
     assert best > 2 * worst
 
 
@@ -85,7 +85,7 @@ def test_the_model_spends_more_cases_where_the_gate_is_in_doubt():
     counted = Counted(evaluate)
     result = lk.learn(bowl(evaluate=counted, incumbent={"x": 0.5, "y": 0.5}, normalization="difference"), budget=1500)
     searched = [one.cases for one in result.history[1:] if one.cases and one.hypothesis != result.verdict.hypothesis]
-    assert sum(cases["made"] for cases in searched) > 1.5 * sum(cases["listed"] for cases in searched)
+    assert sum(cases.get("made", 0) for cases in searched) > 2 * sum(cases.get("listed", 0) for cases in searched)
 
 
 def test_a_few_runs_of_the_calibration():
