@@ -65,7 +65,7 @@ class _Search:
     def _extend(self, budget: float, first: bool) -> Generator[list[Any], None, int]:
         """Add terms, fit, prune. The first time, steps are bold and the new terms are the lone features."""
         lab = self._lab
-        count = min(max(int(budget / row_cost(lab) / 50), 3), 16 if first else 4)
+        count = min(max(int(budget / row_cost(lab) / 25), 3), 16 if first else 4)
         if first:
             wide = self._widened(count, compounds=False)
             steps = first_steps(lab, wide)
@@ -134,5 +134,7 @@ class _Search:
 
 
 def _cycle_budget(lab: Lab, total: int, first: bool) -> float:
-    """The most for one cycle. Under noise a short fit learns nothing, so only a large budget is cut into many."""
+    """The most for one cycle. Under noise a short fit learns nothing, so the smaller the budget, the fewer cycles."""
+    if first and total < 3000 * row_cost(lab):
+        return (1 - _LAST_SHARE) * total
     return float(np.clip(25_000 * row_cost(lab), 0.15 * total, (0.33 if first else 0.42) * total))
