@@ -19,17 +19,16 @@ import learnkit as lk
 from .odds import Odds
 from .process import Observations, Processes
 
-_BROOD = 10
-_GENERATIONS = 24  # at two cases a subdomain; a larger budget buys more of both
+_BROOD = 8
+_GENERATIONS = 28  # at two cases a subdomain; a larger budget buys more of both
 _MOST_GENERATIONS = 200
 _MOST_POINTS = 320
 _PROPOSALS = 200
 _RECALLED = 150
 _BOLDNESS = (2.0, 0.6)  # times the models' spread: they are too sure at first, and the last tests must check the best
-_CAUTION = 1.5  # times the models' standard errors, in reckoning the chance of a pass
-_EVEN_SHARE = 0.15  # of the cases, spread evenly over the subdomains whatever the doubt
+_EVEN_SHARE = 0.3  # of the cases, spread evenly over the subdomains whatever the doubt
 _HORIZONS = (1.0, 0.85, 0.7, 0.55)
-_SEARCH_RETURN = 0.15  # the gain is taken to grow as this power of the evaluations spent on searching
+_SEARCH_RETURN = 0.1  # the gain is taken to grow as this power of the evaluations spent on searching
 
 
 @attrs.frozen(kw_only=True)
@@ -58,7 +57,7 @@ def search(lab: lk.Lab) -> Iterator[list[Any]]:
         model.test(hypotheses, affordable / (generations - generation + 0.1), evenly=scattering)
         with one_thread():
             model.fit(relearn=generation % max(generations // 8, 1) == 1)
-            horizon = model.horizon(total)
+            horizon = model.horizon(total, (generation + 1) / generations)
             shortlist = model.shortlist(thorough=False)
         yield shortlist
     with one_thread():
@@ -134,7 +133,7 @@ class _Model:
             order = np.argsort(-self._merit(means - errors), kind="stable")[:count]
             self._spreads = _spreads([usable[row] for row in order], means[order])
         self._leaders = [usable[row] for row in order]
-        self._errors = _CAUTION * errors[order[:8]].mean(axis=0)
+        self._errors = errors[order[:8]].mean(axis=0)
         chances = self.odds.chances(means[order[:8]], errors[order[:8]], self._spreads).mean(axis=0)
         self._doubts = np.minimum(2 * (1 - chances), 1)
 
@@ -165,18 +164,19 @@ class _Model:
         weights = weights / weights.sum() if weights.any() else np.full(count, 1 / count)
         return _EVEN_SHARE / count + (1 - _EVEN_SHARE) * weights
 
-    def horizon(self, total: float) -> float:
-        """The share of the search's `total` to spend, given that the rest would raise the chance of passing."""
+    def horizon(self, total: float, spent: float) -> float:
+        """The share of the search's `total` to spend: more makes the models surer, and the rest helps the gate."""
         if not self._leaders:
             return 1.0
         means, _ = self._processes.predict(_points(self._leaders[:8]))
-        chances = {
-            share: self.odds.given((1 - share) * total).chances(means, self._errors, self._spreads).prod(axis=1).max()
-            for share in _HORIZONS
-        }
-        if max(chances.values()) < 0.2:  # nothing worth confirming has been found yet
+
+        def chance(share: float) -> float:
+            odds, errors = self.odds.given((1 - share) * total), self._errors * math.sqrt(spent / share)
+            return float(odds.chances(means, errors, self._spreads).prod(axis=1).max())
+
+        if max(map(chance, _HORIZONS)) < 0.2:  # nothing worth confirming has been found yet
             return 1.0
-        return max(_HORIZONS, key=lambda share: chances[share] * share**_SEARCH_RETURN)
+        return max(_HORIZONS, key=lambda share: chance(share) * share**_SEARCH_RETURN)
 
     def scatter(self, count: int) -> list[Any]:
         """The first generations: half anywhere, half around the start."""
@@ -205,7 +205,7 @@ class _Model:
         tested = [test for test in self.tests if test.samples is not None] if thorough else self._leaders
         points = np.vstack([_points(tested), self._climb()]) if thorough else _points(tested)
         means, errors = self._processes.predict(points)
-        means -= errors - self._errors / _CAUTION  # a point that is less well known than the leaders pays for it
+        means -= errors - self._errors  # a point that is less well known than the leaders pays for it
         rows = self.odds.finalists(means, self._errors, self._spreads)
         return [tested[row].hypothesis if row < len(tested) else self._child(points[row]) for row in rows]
 
