@@ -7,6 +7,8 @@ from typing import Any
 
 from learnkit.errors import LearnkitError
 
+__all__ = ["check_count", "check_number", "field_check"]
+
 Validator = Callable[[Any, Any, Any], None]
 
 

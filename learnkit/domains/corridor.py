@@ -20,6 +20,8 @@ from learnkit.engine import Outcome, Problem
 from learnkit.spaces.classifiers import Classifiers
 from learnkit.spaces.network import Network
 
+__all__ = ["NETWORK", "RULES", "problem", "sight"]
+
 STRATEGY = "classifier-system"
 BUDGET = 3_000
 

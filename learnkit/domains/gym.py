@@ -16,6 +16,8 @@ from learnkit.engine import Outcome, Problem
 from learnkit.errors import LearnkitError, import_extra
 from learnkit.spaces.network import Network
 
+__all__ = ["problem"]
+
 _MOST_ACTIONS = 256
 _UNBOUNDED = 1e3
 _DEFAULT_STEPS = 1000

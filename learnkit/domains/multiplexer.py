@@ -8,6 +8,8 @@ from learnkit.engine import Problem
 from learnkit.errors import LearnkitError
 from learnkit.spaces.classifiers import Classifiers
 
+__all__ = ["problem"]
+
 STRATEGY = "classifier-system"
 BUDGET = 20_000
 

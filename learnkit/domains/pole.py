@@ -14,6 +14,8 @@ from learnkit.engine import Outcome, Problem
 from learnkit.spaces.classifiers import Classifiers
 from learnkit.spaces.network import Network
 
+__all__ = ["NETWORK", "RULES", "problem"]
+
 STRATEGY = "population"
 BUDGET = 5_000
 

@@ -14,6 +14,8 @@ from learnkit.engine import Outcome, Problem
 from learnkit.errors import LearnkitError
 from learnkit.spaces.network import Network
 
+__all__ = ["NETWORK", "REGIONS", "problem"]
+
 STRATEGY = "population"
 BUDGET = 30_000
 

@@ -19,8 +19,8 @@ import learnkit as lk
 from .odds import Odds
 from .process import Observations, Processes
 
-_BROOD = 8
-_GENERATIONS = 28  # at two cases a subdomain; a larger budget buys more of both
+_BROOD = 7  # with the incumbent, eight: on four cases that fills 2, 4, 8, 16 or 32 workers evenly
+_GENERATIONS = 32  # at two cases a subdomain; a larger budget buys more of both
 _MOST_GENERATIONS = 200
 _MOST_POINTS = 320
 _PROPOSALS = 200
@@ -106,7 +106,8 @@ class _Model:
         """Run a generation on about so many new cases. A subdomain that is not in doubt may get none."""
         lab, count = self.lab, self.odds.subdomains
         affordable = lab.remaining / lab.problem.repeats / (len(hypotheses) + 1)
-        cases = max(int(min(cases + lab.rng.random(), affordable)), count)
+        step = 4 if cases >= 4 else 1
+        cases = max(int(min(step * round(cases / step), affordable)), count)
         shares = np.full(count, 1 / count) if evenly else self._attention()
         counts = np.diff(np.floor(lab.rng.random() + cases * np.cumsum([0, *shares]))).astype(int)
         chosen = [case for name, n in zip(lab.subdomains, counts.tolist(), strict=True) for case in lab.cases(n, name)]
