@@ -11,14 +11,13 @@ import attrs
 
 from learnkit.engine import history
 from learnkit.engine.journal import read_contents
-from learnkit.engine.journal.writer import foreign_text
 from learnkit.engine.lab import Lab
 from learnkit.engine.problem import Problem
 from learnkit.engine.record import FIRST, Entry, Stage, standing
 from learnkit.engine.scoring import Scoring
 from learnkit.errors import LearnkitError
 from learnkit.evaluation import Gate, Verdict
-from learnkit.spaces.codec import belongs, decode, describe, encode
+from learnkit.spaces.codec import belongs, decode, describe, encode, plain_text
 
 
 @attrs.frozen(kw_only=True, slots=False, eq=False, repr=False)
@@ -122,7 +121,7 @@ class Result:
 
     def describe(self, hypothesis: Any) -> str:
         known = hasattr(self._space, "describe") and belongs(self._space, hypothesis)
-        return describe(self._space, hypothesis) if known else foreign_text(hypothesis)
+        return describe(self._space, hypothesis) if known else plain_text(hypothesis)
 
     def lab(self, budget: int) -> Lab:
         """A new lab on the same search cases, in this process, facing the problem's own incumbent."""

@@ -33,6 +33,11 @@ def describe(space: Any, hypothesis: Any) -> str:
     return str(space.describe(hypothesis) if hasattr(space, "describe") else hypothesis)
 
 
+def plain_text(hypothesis: Any) -> str:
+    """A description without the space's help, such as that of a hand-written function."""
+    return str(getattr(hypothesis, "__name__", hypothesis))
+
+
 def belongs(space: Any, hypothesis: Any) -> bool:
     """`space.contains`; without it, whether the space can work on the hypothesis as on one of its own."""
     if hasattr(space, "contains"):

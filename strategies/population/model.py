@@ -92,9 +92,8 @@ class _Model:
         """Take in earlier runs. Those that ran on the same cases were a batch."""
         batches: dict[tuple[Any, ...], tuple[list[Any], list[lk.Case]]] = {}
         for hypothesis, cases in self.lab.recall()[-_RECALLED:]:
-            if len({case.subdomain for case in cases}) == len(self.lab.subdomains):
-                key = tuple((case.subdomain, case.id) for case in cases)
-                batches.setdefault(key, ([], cases))[0].append(hypothesis)
+            key = tuple((case.subdomain, case.id) for case in cases)
+            batches.setdefault(key, ([], cases))[0].append(hypothesis)
         limit = 0.8 * self.lab.remaining  # the present incumbent may have to run on those cases
         for hypotheses, cases in reversed(batches.values()):
             if self.lab.remaining - len(cases) * self.lab.problem.repeats > limit:

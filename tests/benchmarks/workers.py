@@ -7,6 +7,7 @@ from pathlib import Path
 
 import learnkit as lk
 from learnkit.spaces import Parameters, Real
+from tests.problems import HillClimb
 
 _LITTLE_HOUSEKEEPING = {  # 32 workers that monitor themselves in one process would take much of a core
     "distributed.admin.system-monitor.interval": "1h",
@@ -39,21 +40,21 @@ def compute(seconds):
         pass
 
 
-def speed_up(work, seconds, budget):
-    times, results = {1: [], 2: []}, []
-    for workers in (1, 2) * 2:
+def speed_up(strategy, work, seconds, budget):
+    times, results = {}, []
+    for workers in (1, 2):
         start = time.perf_counter()
-        results.append(lk.learn(problem(work, seconds), budget=budget, workers=workers))
-        times[workers].append(time.perf_counter() - start)
+        results.append(lk.learn(problem(work, seconds), strategy, budget=budget, workers=workers))
+        times[workers] = time.perf_counter() - start
     assert len({(str(result.best), result.evaluations) for result in results}) == 1
-    return min(times[1]) / min(times[2])
+    return times[1] / times[2]
 
 
-def busy_share(client, seconds, budget):
+def busy_share(client, strategy, seconds, budget):
     """Time inside `evaluate`, over all that the workers had while `learn` ran."""
     with tempfile.NamedTemporaryFile("r") as log:
         start = time.perf_counter()
-        lk.learn(problem(time.sleep, seconds, log.name), budget=budget, executor=client)
+        lk.learn(problem(time.sleep, seconds, log.name), strategy, budget=budget, executor=client)
         elapsed = time.perf_counter() - start
         busy = sum(float(end) - float(begin) for begin, end in map(str.split, log))
     return busy / (elapsed * sum(client.nthreads().values()))
@@ -66,9 +67,8 @@ def main():
     lk.learn(problem(compute, 0), budget=500)  # imports
     print("| evaluations | workers | result |\n|---|---|---|")
     for label, *case in [
-        ("20 ms, computing", compute, 0.02, 600),
-        ("20 ms, sleeping", time.sleep, 0.02, 600),
-        ("0.1 ms, computing", compute, 1e-4, 30_000),
+        ("20 ms, computing; `Population`", "population", compute, 0.02, 1000),
+        ("0.1 ms, computing; hill climbing", HillClimb(), compute, 1e-4, 30_000),
     ]:
         print(f"| {label} | 2 processes | {speed_up(*case):.2f} times as fast as one |", flush=True)
     quiet = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
@@ -86,11 +86,12 @@ def main():
         ) as cluster,
         distributed.Client(cluster) as client,
     ):
-        for seconds, budget in [(1.0, 3000), (0.5, 3000), (0.1, 6000), (0.02, 20_000)]:
-            print(
-                f"| {budget:,} of {seconds:g} s, sleeping | 32 Dask | {busy_share(client, seconds, budget):.0%} busy |",
-                flush=True,
-            )
+        for label, *case in [
+            ("1 s, sleeping; `Population`", "population", 1.0, 3000),
+            ("0.5 s, sleeping; hill climbing", HillClimb(), 0.5, 3000),
+            ("0.1 s, sleeping; `Population`", "population", 0.1, 3000),
+        ]:
+            print(f"| {label} | 32 Dask | {busy_share(client, *case):.0%} busy |", flush=True)
 
 
 if __name__ == "__main__":

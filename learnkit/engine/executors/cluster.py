@@ -10,6 +10,7 @@ import queue
 import time
 import uuid
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import distributed
 
@@ -111,7 +112,7 @@ class Cluster:
             for indices in batches
         ]
         keys = [f"learnkit-{uuid.uuid4().hex}" for _ in orders]
-        placement = {"workers": [host], "allow_other_workers": True} if host else {}
+        placement: dict[str, Any] = {"workers": [host], "allow_other_workers": True} if host else {}
         with self._connected():
             futures = self._client.map(evaluate_batch, orders, key=keys, **placement)
         for future, indices in zip(futures, batches, strict=True):

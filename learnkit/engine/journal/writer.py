@@ -19,7 +19,7 @@ from learnkit.engine.journal.contents import read_contents
 from learnkit.engine.journal.format import TABLES, check_header, start_afresh
 from learnkit.engine.record import FIRST, Entry, Stage
 from learnkit.errors import LearnkitError
-from learnkit.spaces.codec import belongs, describe, encode
+from learnkit.spaces.codec import belongs, describe, encode, plain_text
 
 _BEHIND = 0.3  # seconds that a result may wait to be written
 _LONGEST_DETAIL = 2000
@@ -64,7 +64,7 @@ class Journal:
     def add_entry(self, entry: Entry) -> None:
         hypothesis = entry.hypothesis
         if entry.number == FIRST and not belongs(self._space, hypothesis):
-            data, text = "null", foreign_text(hypothesis)
+            data, text = "null", plain_text(hypothesis)
         else:
             try:
                 data, text = json.dumps(encode(self._space, hypothesis)), describe(self._space, hypothesis)
@@ -143,11 +143,6 @@ class Journal:
             f"The journal {self.path} cannot be written ({error}). Is the disk full, or the folder read-only? "
             "What it holds so far is intact: make room, and run the same command to go on."
         )
-
-
-def foreign_text(hypothesis: Any) -> str:
-    """A description of a hypothesis that the space does not know, such as a hand-written function."""
-    return str(getattr(hypothesis, "__name__", hypothesis))
 
 
 def _as_json(found: Measurement) -> str:
