@@ -60,6 +60,8 @@ class Result:
             return self._named(found)
         if not self.finished:
             return Verdict(reason="The run has not reached a verdict yet; the same command resumes it.")
+        if self.evaluations == len(self._entries[FIRST].results) and self._stages[-1].seconds:
+            return Verdict(reason="The search tested no candidate in the time that it had. Give it more.")
         return Verdict(reason="The search found no candidate that looked better than the incumbent.")
 
     @cached_property

@@ -146,3 +146,11 @@ def test_written_text_cannot_run_in_a_spreadsheet(tmp_path):
     with (tmp_path / "out.csv").open(newline="") as stream:
         written = [row[0] for row in csv.reader(stream)]
     assert written == ["'=name", "'=1+1", "' @SUM(A1)", "'-2+3", "'+cmd", "a\n=1", "-", "-1.5", "-2", "", "plain"]
+
+
+def test_a_point_between_semicolons_that_may_group_thousands_is_not_guessed(tmp_path):
+    (path := tmp_path / "t.csv").write_text("name;count\nx;18\ny;1.200\n")
+    with pytest.raises(LearnkitError, match=r"line 3.*may mean 1\.2 or 1200"):
+        read_table(path).numbers("count")
+    path.write_text("name;count\nx;1.800\ny;1.200\n")
+    assert read_table(path).numbers("count").tolist() == [1.8, 1.2]

@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 
 from learnkit.errors import LearnkitError
 from learnkit.formats.tables.layout import Block, build_table
+from learnkit.formats.tables.numbers import DOUBTFUL
 from learnkit.formats.tables.table import Table
 
 _SEPARATORS = "\t;,|"  # a tie goes to the earlier, which is less likely to stand inside cells
@@ -26,7 +27,9 @@ def parse_delimited(text: str, source: str) -> Table:
     if separator == " ":
         text = "\n".join(line.strip().replace("\t", " ") for line in text.split("\n"))
     return build_table(
-        _blocks(text, separator, source), source, decimal="," if separator == ";" and _commas(text) else None
+        _blocks(text, separator, source),
+        source,
+        decimal=None if separator != ";" else "," if _commas(text) else DOUBTFUL,
     )
 
 

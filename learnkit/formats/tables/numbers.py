@@ -9,6 +9,9 @@ import numpy as np
 
 MISSING = frozenset({"", "?", "-", "--", "–", "—", ".", "na", "n/a", "#n/a", "<na>", "nan", "null", "none"})
 
+DOUBTFUL = "?"
+"""As a format's usual mark: it comes from where points group thousands, but shows no decimal comma."""
+
 _SAMPLE_ROWS = 1000
 _PLAIN = str.maketrans({"−": "-", "–": "-", "\xa0": " ", "\u202f": " ", "\u2009": " ", "'": " ", "’": " "})
 _OTHER = {".": ",", ",": "."}
@@ -35,11 +38,13 @@ def decimal_mark(lines: str) -> str | None:
 def parse_numbers(cells: Sequence[str], usual_mark: Callable[[], str | None]) -> np.ndarray:
     """Floats, with NaN for missing values. `usual_mark` is asked only when the cells leave `1,234` in doubt."""
     start = "\n".join(cells[:_SAMPLE_ROWS])
-    if "_" not in start and (_ONLY["."].search(start) or usual_mark() != ","):
+    if "_" not in start and (_ONLY["."].search(start) or usual_mark() not in (",", DOUBTFUL)):
         with contextlib.suppress(ValueError):
             return np.fromiter(map(float, cells), float, len(cells))
     mark = decimal_mark("\n".join(cells).translate(_PLAIN)) or usual_mark()
-    if mark is None and not any("," in cell for cell in cells):
+    if mark == DOUBTFUL:  # 1.200 beside a whole number may be a thousand; where all have a point, it is decimal
+        mark = None if any(cell.lstrip("+-").isdigit() for cell in cells) else "."
+    elif mark is None and not any("," in cell for cell in cells):
         mark = "."
     values = {cell: _parse(cell, mark) for cell in dict.fromkeys(cells)}
     return np.fromiter(map(values.__getitem__, cells), float, len(cells))
