@@ -9,7 +9,7 @@ import attrs
 from learnkit.engine.ledger import Ledger
 from learnkit.evaluation.gate import PILOT_CASES, USUAL_CASES, Gate, fewest_cases
 
-FINALISTS = 3
+_FINALISTS = 3
 _GATE_SHARE = 0.3
 
 
@@ -21,6 +21,12 @@ def least_for_gate(gate: Gate, subdomains: int, repeats: int, finalists: int = 1
     return fewest_cases(gate) * subdomains * (finalists + 1) * repeats
 
 
+def affordable_finalists(gate: Gate, subdomains: int, repeats: int, allowance: float) -> int:
+    """Up to three, as long as each and the incumbent can have four times the fewest cases."""
+    each = 4 * fewest_cases(gate) * subdomains * repeats
+    return int(min(max(allowance / each - 1, 1), _FINALISTS))
+
+
 def least_for_search(subdomains: int, repeats: int) -> int:
     """One candidate and the incumbent, on one case of each subdomain."""
     return 2 * subdomains * repeats
@@ -29,7 +35,7 @@ def least_for_search(subdomains: int, repeats: int) -> int:
 def most_for_gate(gate: Gate, pools: Iterable[float], repeats: int) -> int:
     """What the gate could put to good use, given the number of fresh cases in each subdomain."""
     cases = PILOT_CASES + (gate.max_cases or max(8 * USUAL_CASES, fewest_cases(gate)))
-    return int(sum(min(size, cases) for size in pools)) * (FINALISTS + 1) * repeats
+    return int(sum(min(size, cases) for size in pools)) * (_FINALISTS + 1) * repeats
 
 
 @attrs.define(kw_only=True)

@@ -26,7 +26,7 @@ from learnkit.engine.problem import Problem
 from learnkit.engine.record import FIRST, Entry, Stage, standing
 from learnkit.engine.result import Result
 from learnkit.engine.settings import Settings
-from learnkit.evaluation import Verdict
+from learnkit.evaluation import Gate, Verdict
 from learnkit.evaluation.gate import fewest_cases
 from learnkit.spaces.codec import decode
 
@@ -165,8 +165,8 @@ class Session:
         stage.runs = ledger.spent - _cached(ledger) - runs
         entries = dict.fromkeys(map(ledger.entry, shortlist))
         finalists = [entry for entry in entries if entry.number not in (FIRST, stage.incumbent)]
-        affordable = (self._allowance(stage) / budgets.least_for_gate(gate, count, self.problem.repeats, 0)) / 4 - 1
-        self.fix(stage, sorted(finalists, key=ledger.failed)[: int(min(max(affordable, 1), budgets.FINALISTS))])
+        taken = budgets.affordable_finalists(gate, count, self.problem.repeats, self._allowance(stage))
+        self.fix(stage, sorted(finalists, key=ledger.failed)[:taken])
 
     def fix(self, stage: Stage, finalists: Sequence[Entry]) -> None:
         """Store the finalists before they meet a confirmation case, so that a crash cannot buy a second try."""
@@ -273,7 +273,7 @@ def _cached(ledger: Ledger) -> int:
     return sum(len(entry.results) for entry in ledger.entries)
 
 
-def _spare_lab(problem: Problem, gate: Any, pools: Mapping[str, Pool], seed: int, budget: int) -> Lab:
+def _spare_lab(problem: Problem, gate: Gate, pools: Mapping[str, Pool], seed: int, budget: int) -> Lab:
     ledger = Ledger(problem, open_executor(Evaluator(problem)))
     pools = {name: pool.for_search() for name, pool in pools.items()}
     spending = budgets.SearchBudget(ledger, budgets.Limits(evaluations=budget), least=0, most=0)
