@@ -41,3 +41,12 @@ def field_check(check: Callable[..., None], **limits: float) -> Validator:
             check(field.name, value, **limits)
 
     return validate
+
+
+def is_hashable(value: object) -> bool:
+    """Unlike `isinstance(value, Hashable)`, this also looks inside a tuple."""
+    try:
+        hash(value)
+    except TypeError:
+        return False
+    return True

@@ -9,7 +9,7 @@ from typing import Any
 
 import attrs
 
-from learnkit.engine.cases import Pool, Slot
+from learnkit.engine.cases import CaseId, Pool, Slot
 from learnkit.engine.digest import digest, fingerprint, settings_digest
 from learnkit.engine.evaluator import Failure, Job, Measurement
 from learnkit.engine.executors import Executor
@@ -50,11 +50,11 @@ class Identity:
         """A case keeps its side for good, and its id must go on meaning the same content."""
         for name, pool in self.pools.items():
             known = self.journal.contents.cases.get(name, {})
-            if pool.endless:
-                ids = {f"#{index}": index for index in range(2)}
-                contents = {label: _content(pool.case(index).data) for label, index in ids.items()}
+            contents: dict[CaseId, str]
+            if pool.endless:  # a function is known by its first two cases
+                contents = {f"#{index}": _content(pool.case(index).data) for index in range(2)}
             else:
-                contents = {id_: _content(pool.case(id_).data) for id_ in pool.sides}  # type: ignore[misc]
+                contents = {id_: _content(pool.case(id_).data) for id_ in pool.sides}
             if known and ("#0" in known) != pool.endless:
                 raise self._changed(f"subdomain {name!r} was a list of cases and is a function, or the reverse")
             for id_, content in contents.items():
@@ -89,7 +89,7 @@ class Identity:
 
     def _spot_checks(self) -> list[tuple[Job, Measurement]]:
         entries = self.ledger.entries
-        stored = [*((entry, entry.results) for entry in [entries[FIRST], *entries[:FIRST:-1]])]
+        stored = [(entry, entry.results) for entry in [entries[FIRST], *reversed(entries[FIRST + 1 :])]]
         stored += [(entry, {slot: found}) for (entry, slot), found in self.ledger.replay.items()]
         chosen: dict[tuple[str, bool], list[tuple[Job, Measurement]]] = {}
         for entry, results in stored:

@@ -7,10 +7,11 @@ import numpy as np
 
 import learnkit as lk
 
+from .elimination import row_cost
 from .odds import Odds
 
 _MOST_CASES = 512
-_CLEAR = 3.0  # standard errors
+_HOPE = 2.0  # standard errors above its own estimate, against one below the leader's
 
 
 def summarize(odds: Odds, scores: lk.Scores, field: Sequence[Any]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -32,7 +33,7 @@ def playoff(lab: lk.Lab, odds: Odds, field: Sequence[Any]) -> Iterator[list[Any]
     cases: list[lk.Case] = []
     rows = 0
     while field and rows < _MOST_CASES:
-        affordable = lab.remaining // ((len(field) + 1) * len(lab.subdomains) * lab.problem.repeats)
+        affordable = lab.remaining // ((len(field) + 1) * row_cost(lab))
         more = min(max(rows, 8), affordable)
         if more < (1 if rows else 4):  # a handful of cases would say less than the search already knows
             return
@@ -45,7 +46,7 @@ def playoff(lab: lk.Lab, odds: Odds, field: Sequence[Any]) -> Iterator[list[Any]
         chosen = odds.finalists(means, errors, spreads)
         yield [field[row] for row in chosen]
         floor = odds.merit(means - errors, spreads).max()
-        hopes = odds.merit(means + (_CLEAR - 1) * errors, spreads)
+        hopes = odds.merit(means + _HOPE * errors, spreads)
         field = [one for row, one in enumerate(field) if row in chosen or hopes[row] > floor]
         if len(field) == len(chosen):
             return

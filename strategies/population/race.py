@@ -13,6 +13,7 @@ import numpy as np
 import learnkit as lk
 
 from .breeding import Breeder, identity
+from .elimination import row_cost
 from .odds import Odds
 from .playoff import playoff, summarize
 
@@ -23,7 +24,7 @@ _RECALLED = 8
 
 def search(lab: lk.Lab, *, directed: bool) -> Iterator[list[Any]]:
     odds, total = Odds.of(lab), lab.remaining
-    rows = total / len(lab.subdomains) / lab.problem.repeats  # a row is one case of each subdomain
+    rows = total / row_cost(lab)  # a row is one case of each subdomain
     brood = int(np.clip(math.sqrt(rows) / 2, min(4, max(rows - 1, 1)), 24))
     widest = int(np.clip(math.sqrt(rows), 2, 512))
     recalled = [hypothesis for hypothesis, _ in sorted(lab.recall(), key=lambda known: -len(known[1]))[:_RECALLED]]

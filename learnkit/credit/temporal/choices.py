@@ -4,6 +4,7 @@ from collections import OrderedDict
 from collections.abc import Hashable
 from typing import Any
 
+from learnkit.checks import is_hashable
 from learnkit.credit.temporal.episode import Episode, Rules
 from learnkit.errors import LearnkitError
 
@@ -23,7 +24,7 @@ def contexts_of(rules: Rules, action: Any) -> list[Hashable] | None:
     for rule in rules:
         if type(rule) is not tuple or len(rule) != 2:
             return None
-        if rule[1] is not action and (not _hashable(action) or rule[1] != action):
+        if rule[1] is not action and (not is_hashable(action) or rule[1] != action):
             return None
         contexts.append(rule[0])
     return contexts or None
@@ -55,7 +56,7 @@ class Choices:
     def others(self, episode: Episode, step: int) -> Options:
         """The actions that were not taken at this step. Frequencies stand in for probabilities that are not given."""
         taken = episode.actions[step]
-        if not _hashable(taken):
+        if not is_hashable(taken):
             return []
         contexts, in_state = contexts_of(episode.rules[step], taken), self._in_state(episode.states[step])
         if contexts and in_state and not in_state.keys() <= self._in_contexts(contexts).keys():
@@ -79,11 +80,11 @@ class Choices:
         if episode.final_rules is not None:
             return [(1.0, episode.final_rules)]
         state, last = episode.final_state, episode.states[-1]
-        if state is None or not _hashable(state):
+        if state is None or not is_hashable(state):
             return None
         if seen := self._in_state(state) or self._in_contexts([state]):
             return _scaled(list(seen.values()), 1.0)
-        states_are_contexts = _hashable(last) and contexts_of(episode.rules[-1], episode.actions[-1]) == [last]
+        states_are_contexts = is_hashable(last) and contexts_of(episode.rules[-1], episode.actions[-1]) == [last]
         return [(1.0, ())] if states_are_contexts else None
 
     def _remember(self, state: Any, action: Any, rules: Rules) -> None:
@@ -96,7 +97,7 @@ class Choices:
             return
 
     def _in_state(self, state: Any) -> Seen:
-        return self._by_state.get(state, {}) if self._by_state and _hashable(state) else {}
+        return self._by_state.get(state, {}) if self._by_state and is_hashable(state) else {}
 
     def _in_contexts(self, contexts: list[Hashable]) -> Seen:
         totals: dict[Any, int] = {}
@@ -107,8 +108,8 @@ class Choices:
 
 
 def require_hashable_rules(episode: Episode) -> None:
-    if not _hashable(episode.rules):
-        rule = next(rule for rules in episode.rules for rule in rules if not _hashable(rule))
+    if not is_hashable(episode.rules):
+        rule = next(rule for rules in episode.rules for rule in rules if not is_hashable(rule))
         raise LearnkitError(
             f"The rule {rule!r} is not hashable. For continuous states, give the episode its rules, "
             "such as rules=[[(cell_of(state), action)], ...]."
@@ -130,11 +131,3 @@ def _scaled(counted: list[tuple[int, Rules]], total: float) -> Options:
 
 def _pairs(contexts: list[Hashable], action: Any) -> Rules:
     return tuple([(context, action) for context in contexts])
-
-
-def _hashable(thing: Any) -> bool:
-    try:
-        hash(thing)
-    except TypeError:
-        return False
-    return True

@@ -2,6 +2,8 @@
 
 from typing import Any, NoReturn
 
+from learnkit.checks import is_hashable
+
 
 class Configuration(dict[str, Any]):
     """A read-only, hashable `dict`. Being a real one, it is quick to read and any library takes it."""
@@ -12,7 +14,7 @@ class Configuration(dict[str, Any]):
         try:
             return hash(frozenset(self.items()))
         except TypeError:  # an option such as a list
-            return hash(frozenset(item for item in self.items() if _hashable(item[1])))
+            return hash(frozenset(item for item in self.items() if is_hashable(item[1])))
 
     def __reduce__(self) -> tuple[type, tuple[dict[str, Any]]]:
         return Configuration, (dict(self),)
@@ -21,11 +23,3 @@ class Configuration(dict[str, Any]):
         raise TypeError("A hypothesis is read-only. Change a copy instead: dict(hypothesis).")
 
     __setitem__ = __delitem__ = __ior__ = clear = pop = popitem = setdefault = update = _refuse
-
-
-def _hashable(value: object) -> bool:
-    try:
-        hash(value)
-    except TypeError:
-        return False
-    return True
