@@ -1,11 +1,22 @@
 """The one kind of error that a user can cause."""
 
+import contextlib
 import importlib
+from collections.abc import Iterator
 from types import ModuleType
 
 
 class LearnkitError(ValueError):
     """Bad input or a bad setting. The message names the cause and the way out."""
+
+
+@contextlib.contextmanager
+def blaming(where: object) -> Iterator[None]:
+    """Put a place, or a culprit, before the message of any `LearnkitError` raised within."""
+    try:
+        yield
+    except LearnkitError as error:
+        raise LearnkitError(f"{where}: {error}") from error.__cause__
 
 
 def import_extra(module: str, extra: str, purpose: str) -> ModuleType:
