@@ -13,7 +13,7 @@ import learnkit as lk
 from learnkit.credit import Episode, ProfitSharing
 from learnkit.spaces import Classifier, Classifiers
 
-from ._episodes import feedback, method_factory, require_space, within
+from .episodes import feedback, method_factory, require_space, within
 
 __all__ = ["HybridRuleLists", "RuleLists"]
 

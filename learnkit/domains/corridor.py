@@ -15,10 +15,18 @@ from collections.abc import Iterable
 from typing import Any
 
 from learnkit.checks import check_count
-from learnkit.domains.episodes import Policy, World, play, reward_problem, spaces_by_strategy
+from learnkit.domains._episodes import (
+    Policy,
+    Simulation,
+    listed,
+    play,
+    reward_problem,
+    spaces_by_strategy,
+    wrong_action,
+)
 from learnkit.engine import Outcome, Problem
-from learnkit.spaces.classifiers import Classifiers
-from learnkit.spaces.network import Network
+from learnkit.errors import LearnkitError
+from learnkit.spaces import Classifiers, Network
 
 __all__ = ["NETWORK", "RULES", "problem", "sight"]
 
@@ -38,14 +46,16 @@ _SIGHTS = {thing: tuple(int(thing == other) for other in THINGS) for thing in _A
 
 def problem(lengths: Iterable[int] = (6, 9, 12), space: Any = RULES) -> Problem:
     """Corridors of each length are a subdomain. The incumbent takes money and nothing else."""
-    settings = {f"{length} cells": length for length in lengths}
+    settings = {f"{length} cells": length for length in listed(lengths)}
     for length in settings.values():
         check_count("A corridor's length", length, least=4)
     return reward_problem(space, take_money, evaluate, _draw, settings)
 
 
 def sight(thing: str) -> tuple[int, ...]:
-    """What a policy observes in a cell that holds this thing, or "nothing": one bit for each of `THINGS`."""
+    """What a policy observes in a cell that holds this thing, or "nothing": one bit for each of `RULES.inputs`."""
+    if thing not in _SIGHTS:
+        raise LearnkitError(f"A cell cannot hold {thing!r}. Choose from {', '.join(_SIGHTS)}.")
     return _SIGHTS[thing]
 
 
@@ -58,7 +68,7 @@ def evaluate(policy: Policy, cells: tuple[str, ...]) -> Outcome:
     return play(policy, _walk(list(cells)), limit=len(cells))
 
 
-def _walk(cells: list[str]) -> World:
+def _walk(cells: list[str]) -> Simulation:
     due = [0.0] * len(cells)
     reward = 0.0
     for place, thing in enumerate(cells):
@@ -71,6 +81,8 @@ def _walk(cells: list[str]) -> World:
                 due[place + _BAIT_DELAY] -= _BAIT_COST
             elif thing == "key":
                 due[-1] += _DOOR_REWARD
+        elif action != "leave":
+            raise wrong_action(action, "'leave' or 'take'")
         reward = due[place]
     yield sight("nothing"), reward, True
 

@@ -11,15 +11,15 @@ import attrs
 import numpy as np
 
 from learnkit.checks import check_count
-from learnkit.domains.episodes import Policy, World, play, reward_problem
+from learnkit.domains._episodes import Policy, Simulation, play, reward_problem
 from learnkit.engine import Outcome, Problem
 from learnkit.errors import LearnkitError, import_extra
-from learnkit.spaces.network import Network
+from learnkit.spaces import Network
 
 __all__ = ["problem"]
 
 _MOST_ACTIONS = 256
-_UNBOUNDED = 1e3
+_UNBOUNDED = 1e3  # bounds this far apart say nothing of a value's usual size
 _DEFAULT_STEPS = 1000
 
 
@@ -78,7 +78,7 @@ class _Episodes:
         name, seed = case
         env = self._idle.pop(name, None) or self.environment(name)
         limit = self.steps or getattr(env.spec, "max_episode_steps", None) or _DEFAULT_STEPS
-        outcome = play(policy, _world(env, seed, sample=policy is at_random), limit)
+        outcome = play(policy, _simulate(env, seed, sample=policy is at_random), limit)
         self._idle[name] = env
         return outcome
 
@@ -91,16 +91,19 @@ class _Episodes:
         if isinstance(make, str):
             make = functools.partial(gymnasium.make, make, max_episode_steps=self.steps)
         try:
-            return make(**self.settings[name])
+            env = make(**self.settings[name])
         except (gymnasium.error.Error, TypeError, ImportError) as error:
             raise LearnkitError(f"Cannot make {self.source!r} for subdomain {name!r}: {error}") from error
+        if not hasattr(env, "observation_space"):
+            raise LearnkitError(f"{self.source!r:.80} gave {env!r:.60}. It must return a Gymnasium environment.")
+        return env
 
 
 def _gymnasium() -> Any:
     return import_extra("gymnasium", "gymnasium", "Learning in a Gymnasium environment")
 
 
-def _world(env: Any, seed: int, sample: bool) -> World:
+def _simulate(env: Any, seed: int, sample: bool) -> Simulation:
     flatten, actions, observations = _gymnasium().spaces.flatten, env.action_space, env.observation_space
 
     def seen(observation: Any) -> tuple[float, ...]:

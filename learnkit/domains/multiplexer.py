@@ -3,17 +3,18 @@
 import functools
 import hashlib
 
-from learnkit.domains.episodes import Policy
+from learnkit.checks import check_count
+from learnkit.domains._episodes import Policy
 from learnkit.engine import Problem
 from learnkit.errors import LearnkitError
-from learnkit.spaces.classifiers import Classifiers
+from learnkit.spaces import Classifiers
 
 __all__ = ["problem"]
 
 STRATEGY = "classifier-system"
 BUDGET = 20_000
 
-_ADDRESS_BITS = {address + 2**address: address for address in range(1, 7)}
+_ADDRESS_BITS = {address + 2**address: address for address in range(1, 7)}  # by the number of bits in all
 
 
 def problem(bits: int = 11) -> Problem:
@@ -21,6 +22,7 @@ def problem(bits: int = 11) -> Problem:
 
     The incumbent is the best rule that ignores the address: it answers with the majority of the data bits.
     """
+    check_count("bits", bits)
     if bits not in _ADDRESS_BITS:
         raise LearnkitError(f"A multiplexer cannot have {bits!r} bits. Choose from {list(_ADDRESS_BITS)}.")
     address = _ADDRESS_BITS[bits]

@@ -9,10 +9,17 @@ from collections.abc import Iterable
 from typing import Any
 
 from learnkit.checks import check_number
-from learnkit.domains.episodes import Policy, World, play, reward_problem, spaces_by_strategy
+from learnkit.domains._episodes import (
+    Policy,
+    Simulation,
+    listed,
+    play,
+    reward_problem,
+    spaces_by_strategy,
+    wrong_action,
+)
 from learnkit.engine import Outcome, Problem
-from learnkit.spaces.classifiers import Classifiers
-from learnkit.spaces.network import Network
+from learnkit.spaces import Classifiers, Network
 
 __all__ = ["NETWORK", "RULES", "problem"]
 
@@ -42,9 +49,9 @@ State = tuple[float, float, float, float]
 def problem(lengths: Iterable[float] = (0.5, 1.0, 2.0), space: Any = NETWORK) -> Problem:
     """Each pole length, in metres, is a subdomain; the controller is not told which it faces.
 
-    Each of `STEPS` ticks pays 1 in the middle of the track, falling to 0 at its ends. A fall ends the episode.
+    Each of 250 ticks pays 1 in the middle of the track, falling to 0 at its ends. A fall ends the episode.
     """
-    lengths = list(lengths)
+    lengths = listed(lengths)
     for length in lengths:
         check_number("A pole's length in metres", length, above=0)
     return reward_problem(space, follow_the_lean, evaluate, _draw, {f"{length:g} m": length for length in lengths})
@@ -60,12 +67,14 @@ def evaluate(policy: Policy, case: tuple[float, State]) -> Outcome:
     return play(policy, _balance(*case), limit=STEPS)
 
 
-def _balance(length: float, state: State) -> World:
+def _balance(length: float, state: State) -> Simulation:
     position, speed, angle, spin = state
     half, mass = length / 2, _CART_MASS + _POLE_MASS
     while True:
         over = abs(position) > _TRACK_END or abs(angle) > _FALLEN
         action = yield (position, speed, angle, spin), 0.0 if over else 1 - abs(position) / _TRACK_END, over
+        if action not in NETWORK.actions:
+            raise wrong_action(action, "'left' or 'right'")
         sine, cosine = math.sin(angle), math.cos(angle)
         push = (_FORCE[action] + _POLE_MASS * half * spin * spin * sine) / mass
         swing = (_GRAVITY * sine - cosine * push) / (half * (4 / 3 - _POLE_MASS * cosine * cosine / mass))

@@ -9,10 +9,10 @@ import random
 from collections.abc import Mapping
 from typing import Any
 
-from learnkit.domains.episodes import Policy, World, play, reward_problem
+from learnkit.domains._episodes import Policy, Simulation, play, reward_problem, wrong_action
 from learnkit.engine import Outcome, Problem
 from learnkit.errors import LearnkitError
-from learnkit.spaces.network import Network
+from learnkit.spaces import Network
 
 __all__ = ["NETWORK", "REGIONS", "problem"]
 
@@ -46,17 +46,20 @@ def problem(regions: Mapping[str, Region] = REGIONS, space: Any = NETWORK) -> Pr
 
     A step costs 0.01. The end costs ln(1 + miss), the miss being the metres from the dock plus 10 a radian of skew.
     """
-    for name, region in regions.items():
-        try:
-            (nearest, _), _, _ = ranges = [(float(low), float(high)) for low, high in region]
-        except (TypeError, ValueError):
-            nearest, ranges = 0.0, []
-        if not (nearest > 0 and all(0 <= high - low < math.inf for low, high in ranges)):
-            raise LearnkitError(
-                f"Region {name!r} is {region!r:.80}. Give ranges of x (above 0), y and the trailer's angle, "
-                f"as in {REGIONS['in line']}."
-            )
+    if not isinstance(regions, Mapping) or not all(map(_is_region, regions.values())):
+        raise LearnkitError(
+            f"regions is {regions!r:.200}. Map each name to ranges of x (above 0), y and the trailer's angle, "
+            f"as in {{'in line': {REGIONS['in line']}}}."
+        )
     return reward_problem(space, aim_at_the_dock, evaluate, _draw, regions)
+
+
+def _is_region(region: Any) -> bool:
+    try:
+        x, y, trailer = [(float(low), float(high)) for low, high in region]
+    except (TypeError, ValueError):
+        return False
+    return x[0] > 0 and all(0 <= high - low < math.inf for low, high in (x, y, trailer))
 
 
 def aim_at_the_dock(state: State) -> tuple[float]:
@@ -71,14 +74,13 @@ def evaluate(policy: Policy, start: State) -> Outcome:
     return play(policy, _reverse(start), limit=_STEPS)
 
 
-def _reverse(start: State) -> World:
+def _reverse(start: State) -> Simulation:
     x, y, trailer, hitch = start
     for _ in range(_STEPS):
-        (steer,) = yield (x, y, trailer, hitch), -_STEP_COST, False
-        steer = max(-_FULL_LOCK, min(_FULL_LOCK, steer))
+        steer = _steering((yield (x, y, trailer, hitch), -_STEP_COST, False))
         cab_travel = _STRIDE * math.cos(steer)
         travel = cab_travel * math.cos(hitch)
-        if travel * math.cos(trailer) >= x:
+        if travel * math.cos(trailer) >= x:  # the trailer meets the wall during this step
             x, y = 0.0, y - x * math.tan(trailer)
             break
         x, y = x - travel * math.cos(trailer), y - travel * math.sin(trailer)
@@ -87,6 +89,16 @@ def _reverse(start: State) -> World:
         trailer = math.remainder(trailer + turn, math.tau)
     miss = math.hypot(x, y) + _METRES_PER_RADIAN * abs(trailer)
     yield (x, y, trailer, hitch), -_STEP_COST - math.log1p(miss), True
+
+
+def _steering(action: Any) -> float:
+    try:
+        (angle,) = action
+        if not math.isnan(angle):
+            return max(-_FULL_LOCK, min(_FULL_LOCK, angle))
+    except (TypeError, ValueError):
+        pass
+    raise wrong_action(action, "one steering angle in a tuple, such as (0.1,)")
 
 
 def _draw(region: Region, rng: random.Random) -> State:

@@ -11,9 +11,7 @@ import numpy as np
 
 from learnkit.checks import check_count
 from learnkit.errors import LearnkitError
-from learnkit.spaces._signals import as_actions, as_names, as_numbers
-
-__all__ = ["Classifier", "Classifiers"]
+from learnkit.spaces.signals import as_actions, as_names, as_numbers
 
 _SAMPLED_RULES = 8
 _SAMPLED_CONDITIONS = 3
@@ -46,6 +44,7 @@ class ClassifierList:
         return self.space.actions[0 if rule is None else rule.action]
 
     def winner(self, message: int) -> Classifier | None:
+        """The first rule that matches."""
         for rule in self.rules:
             if message & rule.mask == rule.bits:
                 return rule
@@ -67,7 +66,9 @@ class Classifiers:
     cuts: tuple[tuple[float, ...] | None, ...]
     actions: tuple[Any, ...]
     max_rules: int
-    _tests: tuple[tuple[int, float, int], ...] = attrs.field(eq=False, repr=False)
+    _tests: tuple[tuple[int, float, int], ...] = attrs.field(
+        eq=False, repr=False
+    )  # an input's position, a cut, its bit
 
     def __init__(
         self,
@@ -94,7 +95,7 @@ class Classifiers:
         return len(self._tests)
 
     def read(self, observation: Any) -> int:
-        """The message for an observation; the first bit is the least significant."""
+        """The message for an observation: its bits as one integer, the first the least significant."""
         values = as_numbers(observation, self.inputs)
         return sum([bit for position, cut, bit in self._tests if values[position] > cut])
 
@@ -102,7 +103,8 @@ class Classifiers:
         """The hypothesis with these rules, less those that an earlier rule hides and those past `max_rules`."""
         kept: list[Classifier] = []
         for rule in rules:
-            if not any(mask & rule.mask == mask and rule.bits & mask == bits for mask, bits, _ in kept):
+            hidden = any(mask & rule.mask == mask and rule.bits & mask == bits for mask, bits, _ in kept)
+            if not hidden:
                 kept.append(rule)
         return ClassifierList(self, tuple(kept[: self.max_rules]))
 
@@ -116,7 +118,7 @@ class Classifiers:
         return self.policy(self._random_rule(rng) for _ in range(rng.integers(1, _SAMPLED_RULES + 1)))
 
     def mutate(self, hypothesis: ClassifierList, rng: np.random.Generator) -> ClassifierList:
-        """Insert, delete, change or specialize one rule."""
+        """Insert a rule (25%), delete one (15%), change one (40%), or put an exception before one (20%)."""
         rules = list(hypothesis.rules)
         move = rng.random()
         if move < 0.25 or not rules:
@@ -126,7 +128,7 @@ class Classifiers:
         if move < 0.4:
             del rules[place]
         elif move < 0.8:
-            rules[place] = self.vary(rules[place], rng)
+            rules[place] = self._varied(rules[place], rng)
         else:
             rules.insert(place, self._exception(rules[place], rng))
         return self.policy(rules)
@@ -136,18 +138,6 @@ class Classifiers:
         start, stop = sorted(rng.integers(len(a.rules) + 1, size=2))
         first, last = sorted(rng.integers(len(b.rules) + 1, size=2))
         return self.policy(a.rules[:start] + b.rules[first:last] + a.rules[stop:])
-
-    def vary(self, rule: Classifier, rng: np.random.Generator) -> Classifier:
-        """The rule with another action, or with one condition added, dropped or reversed."""
-        mask, bits, action = rule
-        if rng.random() < 0.2:
-            return Classifier(mask, bits, self._other_action(action, rng))
-        bit = 1 << int(rng.integers(self.width))
-        if not mask & bit:
-            return Classifier(mask | bit, bits | bit * int(rng.integers(2)), action)
-        if rng.random() < 0.7:
-            return Classifier(mask & ~bit, bits & ~bit, action)
-        return Classifier(mask, bits ^ bit, action)
 
     def parts(self, hypothesis: ClassifierList) -> list[str]:
         return list(dict.fromkeys(map(self._sentence, hypothesis.rules)))
@@ -183,8 +173,21 @@ class Classifiers:
         bits = sum(bit for bit in chosen if rng.random() < 0.5)
         return Classifier(sum(chosen), bits, int(rng.integers(len(self.actions))))
 
+    def _varied(self, rule: Classifier, rng: np.random.Generator) -> Classifier:
+        """The rule with another action, or with one condition added, dropped or reversed."""
+        mask, bits, action = rule
+        if rng.random() < 0.2:
+            return Classifier(mask, bits, self._other_action(action, rng))
+        bit = 1 << int(rng.integers(self.width))
+        if not mask & bit:
+            return Classifier(mask | bit, bits | bit * int(rng.integers(2)), action)
+        if rng.random() < 0.7:
+            return Classifier(mask & ~bit, bits & ~bit, action)
+        return Classifier(mask, bits ^ bit, action)
+
     def _exception(self, rule: Classifier, rng: np.random.Generator) -> Classifier:
-        bit = 1 << int(rng.integers(self.width)) & ~rule.mask
+        """The rule with another action, and with one more condition unless it already tests the bit drawn."""
+        bit = (1 << int(rng.integers(self.width))) & ~rule.mask
         return Classifier(rule.mask | bit, rule.bits | bit * int(rng.integers(2)), self._other_action(rule.action, rng))
 
     def _other_action(self, action: int, rng: np.random.Generator) -> int:
@@ -217,9 +220,9 @@ class Classifiers:
             above, below = [cut for cut, on in tested if on], [cut for cut, on in tested if not on]
             plain = self.cuts[position] is None
             if above:
-                words.append(name if plain else f"{name} > {max(above):g}")
+                words.append(name if plain else f"{name} > {max(above):.15g}")
             if below:
-                words.append(f"not {name}" if plain else f"{name} <= {min(below):g}")
+                words.append(f"not {name}" if plain else f"{name} <= {min(below):.15g}")
         action = self.actions[rule.action]
         return f"if {' and '.join(words)} then {action}" if words else f"otherwise {action}"
 

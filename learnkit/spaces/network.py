@@ -11,13 +11,12 @@ import numpy as np
 
 from learnkit.checks import check_count
 from learnkit.errors import LearnkitError
-from learnkit.spaces._signals import as_actions, as_names, as_numbers
-
-__all__ = ["Network"]
+from learnkit.spaces.signals import as_actions, as_names, as_numbers
 
 Range = tuple[float, float]
 
-_WEIGHT_PER_COORDINATE = 4.0
+_WEIGHT_PER_COORDINATE = 4.0  # searches take a coordinate's useful range to be about 1
+_LEAST_STEP = 0.03  # of a mutation; the most is 1
 _DESCRIBED_WEIGHTS = 120
 
 
@@ -68,6 +67,7 @@ class Network:
 
     `inputs` is their number, their names, or a mapping from each name to its usual range, which is scaled to -1..1.
     `actions` is a number or a list of actions to choose among, or a mapping from each real action's name to its range.
+    The inputs' ranges are kept as `scales`, and those of real actions as `ranges`, which is empty for a choice.
     """
 
     inputs: tuple[str, ...]
@@ -86,13 +86,10 @@ class Network:
     ) -> None:
         names = as_names(inputs, "Network")
         scales = _ranges(inputs) if isinstance(inputs, Mapping) else ((-1.0, 1.0),) * len(names)
-        low, high = np.array(scales).T
-        scaling = np.diag([*2 / (high - low), 1.0])
-        scaling[:-1, -1] = (low + high) / (low - high)
         ranges = _ranges(actions) if isinstance(actions, Mapping) else ()
         labels = tuple(actions) if isinstance(actions, Mapping) and ranges else as_actions(actions, "Network")
         check_count("Network: hidden", hidden, least=0)
-        self.__attrs_init__(names, scales, labels, ranges, hidden, scaling)
+        self.__attrs_init__(names, scales, labels, ranges, hidden, _scaling(scales))
 
     @property
     def size(self) -> int:
@@ -131,7 +128,7 @@ class Network:
         return NetworkPolicy(self, rng.normal(0, 1 / math.sqrt(len(self.inputs) + 1), self.size))
 
     def mutate(self, hypothesis: NetworkPolicy, rng: np.random.Generator) -> NetworkPolicy:
-        step = math.exp(rng.uniform(math.log(0.03), 0.0))
+        step = math.exp(rng.uniform(math.log(_LEAST_STEP), 0.0))
         return NetworkPolicy(self, hypothesis.weights + rng.normal(0, step, self.size))
 
     def coordinates(self, hypothesis: NetworkPolicy) -> np.ndarray:
@@ -200,6 +197,15 @@ def _ranges(named: Mapping[str, Any]) -> tuple[Range, ...]:
     return tuple(found)
 
 
+def _scaling(scales: Sequence[Range]) -> np.ndarray:
+    """The matrix that maps the inputs, followed by a 1, from their usual ranges to -1..1."""
+    low, high = np.array(scales).T
+    matrix = np.diag([*2 / (high - low), 1.0])
+    matrix[:-1, -1] = (low + high) / (low - high)
+    return matrix
+
+
 def _sum(weights: Any, names: Sequence[str]) -> str:
+    """A weighted sum as text; the constant's name is empty."""
     terms = [f"{weight:.3g} {name}".strip() for weight, name in zip(weights, names, strict=True) if weight]
     return " + ".join(terms).replace("+ -", "- ") or "0"

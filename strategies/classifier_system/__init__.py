@@ -13,7 +13,7 @@ import learnkit as lk
 from learnkit.credit import Episode, ProfitSharing
 from learnkit.spaces import Classifiers
 
-from .._episodes import Feedback, method_factory, payoffs, require_space, train, within
+from ..episodes import Feedback, method_factory, payoffs, require_space, train, within
 from .condense import condense
 from .pool import Member, Pool
 

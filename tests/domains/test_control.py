@@ -64,7 +64,13 @@ def test_a_domain_repeats_and_reaches_a_worker(domain):
     [
         (lambda: multiplexer.problem(7), "6, 11, 20"),
         (lambda: corridor.problem([2]), "at least 4"),
-        (lambda: pole.problem([0]), "above 0"),
+        (lambda: multiplexer.problem(6.0), "whole number"),
+        (lambda: corridor.evaluate(lambda _: 1, ("key", "coin")), "'leave' or 'take'"),
+        (lambda: pole.evaluate(lambda _: 1, (1.0, (0, 0, 0, 0))), "'left' or 'right'"),
+        (lambda: truck.evaluate(lambda _: 0.1, (50, 0, 0, 0)), "in a tuple"),
+        (lambda: truck.evaluate(lambda _: (math.nan,), (50, 0, 0, 0)), "steering angle"),
+        (lambda: truck.problem(["in line"]), "Map each name"),
+        (lambda: pole.problem(0), "above 0"),
         (lambda: pole.problem([]), "no subdomains"),
         (lambda: truck.problem({"behind": ((-5, 5), (0, 1), (0, 1))}), "behind"),
     ],
@@ -103,3 +109,7 @@ class TestGymnasium:
     def test_an_unknown_environment_is_named(self):
         with pytest.raises(lk.LearnkitError, match="CartPol"):
             gym.problem("CartPol-v1")
+
+    def test_a_function_must_return_its_environment(self):
+        with pytest.raises(lk.LearnkitError, match="gave None"):
+            gym.problem(lambda: None)

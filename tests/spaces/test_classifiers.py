@@ -43,6 +43,14 @@ def test_cut_points_make_bits_and_print_as_intervals():
     assert policy([1.5, 1]) == "left"
 
 
+def test_close_cut_points_stay_apart_in_words():
+    space = Classifiers({"price": [1000000.25, 1000000.5]})
+    assert space.parts(space.decode(["#1 -> 1", "1# -> 1"])) == [
+        "if price > 1000000.5 then 1",
+        "if price > 1000000.25 then 1",
+    ]
+
+
 def test_neighbours_are_inherited_together_more_often_than_distant_rules():
     space, rng = Classifiers(4), np.random.default_rng(0)
     donor = space.decode([f"{number:04b} -> 1" for number in range(8)])
@@ -79,6 +87,9 @@ def test_a_list_survives_saving_and_pickling(tmp_path):
         (lambda: SPACE.decode("1### -> go"), "list of rules"),
         (lambda: SPACE.read((1, 0)), "2 values"),
         (lambda: SPACE.read({"a": 1}), "lacks b, c, d"),
+        (lambda: SPACE.read((1, 0, np.nan, 0)), "finite number"),
+        (lambda: SPACE.read([1, 0, "1", None]), "finite number"),
+        (lambda: Classifiers({"a", "b"}), "a set has no order"),
         (lambda: Classifiers(0), "at least 1"),
         (lambda: Classifiers(3, [1, "1"]), "print differently"),
         (lambda: Classifiers({"angle": []}), "cut points"),

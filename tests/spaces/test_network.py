@@ -61,6 +61,7 @@ def test_weights_survive_saving_and_pickling(tmp_path):
         (lambda: STEERING.decode([1, 2]), "11 finite weights"),
         (lambda: STEERING.decode([math.nan] * 11), "finite"),
         (lambda: Network({"x": (1, 1)}), "finite range"),
+        (lambda: STEERING.decode([1] * 11)([math.nan, 0]), "finite number"),
         (lambda: Network(2, hidden=-1), "hidden"),
     ],
 )

@@ -2,7 +2,7 @@
 
 import functools
 import random
-from collections.abc import Callable, Generator, Mapping
+from collections.abc import Callable, Generator, Iterable, Mapping
 from typing import Any
 
 from learnkit.credit.temporal import Episode
@@ -11,22 +11,22 @@ from learnkit.errors import LearnkitError
 
 Policy = Callable[[Any], Any]
 
-World = Generator[tuple[Any, float, bool], Any, Any]
+Simulation = Generator[tuple[Any, float, bool], Any, Any]
 """Yields the observation, the reward and whether the episode has ended, and is sent each action.
 To cut an episode short, it returns the last observation and reward."""
 
 
-def play(policy: Policy, world: World, limit: int) -> Outcome:
+def play(policy: Policy, simulation: Simulation, limit: int) -> Outcome:
     """The total reward, with the episode as its trace. It is truncated after `limit` decisions."""
     states, actions, rewards = [], [], []
-    state, _, over = next(world)
+    state, _, over = next(simulation)
     cut = False
     while not (over or cut):
         action = policy(state)
         states.append(state)
         actions.append(action)
         try:
-            state, reward, over = world.send(action)
+            state, reward, over = simulation.send(action)
             cut = len(states) == limit
         except StopIteration as stop:
             (state, reward), cut = stop.value, True
@@ -53,6 +53,15 @@ def reward_problem(
         maximize=True,
         normalization="difference",
     )
+
+
+def listed(lengths: Any) -> list[Any]:
+    """Several lengths, or just one."""
+    return list(lengths) if isinstance(lengths, Iterable) and not isinstance(lengths, str) else [lengths]
+
+
+def wrong_action(action: Any, expected: str) -> LearnkitError:
+    return LearnkitError(f"The policy's action is {action!r:.60}, expected {expected}. Give its space those actions.")
 
 
 def spaces_by_strategy(rules: Any, network: Any) -> dict[str, Any]:
