@@ -9,6 +9,7 @@ from learnkit.comparison import Comparison, compare, wording
 from learnkit.errors import LearnkitError
 from learnkit.evaluation import NORMALIZATIONS
 from learnkit.formats.tables import write_table
+from learnkit.phrases import printable
 
 _SETTINGS = (
     *("baseline", "candidates", "case", "hypothesis", "measure", "subdomain", "pattern", "rules", "attributes"),
@@ -80,7 +81,7 @@ def run(args: argparse.Namespace) -> int:
         options.show(args, comparison)
     if args.json:  # the JSON has no place for what was left out, or for advice
         remarks = [line for one in comparison.candidates.values() for line in (one.reason, *one.remarks)]
-        print(*map(wording.printable, (*remarks, *wording.notes(comparison))), sep="\n", file=sys.stderr)
+        print(*map(printable, (*remarks, *wording.notes(comparison))), sep="\n", file=sys.stderr)
     return 1 if comparison.accepted is None else 0
 
 

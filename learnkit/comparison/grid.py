@@ -7,10 +7,11 @@ import numpy as np
 
 from learnkit.comparison.pool import Pool
 from learnkit.errors import LearnkitError
+from learnkit.formats.names import match_name
 from learnkit.formats.results import State
 from learnkit.formats.results.runs import Factor
 from learnkit.formats.results.units import parse_unit
-from learnkit.formats.tables.table import listing, match_name
+from learnkit.phrases import counted, listing
 
 MAX_CELLS = 50_000_000
 MAX_SUBDOMAINS = 1000
@@ -96,10 +97,10 @@ def build_grid(pool: Pool, subdomains: Factor, hypotheses: Sequence[str], scorin
     notes = _score(runs, scoring, {one.cutoff for one in pool.runs if one.cutoff is not None})
     values, states, repeated, gaps = _average(runs, runs.hypotheses * rows.size + cases, shape)
     if gaps:
-        notes.append(f"{_count(gaps, 'repetition')} had no value; the others of the same case were averaged.")
+        notes.append(f"{counted(gaps, 'repetition')} had no value; the others of the same case were averaged.")
     if scoring.floor is not None and (low := values < scoring.floor).any():
         values[low] = scoring.floor
-        notes.append(f"Raised {_count(low.sum(), 'result')} to the floor of {scoring.floor:g}.")
+        notes.append(f"Raised {counted(low.sum(), 'result')} to the floor of {scoring.floor:g}.")
     return Grid(
         hypotheses=hypotheses,
         cases=pool.cases.take(rows),
@@ -115,10 +116,6 @@ def build_grid(pool: Pool, subdomains: Factor, hypotheses: Sequence[str], scorin
         repeated=repeated,
         notes=notes,
     )
-
-
-def _count(number: int, thing: str) -> str:
-    return f"{number:,} {thing}{'s' * (int(number) != 1)}"
 
 
 def _gather(pool: Pool, hypotheses: Sequence[str]) -> _Runs:
@@ -193,7 +190,7 @@ def _score(runs: _Runs, scoring: Scoring, stated_cutoffs: set[float]) -> list[st
     if score is None or not failed.any():
         return []
     runs.values[failed], runs.states[failed] = score, State.OK
-    return [f"Scored {_count(failed.sum(), 'run')} that failed or timed out at the {name} of {score:g}."]
+    return [f"Scored {counted(failed.sum(), 'run')} that failed or timed out at the {name} of {score:g}."]
 
 
 def _average(runs: _Runs, cells: np.ndarray, shape: tuple[int, int]) -> tuple[np.ndarray, np.ndarray, bool, int]:

@@ -14,7 +14,7 @@ from learnkit.evaluation.gate import fewest_cases
 from learnkit.evaluation.trial import judge
 from learnkit.formats.results import State
 from learnkit.formats.results.units import parse_unit
-from learnkit.formats.tables.table import listing
+from learnkit.phrases import listing
 
 Kind = Literal["better everywhere", "better somewhere", "trade-off", "worse", "undecided"]
 _OUTLIER = 3.0  # times the next largest gain

@@ -10,8 +10,9 @@ from learnkit.comparison.pairs import candidate_gains
 from learnkit.comparison.pool import Pool
 from learnkit.evaluation import Gate, Verdict, pwin
 from learnkit.evaluation.gate import fewest_cases
+from learnkit.formats.names import fold
 from learnkit.formats.results.tabular import REPETITION_COLUMNS
-from learnkit.formats.tables.table import fold, listing
+from learnkit.phrases import listing
 
 _SOUNDS_LIKE_A_SCORE = re.compile(r"score|accura|throughput|reward|speed|profit|precision|recall|auc|f1|solved", re.I)
 _MACHINE = ("cpu", "goos", "goarch", "procs", "pkg")

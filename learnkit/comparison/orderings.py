@@ -9,7 +9,7 @@ import numpy as np
 from learnkit.comparison.grid import Grid
 from learnkit.comparison.pairs import gains
 from learnkit.errors import LearnkitError
-from learnkit.formats.tables.table import listing
+from learnkit.phrases import listing
 
 # 1 - 1/S orders as the harmonic mean of S does, and ln S as its geometric mean.
 _METHODS = {"ratio": "ratio", "symmetric": "symmetric", "harmonic": "harmonic", "geometric": "log"}

@@ -8,10 +8,11 @@ import attrs
 import numpy as np
 
 from learnkit.errors import LearnkitError
+from learnkit.formats.names import fold, match_name
 from learnkit.formats.results import Runs, Series
 from learnkit.formats.results.runs import Factor
 from learnkit.formats.tables import read_table
-from learnkit.formats.tables.table import fold, match_name, offer
+from learnkit.phrases import offer
 
 
 class Pool:

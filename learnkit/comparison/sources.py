@@ -8,10 +8,11 @@ from typing import Any
 import attrs
 
 from learnkit.errors import LearnkitError
+from learnkit.formats.names import match_name
 from learnkit.formats.results import Layout, Runs, read_data, read_results
 from learnkit.formats.results.runs import match_hypothesis
 from learnkit.formats.results.units import split_heading
-from learnkit.formats.tables.table import listing, match_name, offer
+from learnkit.phrases import listing, offer
 
 
 def read_sources(results: Sequence[Any], layout: Layout, *, needs_baseline: bool) -> tuple[list[Runs], list[str]]:

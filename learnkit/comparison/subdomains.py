@@ -10,10 +10,10 @@ import numpy as np
 
 from learnkit.comparison.pool import Pool
 from learnkit.errors import LearnkitError
+from learnkit.formats.names import match_name
 from learnkit.formats.results.runs import Factor
 from learnkit.formats.results.units import parse_unit
 from learnkit.formats.tables.numbers import MISSING, BadNumber, parse_numbers
-from learnkit.formats.tables.table import match_name
 
 UNPLACED = "(other)"
 _OPERATORS: dict[str, Callable[[Any, Any], bool]] = {

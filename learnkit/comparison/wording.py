@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from learnkit.comparison.orderings import Ordering, disagreements
+from learnkit.phrases import printable
 from learnkit.report.text import table, verdict_rows
 
 if TYPE_CHECKING:
@@ -72,11 +73,6 @@ def ordering_rows(orderings: Sequence[Ordering]) -> list[list[str]]:
 
 def _alignment(rows: Sequence[Sequence[str]]) -> str:
     return "<" + ">" * (len(rows[0]) - 2) + "<"
-
-
-def printable(line: str) -> str:
-    """Control characters in users' names are shown escaped, and not sent to the terminal."""
-    return line if line.isprintable() else "".join(c if c.isprintable() else repr(c)[1:-1] for c in line)
 
 
 def as_text(comparison: Comparison) -> str:

@@ -8,7 +8,7 @@ import attrs
 import numpy as np
 
 from learnkit.errors import LearnkitError
-from learnkit.formats._rows import Row, Rows, whole
+from learnkit.formats.rows import Row, Rows, whole
 
 _MAX_CAPACITY = 10**15
 

@@ -9,7 +9,7 @@ import attrs
 import numpy as np
 
 from learnkit.errors import LearnkitError
-from learnkit.formats._rows import Row, Rows, whole
+from learnkit.formats.rows import Row, Rows, whole
 from learnkit.formats.tables import read_table
 
 _MAX_TIME = 10**10

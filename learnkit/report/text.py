@@ -6,6 +6,8 @@ import textwrap
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
+from learnkit.phrases import printable
+
 if TYPE_CHECKING:
     from learnkit.engine.result import Result
     from learnkit.evaluation import SubdomainVerdict, Verdict
@@ -13,7 +15,7 @@ if TYPE_CHECKING:
 
 def table(rows: Sequence[Sequence[str]], align: str) -> str:
     """Columns lined up; `align` has a `<` or `>` for each. Control characters in users' names are shown escaped."""
-    cells = [[cell if cell.isprintable() else repr(cell)[1:-1] for cell in row] for row in rows]
+    cells = [[printable(cell) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     lines = (
         "  ".join(f"{cell:{side}{width}}" for cell, side, width in zip(row, align, widths, strict=True))

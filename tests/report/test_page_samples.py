@@ -12,7 +12,7 @@ import pytest
 
 import learnkit as lk
 from learnkit import credit
-from learnkit.credit.experiment import run_experiment
+from learnkit.credit import run_experiment
 from learnkit.domains import jobshop, proofs
 from learnkit.domains.tables.concept import learn_concept
 from learnkit.domains.tables.labelled import labelled

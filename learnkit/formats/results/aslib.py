@@ -7,11 +7,12 @@ import attrs
 import numpy as np
 
 from learnkit.errors import LearnkitError
+from learnkit.formats.names import match_name
 from learnkit.formats.results.runs import Factor, Layout, Runs, Series, State
 from learnkit.formats.results.tabular import table_runs
 from learnkit.formats.tables import Table
-from learnkit.formats.tables.table import listing, match_name
 from learnkit.formats.text import read_text
+from learnkit.phrases import listing
 
 RUNS_FILE, DESCRIPTION_FILE = "algorithm_runs.arff", "description.txt"
 _FIXED = ("instance_id", "repetition", "algorithm", "runstatus")

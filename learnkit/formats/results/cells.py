@@ -8,10 +8,11 @@ import attrs
 import numpy as np
 
 from learnkit.errors import LearnkitError
+from learnkit.formats.names import fold
 from learnkit.formats.results.runs import Factor, State
 from learnkit.formats.tables import Table
 from learnkit.formats.tables.numbers import MISSING
-from learnkit.formats.tables.table import fold, listing
+from learnkit.phrases import listing
 
 _NUMBER = r"[-+−]?[.,]?\d(?:[\d.,'’\s]*\d)?\.?(?:[eE][-+]?\d+)?(?:\s?%)?"
 _QUANTITY = re.compile(rf"([$€£]?)\s*({_NUMBER})\s*((?:[^\W\d]|[$€£])(?:[^\W\d]|[/ ])*?)?\s*(?:(?:±|\+/?-).*)?")

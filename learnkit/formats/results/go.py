@@ -10,7 +10,7 @@ import attrs
 from learnkit.formats.results.records import Output, Record, name_parts
 from learnkit.formats.results.runs import State
 from learnkit.formats.results.units import parse_unit
-from learnkit.formats.tables.table import listing
+from learnkit.phrases import listing
 
 _NAME = r"Benchmark(?![a-z])\S*+"
 _FIGURES = r"\d++((?:[ \t]++(?:[-+]?[\d.]++(?:[eE][-+]?\d+)?|NaN|[-+]Inf)[ \t]++[^\s\d]\S*+)++)"

@@ -7,7 +7,7 @@ from typing import Any
 from learnkit.formats.results.records import Output, Record, name_parts
 from learnkit.formats.results.runs import State
 from learnkit.formats.tables import Table
-from learnkit.formats.tables.table import listing
+from learnkit.phrases import listing
 
 _TIMES = ("real_time", "cpu_time")
 _RATES = {"bytes_per_second": "B/s", "items_per_second": "items/s"}

@@ -7,8 +7,9 @@ import attrs
 import numpy as np
 
 from learnkit.errors import LearnkitError
+from learnkit.formats.names import match_name
 from learnkit.formats.results.runs import Factor, Layout, Runs, State, column_naming, split_series
-from learnkit.formats.tables.table import listing, match_name, offer
+from learnkit.phrases import listing, offer
 
 
 @attrs.frozen(kw_only=True)

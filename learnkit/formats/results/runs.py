@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 import attrs
 import numpy as np
 
-from learnkit.formats.tables.table import match_name
+from learnkit.formats.names import match_name
 
 
 class State(enum.IntEnum):

@@ -6,11 +6,12 @@ import attrs
 import numpy as np
 
 from learnkit.errors import LearnkitError
+from learnkit.formats.names import fold, match_name
 from learnkit.formats.results.cells import holds_results, read_statuses, read_values
 from learnkit.formats.results.runs import Factor, Layout, Runs, Series, column_naming, split_series
 from learnkit.formats.results.units import split_heading
 from learnkit.formats.tables import Table
-from learnkit.formats.tables.table import fold, listing, match_name, offer
+from learnkit.phrases import listing, offer
 
 CASE_COLUMNS = (
     *("case", "instance", "instance id", "test case", "benchmark", "problem", "test", "workload", "dataset", "task"),

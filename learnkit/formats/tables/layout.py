@@ -7,7 +7,8 @@ import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 
 from learnkit.errors import LearnkitError
-from learnkit.formats.tables.table import Table, listing
+from learnkit.formats.tables.table import Table
+from learnkit.phrases import listing
 
 Row = tuple[int, list[str]]  # a line number and its cells
 Block = tuple[Sequence[int], list[list[str]]]  # the line numbers of some rows, and their cells

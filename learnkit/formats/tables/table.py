@@ -1,16 +1,15 @@
 """A table of text that remembers where each row came from."""
 
-import difflib
 import functools
-import re
-import unicodedata
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 import attrs
 import numpy as np
 
 from learnkit.errors import LearnkitError
+from learnkit.formats.names import fold, match_name  # noqa: F401
 from learnkit.formats.tables.numbers import BadNumber, decimal_mark, parse_numbers
+from learnkit.phrases import listing, offer  # noqa: F401
 
 _SAMPLE_ROWS = 1000
 
@@ -75,29 +74,3 @@ class Table:
     def _decimal_mark(self) -> str | None:
         cells = (cell for column in self.columns.values() for cell in column[:_SAMPLE_ROWS])
         return decimal_mark("\n".join(cells)) or self.decimal
-
-
-def fold(name: str) -> str:
-    """A name without what people vary when they type it again."""
-    return re.sub(r"[\s_-]+", "", unicodedata.normalize("NFKC", name).casefold())
-
-
-def match_name(wanted: str, names: Iterable[str]) -> str | None:
-    """The name itself, else the only one that differs from it in nothing but letter case and spacing."""
-    names = list(names)
-    if wanted in names:
-        return wanted
-    alike = [name for name in names if fold(name) == fold(wanted)]
-    return alike[0] if len(alike) == 1 else None
-
-
-def listing(names: Iterable[str], most: int = 8) -> str:
-    names = list(names)
-    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
-
-
-def offer(wanted: str, names: Iterable[str]) -> str:
-    """The end of a message about a name that was not found."""
-    names = list(names)
-    close = difflib.get_close_matches(wanted, names[:1000], n=1)
-    return (f'Did you mean "{close[0]}"? ' if close else "") + f"Choose from: {listing(names, 20)}."

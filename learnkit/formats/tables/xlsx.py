@@ -8,8 +8,9 @@ from typing import Any
 
 from learnkit.errors import LearnkitError, import_extra
 from learnkit.formats.tables.layout import Row, build_table
-from learnkit.formats.tables.table import Table, listing
+from learnkit.formats.tables.table import Table
 from learnkit.formats.text import MAX_BYTES
+from learnkit.phrases import listing
 
 _ZIP, _OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 

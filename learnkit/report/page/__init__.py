@@ -6,8 +6,7 @@ from importlib import resources
 from typing import Any
 
 from learnkit.comparison import Comparison
-from learnkit.credit.experiment import Experiment
-from learnkit.credit.parts import StructuralCredit
+from learnkit.credit import Experiment, StructuralCredit
 from learnkit.domains.tables.concept import Concept
 from learnkit.engine.result import Result
 from learnkit.errors import LearnkitError

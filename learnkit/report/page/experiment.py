@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 
-from learnkit.credit.experiment import Experiment
+from learnkit.credit import Experiment
 from learnkit.credit.experiment.results import Findings, Score
 from learnkit.report.page import charts, verdicts
 from learnkit.report.page.axes import Axis, linear, logarithmic, percent

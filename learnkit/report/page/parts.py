@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from statistics import fmean
 from typing import Any
 
-from learnkit.credit.parts import StructuralCredit
+from learnkit.credit import StructuralCredit
 from learnkit.report.page import charts
 from learnkit.report.page.axes import Axis, linear
 from learnkit.report.page.blocks import Page, Section, Shaded, code, facts, folded, small, table
