@@ -8,8 +8,8 @@ from typing import Any, Self
 import numpy as np
 
 from learnkit.checks import check_number
-from learnkit.domains.tables.labelled import declared, floats, rows_of
-from learnkit.domains.tables.searching import FEWEST_TO_CONFIRM, for_rules, gated, learns_one_concept, ungated
+from learnkit.domains._tables.labelled import declared, floats, rows_of
+from learnkit.domains._tables.searching import FEWEST_TO_CONFIRM, for_rules, gated, learns_one_concept, ungated
 from learnkit.engine import Problem, confirm, registry
 from learnkit.errors import LearnkitError, import_extra
 from learnkit.evaluation import Gate, Verdict

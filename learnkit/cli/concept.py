@@ -16,8 +16,8 @@ from learnkit.cli import options, userfile
 from learnkit.errors import LearnkitError
 
 if TYPE_CHECKING:
-    from learnkit.domains.tables.concept import Concept
-    from learnkit.domains.tables.labelled import Labelled
+    from learnkit.domains._tables.concept import Concept
+    from learnkit.domains._tables.labelled import Labelled
     from learnkit.formats.tables import Table
     from learnkit.spaces.rules import DecisionList, Rules
 
@@ -110,8 +110,8 @@ def _check_flags(args: argparse.Namespace) -> None:
 
 
 def _learn(args: argparse.Namespace, table: Table) -> Concept:
-    from learnkit.domains.tables.concept import learn_concept
-    from learnkit.domains.tables.labelled import labelled
+    from learnkit.domains._tables.concept import learn_concept
+    from learnkit.domains._tables.labelled import labelled
     from learnkit.formats.tables.table import listing
 
     if args.target is None:
@@ -126,7 +126,7 @@ def _learn(args: argparse.Namespace, table: Table) -> Concept:
 
 
 def _strategy(args: argparse.Namespace, data: Labelled) -> Any:
-    from learnkit.domains.tables.searching import for_rules
+    from learnkit.domains._tables.searching import for_rules
     from learnkit.engine.registry import resolve
 
     given = {name: value for name in ("simplicity", "noise", "limit") if (value := getattr(args, name)) is not None}
@@ -192,7 +192,7 @@ def _save(path: Path, concept: Concept) -> None:
 
 def _predict(args: argparse.Namespace, rules: DecisionList, table: Table) -> tuple[dict[str, Any], str]:
     """The predictions as JSON values and as text."""
-    from learnkit.domains.tables.labelled import agreement, unlabelled
+    from learnkit.domains._tables.labelled import agreement, unlabelled
     from learnkit.formats.tables import write_table
     from learnkit.report.text import table as lined_up
 

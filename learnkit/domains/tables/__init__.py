@@ -1,1 +1,0 @@
-"""Labelled tables: readable rules that predict one column from the others."""

@@ -1,0 +1,193 @@
+"""A table of text as examples: which columns are numeric, what is missing, and which spellings are one value."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import attrs
+import numpy as np
+
+from learnkit.errors import LearnkitError
+from learnkit.formats.tables import Table
+from learnkit.formats.tables.numbers import MISSING
+from learnkit.formats.tables.table import fold, listing, match_name, offer
+from learnkit.spaces.conjunctions import Interval, Within
+from learnkit.spaces.conjunctions.conditions import caseless, in_order
+from learnkit.spaces.rules import DecisionList, Rules
+
+Example = tuple[dict[str, Any], Any]
+
+ABSENT = frozenset({"", "?"})  # in a column of text, "none" and "NA" may well be values
+_FEW = 20
+
+
+@attrs.frozen(kw_only=True)
+class Labelled:
+    space: Rules
+    groups: dict[str, list[Example]]
+    lines: dict[str, list[int]]
+    positive: str | None
+    notes: list[str]
+
+
+def labelled(
+    table: Table,
+    target: str,
+    *,
+    subdomain: str | None = None,
+    positive: str | None = None,
+    nominal: Iterable[str] = (),
+    ignore: Iterable[str] = (),
+    exact_case: bool = False,
+) -> Labelled:
+    """The rows as examples by subdomain. With `positive`, any other labels become one."""
+    target, subdomain = table.name(target), subdomain and table.name(subdomain)
+    if subdomain == target:
+        raise LearnkitError(f'"{target}" cannot be both the target and the subdomain. Choose another subdomain column.')
+    reader = _Reader(table, frozenset(map(table.name, nominal)), exact_case, list(table.notes))
+    labels = reader.labels(target, positive)
+    left_out = {target, subdomain, *map(table.name, ignore)}
+    columns = {name: reader.attribute(name) for name in table.names if name not in left_out}
+    columns = {name: cells for name, cells in columns.items() if cells}
+    if not columns:
+        raise LearnkitError(" ".join([f'{table.source} has no column to predict "{target}" from.', *reader.notes]))
+    names = [name or "(missing)" for name in reader.texts(subdomain)] if subdomain else ["all"] * len(table)
+    groups: dict[str, list[Example]] = {}
+    lines: dict[str, list[int]] = {}
+    for x, label, name, line in zip(rows_of(columns), labels, names, table.lines, strict=True):
+        if label is not None:
+            groups.setdefault(name, []).append((x, label))
+            lines.setdefault(name, []).append(line)
+    space = Rules({name: declared(cells) for name, cells in columns.items()}, in_order(set(labels)))
+    chosen = positive and match_name(positive, map(str, space.labels))
+    return Labelled(space=space, groups=groups, lines=lines, positive=chosen, notes=reader.notes)
+
+
+def unlabelled(table: Table, rules: DecisionList, exact_case: bool = False) -> list[dict[str, Any]]:
+    """The rows as these rules need them. Only the columns that they test have to be there."""
+    tests: dict[str, list[Any]] = {}
+    for rule in rules.rules:
+        for condition in rule.conditions:
+            tests.setdefault(condition.attribute, []).append(condition)
+    columns = {}
+    for name, conditions in tests.items():
+        named = {value for condition in conditions for value in getattr(condition, "values", ())} - {None}
+        if any(isinstance(condition, Within) for condition in conditions) or (not named and table.is_numeric(name)):
+            columns[name] = _numbers(table, name)
+        else:
+            columns[name] = _respelled(table.column(name), named, exact_case)
+    return rows_of(columns) if columns else [{} for _ in range(len(table))]
+
+
+def agreement(
+    table: Table, target: str, predictions: Sequence[Any], positive: str | None, exact_case: bool
+) -> list[bool]:
+    """For each row that has a label, whether the prediction is that label."""
+    cells = table.column(target) if table.find(target) else [""] * len(table)
+    key = str if exact_case else caseless
+    pairs = [(key(cell), key(str(said))) for cell, said in zip(cells, predictions, strict=True) if cell not in ABSENT]
+    if positive is None:
+        return [label == said for label, said in pairs]
+    return [(fold(label) == fold(positive)) == (fold(said) == fold(positive)) for label, said in pairs]
+
+
+def _respelled(cells: Iterable[str], known: Iterable[Any], exact_case: bool) -> list[Any]:
+    """Each cell as the known value that it spells, if there is one."""
+    key = str if exact_case else caseless
+    values = in_order(known)
+    alike, exact = {key(str(value)): value for value in values}, {str(value): value for value in values}
+    return [None if cell in ABSENT else exact.get(cell, alike.get(key(cell), cell)) for cell in cells]
+
+
+def declared(cells: Iterable[Any]) -> Any:
+    """The declaration of an attribute whose values are all floats or all text, and None where missing."""
+    values = set(cells) - {None}
+    return Interval(min(values), max(values)) if isinstance(next(iter(values)), float) else in_order(values)
+
+
+def rows_of(columns: Mapping[str, Sequence[Any]]) -> list[dict[str, Any]]:
+    return [dict(zip(columns, cells, strict=True)) for cells in zip(*columns.values(), strict=True)]
+
+
+def floats(numbers: np.ndarray) -> list[float | None]:
+    return [None if number != number else number for number in numbers.tolist()]
+
+
+def _numbers(table: Table, name: str) -> list[float | None]:
+    numbers = table.numbers(name, missing=True)
+    if np.isinf(numbers).any():
+        place = table.where(int(np.isinf(numbers).argmax()))
+        raise LearnkitError(f"{place}: {name} is infinite. Give a finite number, or leave the cell empty.")
+    return floats(numbers)
+
+
+@attrs.frozen
+class _Reader:
+    table: Table
+    nominal: frozenset[str]
+    exact_case: bool
+    notes: list[str]
+
+    def labels(self, target: str, positive: str | None) -> list[Any]:
+        table, labels = self.table, self.texts(target)
+        known = in_order(set(labels) - {None})
+        if len(known) < 2:
+            found = f'only the label "{known[0]}"' if known else "no labels"
+            raise LearnkitError(f'{table.source} has {found} in "{target}". Rules need examples of at least two.')
+        if len(known) > _FEW and target not in self.nominal and (2 * len(known) > len(table) or self._measured(target)):
+            raise LearnkitError(
+                f'"{target}" has {len(known):,} different values in {len(table):,} rows, so it looks like a name or a '
+                f'measure and not a class. Group its values into classes, or insist with --nominal "{target}".'
+            )
+        if skipped := [str(line) for line, label in zip(table.lines, labels, strict=True) if label is None]:
+            self.notes.append(f'Rows without a label in "{target}" were left out: line {listing(skipped)}.')
+        if positive is None:
+            return labels
+        if (chosen := match_name(positive, known)) is None:
+            raise LearnkitError(f'"{positive}" is not a label in "{target}". {offer(positive, known)}')
+        return (
+            labels if len(known) == 2 else [label if label in (chosen, None) else f"not {chosen}" for label in labels]
+        )
+
+    def attribute(self, name: str) -> list[Any]:
+        """The column's values; none if it is of no use."""
+        table, cells = self.table, self.table.column(name)
+        spellings = set(cells) - ABSENT
+        if not spellings:
+            return self._left_out(name, "is empty")
+        if name in self.nominal:
+            return self.texts(name)
+        numeric = table.is_numeric(name) or self._mostly_numbers(spellings)
+        if len(spellings) == len(cells) > _FEW and (not numeric or fold(name) in ("id", "index", "row", "no")):
+            return self._left_out(name, "has another value in every row, like a name")
+        if not numeric:
+            return self.texts(name)
+        try:
+            return _numbers(table, name)
+        except LearnkitError as error:
+            raise LearnkitError(f'{error} If the column holds categories, add --nominal "{name}".') from None
+
+    def texts(self, name: str) -> list[Any]:
+        cells = self.table.column(name)
+        counts = Counter(cell for cell in cells if cell not in ABSENT)
+        usual: dict[str, str] = {}
+        for spelling in sorted(counts, key=lambda spelling: (-counts[spelling], spelling)):
+            usual.setdefault(spelling if self.exact_case else caseless(spelling), spelling)
+        if merged := sorted(counts.keys() - usual.values()):
+            pairs = listing([f'"{spelling}" as "{usual[caseless(spelling)]}"' for spelling in merged], 3)
+            self.notes.append(f'Letter case was ignored in "{name}", reading {pairs}; --exact-case keeps them apart.')
+        return _respelled(cells, usual.values(), self.exact_case)
+
+    def _measured(self, name: str) -> bool:
+        return self.table.is_numeric(name) and bool((self.table.numbers(name, missing=True) % 1 > 0).any())
+
+    def _left_out(self, name: str, why: str) -> list[Any]:
+        self.notes.append(f'The column "{name}" {why}, and was left out.')
+        return []
+
+    @staticmethod
+    def _mostly_numbers(spellings: set[str]) -> bool:
+        """A slip in a numeric column must be reported, and not turn every number in it into a category."""
+        given = [text for text in spellings if text.casefold() not in MISSING]
+        plain = sum(text.strip("+-").replace(".", "", 1).replace(",", "", 1).isdigit() for text in given)
+        return plain >= max(10, 0.9 * len(given))
