@@ -6,11 +6,11 @@ that the examples are drawn independently from the distribution on which the con
 
 import math
 from collections.abc import Iterable, Sequence
-from numbers import Real
 from typing import Any
 
 import attrs
 
+from learnkit.checks import check_number
 from learnkit.errors import LearnkitError
 
 __all__ = [
@@ -39,7 +39,7 @@ class OrderOfGrowth:
 
     def __truediv__(self, other: "OrderOfGrowth") -> float:
         """The unknown constant cancels in a ratio."""
-        return self.value / other.value
+        return self.value / other.value if isinstance(other, OrderOfGrowth) else NotImplemented
 
     def __str__(self) -> str:
         return f"O({self.formula}): {self.value:.4g} times an unknown constant (an order of growth, not a bound)"
@@ -47,15 +47,17 @@ class OrderOfGrowth:
 
 def finite_class_examples(size: int, error: float, risk: float = 0.05) -> int:
     """Examples that suffice for a consistent learner among `size` hypotheses: (ln size + ln(1/δ)) / ε."""
-    _check_counts(1, size=size)
-    _check_shares(error=error, risk=risk)
+    check_number("size", size, least=1)
+    check_number("error", error, above=0, below=1)
+    check_number("risk", risk, above=0, below=1)
     return math.ceil((math.log(size) - math.log(risk)) / error)
 
 
 def blumer_examples(dimension: float, error: float, risk: float = 0.05) -> int:
     """Examples that suffice for any consistent learner (Blumer, Ehrenfeucht, Haussler and Warmuth, 1989)."""
-    _check_counts(0, dimension=dimension)
-    _check_shares(error=error, risk=risk)
+    check_number("dimension", dimension, least=0)
+    check_number("error", error, above=0, below=1)
+    check_number("risk", risk, above=0, below=1)
     return math.ceil(_blumer(dimension, error, risk))
 
 
@@ -64,8 +66,9 @@ def ehrenfeucht_examples(dimension: int, error: float, risk: float = 0.01) -> fl
 
     Ehrenfeucht, Haussler, Kearns and Valiant (1989) prove it for a dimension of 2 or more, ε ≤ 1/8 and δ ≤ 1/100.
     """
-    _check_counts(2, dimension=dimension)
-    _check_shares(error=error, risk=risk)
+    check_number("dimension", dimension, least=2)
+    check_number("error", error, above=0, below=1)
+    check_number("risk", risk, above=0, below=1)
     if error > 1 / 8 or risk > 1 / 100:
         raise LearnkitError(
             f"Ehrenfeucht's bound is proved for an error of at most 0.125 and a risk of at most 0.01, "
@@ -76,14 +79,16 @@ def ehrenfeucht_examples(dimension: int, error: float, risk: float = 0.01) -> fl
 
 def sauer_labelings(dimension: int, points: int) -> int:
     """The most ways in which a class can label so many points (Sauer's lemma)."""
-    _check_counts(0, dimension=dimension, points=points)
+    check_number("dimension", dimension, least=0)
+    check_number("points", points, least=0)
     return sum(math.comb(int(points), chosen) for chosen in range(int(min(dimension, points)) + 1))
 
 
 def baum_haussler_examples(weights: int, units: int, error: float) -> int:
     """Examples that suffice for a feedforward net of threshold units that gets all but a share ε/2 of them right."""
-    _check_counts(1, weights=weights, units=units)
-    _check_shares(error=error)
+    check_number("weights", weights, least=1)
+    check_number("units", units, least=1)
+    check_number("error", error, above=0, below=1)
     if error > 1 / 8:
         raise LearnkitError(
             f"Baum and Haussler's bound is proved for an error of at most 0.125, not {error}. Lower it."
@@ -93,22 +98,27 @@ def baum_haussler_examples(weights: int, units: int, error: float) -> int:
 
 def network_dimension(weights: int, units: int) -> float:
     """An upper bound on the VC dimension of a feedforward net of threshold units: 2 W log2(e N)."""
-    _check_counts(1, weights=weights, units=units)
+    check_number("weights", weights, least=1)
+    check_number("units", units, least=1)
     return 2 * weights * math.log2(math.e * units)
 
 
 def haussler_order(weights: int, layers: int, error: float, risk: float = 0.05, slope: float = 1.0) -> OrderOfGrowth:
     """How the examples needed by a net of sigmoid units grow: linearly in its weights and in its hidden layers."""
-    _check_counts(1, weights=weights, layers=layers)
-    _check_counts(0, slope=slope)
-    _check_shares(error=error, risk=risk)
+    check_number("weights", weights, least=1)
+    check_number("layers", layers, least=1)
+    check_number("slope", slope, least=0)
+    check_number("error", error, above=0, below=1)
+    check_number("risk", risk, above=0, below=1)
     value = (weights * (layers * math.log1p(slope) - math.log(error)) - math.log(risk)) / error**2
     return OrderOfGrowth(formula="(W (L ln(1 + slope) + ln(1/ε)) + ln(1/δ)) / ε²", value=value)
 
 
 def barron_order(units: int, inputs: int, examples: int) -> OrderOfGrowth:
     """How the mean squared error of one hidden layer of sigmoid units grows: approximation plus estimation."""
-    _check_counts(1, units=units, inputs=inputs, examples=examples)
+    check_number("units", units, least=1)
+    check_number("inputs", inputs, least=1)
+    check_number("examples", examples, least=1)
     return OrderOfGrowth(
         formula="1/n + (n d / N) ln N", value=1 / units + units * inputs / examples * math.log(examples)
     )
@@ -122,16 +132,16 @@ def supported_error(
     Give the `size` of its class, its VC `dimension`, or both for the tighter bound. 1 means that the examples are too
     few to promise anything. `size=1` serves a hypothesis that was fixed before the examples were seen.
     """
-    _check_counts(0, examples=examples)
-    _check_shares(risk=risk)
+    check_number("examples", examples, least=0)
+    check_number("risk", risk, above=0, below=1)
     if size is None and dimension is None:
         raise LearnkitError("An error bound depends on the class of hypotheses. Give its size=, or its dimension=.")
     errors = [1.0]
     if size is not None:
-        _check_counts(1, size=size)
-        errors.append((math.log(size) - math.log(risk)) / max(examples, math.ulp(1.0)))
+        check_number("size", size, least=1)
+        errors.append((math.log(size) - math.log(risk)) / examples if examples else 1.0)
     if dimension is not None:
-        _check_counts(0, dimension=dimension)
+        check_number("dimension", dimension, least=0)
         errors.append(_invert_blumer(examples, dimension, risk))
     return min(errors)
 
@@ -152,7 +162,8 @@ def vc_dimension(space: Any, instances: Iterable[Any], hypotheses: Iterable[Any]
     for count, hypothesis in enumerate(_least_generalizations(space, instances) if hypotheses is None else hypotheses):
         _check_effort((count + 1) * len(instances))
         labelings.add(tuple(bool(space.covers(hypothesis, instance)) for instance in instances))
-    columns = {sum(label << row for row, label in enumerate(column)) for column in zip(*sorted(labelings), strict=True)}
+    by_instance = zip(*sorted(labelings), strict=True)
+    columns = {sum(label << row for row, label in enumerate(labels)) for labels in by_instance}
     return _largest_shattered(sorted(columns), len(labelings))
 
 
@@ -176,11 +187,12 @@ def _largest_shattered(columns: list[int], labelings: int) -> int:
     while waiting:
         depth, cells, candidates = waiting.pop()
         best = max(best, depth)
-        room = min(len(candidates), min(cell.bit_count() for cell in cells).bit_length() - 1)
-        if depth + room <= best:
+        halvings = int(math.log2(min(cell.bit_count() for cell in cells) or 1))  # that the smallest cell can bear
+        if depth + min(len(candidates), halvings) <= best:
             continue
-        _check_effort(steps := steps + len(candidates))
-        cutting = [column for column in candidates if all(0 != cell & column != cell for cell in cells)]
+        steps += len(candidates)
+        _check_effort(steps)
+        cutting = [column for column in candidates if all(cell & column not in (0, cell) for cell in cells)]
         for index, column in enumerate(cutting):
             halves = [half for cell in cells for half in (cell & column, cell & ~column)]
             waiting.append((depth + 1, halves, cutting[:index]))
@@ -205,15 +217,3 @@ def _check_effort(steps: int) -> None:
             f"This space is too large to find its VC dimension by search (over {_MOST_STEPS:,} steps). "
             "Give fewer instances for a lower bound; log2 of the number of hypotheses is an upper bound."
         )
-
-
-def _check_counts(least: int, **counts: Any) -> None:
-    for name, count in counts.items():
-        if not isinstance(count, Real) or count < least or not count < math.inf:
-            raise LearnkitError(f"{name} is {count!r}. Give a finite number of at least {least}.")
-
-
-def _check_shares(**shares: Any) -> None:
-    for name, share in shares.items():
-        if not isinstance(share, Real) or share <= 0 or not share < 1:
-            raise LearnkitError(f"{name} is {share!r}. Give a share between 0 and 1, such as 0.05 for 5%.")
