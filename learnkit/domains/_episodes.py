@@ -5,7 +5,7 @@ import random
 from collections.abc import Callable, Generator, Iterable, Mapping
 from typing import Any
 
-from learnkit.credit.temporal import Episode
+from learnkit.credit import Episode
 from learnkit.engine import Outcome, Problem
 from learnkit.errors import LearnkitError
 

@@ -68,7 +68,7 @@ class Classifiers:
     max_rules: int
     _tests: tuple[tuple[int, float, int], ...] = attrs.field(
         eq=False, repr=False
-    )  # an input's position, a cut, its bit
+    )  # input, cut and bit
 
     def __init__(
         self,

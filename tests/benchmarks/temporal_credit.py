@@ -1,7 +1,6 @@
 """Inferred credit with its defaults, against the classic methods at their best settings."""
 
-from learnkit.credit.experiment import run_experiment
-from learnkit.credit.temporal import World
+from learnkit.credit import World, run_experiment
 
 TESTBEDS = ["scope", "umbrella", "key", "disc", "lock"]
 RATES = [None, 0.002, 0.01, 0.05, 0.2]

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from learnkit.credit.temporal import (
+from learnkit.credit import (
     BucketBrigade,
     Episode,
     Inferred,
@@ -238,6 +238,12 @@ def test_credit_flows_back_along_the_chain():
         (lambda: Episode("a", [0], [0], probabilities=["high"]), "adds up to 1"),
         (lambda: Window().effects(Episode("a", ["up"], [0], probabilities=[[0.5, 0.5]])), "leave out the action"),
         (lambda: Inferred().update(Episode(np.zeros((1, 2)), [0], [0])), "continuous states"),
+        (lambda: Episode("ab", [0, 1], [0, 0], rules=[("cell", 0), ("cell", 1)]), "one rule or two"),
+        (lambda: Inferred().update((chain("A", [1]), [0.5])), "Expected a credit.Episode"),
+        (lambda: TDLambda().update(chain("A", [1], truncated=True, final_rules=[[1]])), "not hashable"),
+        (lambda: flow(TDLambda(), Episode(np.zeros((1, 2)), [0], [0])), "continuous states"),
+        (lambda: TDLambda().assign("A", np.nan), "finite"),
+        (lambda: Window({1: 0.5}), "one weight a lag"),
         (lambda: TDLambda(rate=0), "rate is 0"),
         (lambda: TDLambda(lam=2), "lam is 2"),
         (lambda: Window(0), "width"),

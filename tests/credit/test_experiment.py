@@ -9,9 +9,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from learnkit.credit import testbeds
-from learnkit.credit.experiment import run_experiment
-from learnkit.credit.temporal import LastDecision, Window, World
+from learnkit.credit import LastDecision, Window, World, run_experiment, testbeds
 from learnkit.errors import LearnkitError
 from tests.support import ROOT, run_cli
 
@@ -159,7 +157,7 @@ def test_the_example_plugs_in(cli, suffix, name):
 
 def test_a_users_own_world_gives_one_result_whatever_the_hash_seed(tmp_path):
     (tmp_path / "mine.py").write_text(
-        "from learnkit.credit.temporal import World\n"
+        "from learnkit.credit import World\n"
         "print('loading')\n"
         "step = lambda t, action: (t + 1 if t < 2 else None, len(action))\n"
         "walk = World(start=0, step=step, actions={'up', 'down', 'aside'}, noise=1)\n"

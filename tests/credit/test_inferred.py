@@ -4,9 +4,7 @@ import attrs
 import numpy as np
 import pytest
 
-from learnkit.credit import testbeds
-from learnkit.credit.experiment import run_experiment
-from learnkit.credit.temporal import Episode, Inferred
+from learnkit.credit import Episode, Inferred, run_experiment, testbeds
 from tests.benchmarks.temporal_credit import door, jitter, survival
 
 

@@ -7,8 +7,7 @@ import attrs
 import numpy as np
 import pytest
 
-from learnkit.credit import testbeds
-from learnkit.credit.temporal import Counterfactual, Episode, World
+from learnkit.credit import Counterfactual, Episode, World, testbeds
 from learnkit.errors import LearnkitError
 
 
@@ -142,10 +141,12 @@ def test_replay_averages_over_what_it_cannot_see():
         ({"step": lambda state, action: (None, np.random.default_rng().random())}, "no random"),
         ({"start": [0, 1]}, "start is"),
         ({"actions": 2}, "List one or more"),
+        ({"actions": [[0], [1]]}, "hashable values"),
+        ({"observe": "all"}, "observe must be a function"),
         ({"policy": lambda seen: 0}, "mapping from action"),
     ],
 )
 def test_a_faulty_world_is_explained(changes, message, monkeypatch):
     monkeypatch.setattr("learnkit.credit.temporal.world.MAX_STATES", 100)
     with pytest.raises(LearnkitError, match=message):
-        World(**{"start": 0, "step": lambda state, action: (None, 0)} | changes).sample(np.random.default_rng(0))
+        World(**{"start": 0, "step": lambda state, action: (None, 0)} | changes).sample(0)

@@ -1,11 +1,11 @@
 """What else could have been done at a decision. Centring an effect and bootstrapping a cut episode both need it."""
 
 from collections import OrderedDict
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from typing import Any
 
 from learnkit.checks import is_hashable
-from learnkit.credit.temporal.episode import Episode, Rules
+from learnkit.credit.temporal.episode import Episode, Rules, is_pair_with
 from learnkit.errors import LearnkitError
 
 Options = list[tuple[float, Rules]]
@@ -18,16 +18,12 @@ MAX_STATES = 50_000
 """States remembered for the rules that fired in them. They may never repeat, so the oldest make way."""
 
 
-def contexts_of(rules: Rules, action: Any) -> list[Hashable] | None:
+def contexts_of(rules: Sequence[Any], action: Any) -> list[Hashable] | None:
     """The contexts, if every rule is a pair of a context and this action."""
-    contexts = []
     for rule in rules:
-        if type(rule) is not tuple or len(rule) != 2:
+        if not is_pair_with(rule, action):
             return None
-        if rule[1] is not action and (not is_hashable(action) or rule[1] != action):
-            return None
-        contexts.append(rule[0])
-    return contexts or None
+    return [rule[0] for rule in rules] or None
 
 
 class Choices:
@@ -38,10 +34,9 @@ class Choices:
         self._by_state: OrderedDict[Hashable, Seen] = OrderedDict()
 
     def observe(self, episode: Episode) -> None:
-        require_hashable_rules(episode)
         for state, action, rules in zip(episode.states, episode.actions, episode.rules, strict=True):
             contexts = contexts_of(rules, action)
-            if contexts is None or contexts[0] is not state:
+            if contexts is None or contexts[0] is not state:  # else the context's counts are the state's
                 self._remember(state, action, rules)
             for context in contexts or ():
                 counts = self._by_context.setdefault(context, {})
@@ -69,11 +64,10 @@ class Choices:
                 f"The probabilities of step {step} leave out the action taken, {taken!r}. "
                 "Give a mapping from action to probability; a list serves only for actions 0, 1, 2..."
             )
-        return [
-            (chance, _pairs(contexts, action) if contexts else in_state.get(action, (0, ()))[1])
-            for action, chance in given.items()
-            if action != taken
-        ]
+        rivals = {action: chance for action, chance in given.items() if action != taken}
+        if contexts:
+            return [(chance, _pairs(contexts, action)) for action, chance in rivals.items()]
+        return [(chance, in_state[action][1] if action in in_state else ()) for action, chance in rivals.items()]
 
     def after(self, episode: Episode) -> Options | None:
         """What would have followed a truncated episode, or None if that cannot be told."""
@@ -85,7 +79,7 @@ class Choices:
         if seen := self._in_state(state) or self._in_contexts([state]):
             return _scaled(list(seen.values()), 1.0)
         states_are_contexts = is_hashable(last) and contexts_of(episode.rules[-1], episode.actions[-1]) == [last]
-        return [(1.0, ())] if states_are_contexts else None
+        return [(1.0, ())] if states_are_contexts else None  # then the state is new, and its rules are unvalued
 
     def _remember(self, state: Any, action: Any, rules: Rules) -> None:
         try:
@@ -107,20 +101,13 @@ class Choices:
         return {action: (count, _pairs(contexts, action)) for action, count in totals.items()}
 
 
-def require_hashable_rules(episode: Episode) -> None:
-    if not is_hashable(episode.rules):
-        rule = next(rule for rules in episode.rules for rule in rules if not is_hashable(rule))
-        raise LearnkitError(
-            f"The rule {rule!r} is not hashable. For continuous states, give the episode its rules, "
-            "such as rules=[[(cell_of(state), action)], ...]."
-        )
-
-
 def _by_frequency(seen: Seen, taken: Hashable, chance: float | None) -> Options:
     """The other actions share what the probability of the one taken leaves."""
     rest = [option for action, option in seen.items() if action != taken]
-    if chance is None:
-        chance = seen[taken][0] / sum(count for count, _ in seen.values()) if taken in seen else float(not rest)
+    if chance is None and taken in seen:
+        chance = seen[taken][0] / sum(count for count, _ in seen.values())
+    elif chance is None:
+        chance = 0.0 if rest else 1.0
     return _scaled(rest, 1 - chance) if rest else [(1 - chance, ())]
 
 

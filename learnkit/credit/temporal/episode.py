@@ -7,6 +7,7 @@ from typing import Any, Protocol
 import attrs
 import numpy as np
 
+from learnkit.checks import is_hashable
 from learnkit.errors import LearnkitError
 
 Rules = tuple[Hashable, ...]
@@ -44,8 +45,15 @@ def _fired(rules: Any) -> Rules:
     return (rules,) if isinstance(rules, str | bytes) or not isinstance(rules, Iterable) else ordered(rules)
 
 
-def _fired_by_step(rules: Iterable[Any] | None) -> Any:
-    return None if rules is None else tuple(map(_fired, _steps(rules)))
+def _optional_steps(items: Iterable[Any] | None) -> Any:
+    return None if items is None else _steps(items)
+
+
+def is_pair_with(rule: Any, action: Any) -> bool:
+    """Whether the rule has the form `(context, action)` for this action. `==` could give an array."""
+    if type(rule) is not tuple or len(rule) != 2:
+        return False
+    return rule[1] is action or (is_hashable((rule[1], action)) and rule[1] in {action})
 
 
 def _chance(given: Any) -> float | Mapping[Any, float]:
@@ -82,7 +90,7 @@ class Episode:
     states: tuple[Any, ...] = attrs.field(converter=_steps)
     actions: tuple[Any, ...] = attrs.field(converter=_steps)
     rewards: tuple[float, ...] = attrs.field(converter=finite_rewards)
-    rules: tuple[Rules, ...] = attrs.field(default=None, converter=_fired_by_step, kw_only=True)
+    rules: tuple[Rules, ...] = attrs.field(default=None, converter=_optional_steps, kw_only=True)
     probabilities: tuple[float | Mapping[Any, float], ...] | None = attrs.field(
         default=None, converter=_chances, kw_only=True
     )
@@ -98,11 +106,33 @@ class Episode:
                 raise LearnkitError(
                     f"The episode has {len(self.actions)} actions but {len(items)} {name}; give one a decision.{hint}"
                 )
-        if self.rules is None:
-            object.__setattr__(self, "rules", tuple((pair,) for pair in zip(self.states, self.actions, strict=True)))
+        object.__setattr__(self, "rules", self._fired_by_step())
 
     def __len__(self) -> int:
         return len(self.actions)
+
+    def _fired_by_step(self) -> tuple[Rules, ...]:
+        if self.rules is None:
+            return tuple((pair,) for pair in zip(self.states, self.actions, strict=True))
+        if self.rules and all(map(is_pair_with, self.rules, self.actions)):
+            raise LearnkitError(
+                f"The first step's rules are {self.rules[0]!r:.80}, which could be one rule or two. "
+                "Give each step a list, as in rules=[[(context, action)], ...]."
+            )
+        return tuple(map(_fired, self.rules))
+
+
+def require_episode(episode: Any) -> None:
+    """A method keeps its values by rule. An episode that only serves as a trace may have rules that cannot be kept."""
+    if not isinstance(episode, Episode):
+        raise LearnkitError(f"Expected a credit.Episode(states, actions, rewards), not {episode!r:.80}.")
+    if not is_hashable((episode.rules, episode.final_rules)):
+        steps = (*episode.rules, episode.final_rules or ())
+        rule = next(rule for rules in steps for rule in rules if not is_hashable(rule))
+        raise LearnkitError(
+            f"The rule {rule!r} is not hashable. For continuous states, give the episode its rules, "
+            "such as rules=[[(cell_of(state), action)], ...]."
+        )
 
 
 class TemporalMethod(Protocol):

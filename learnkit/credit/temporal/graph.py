@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from itertools import product
 from typing import TYPE_CHECKING, Any
 
-from learnkit.credit.temporal.episode import Episode
+from learnkit.credit.temporal.episode import Episode, require_episode
 from learnkit.errors import LearnkitError
 
 if TYPE_CHECKING:
@@ -24,8 +24,9 @@ def flow(method: Any, episodes: Iterable[Episode]) -> "networkx.DiGraph":
     if not hasattr(method, "value"):
         raise LearnkitError(f"A flow of credit needs a method with value(rule), which {type(method).__name__} lacks.")
     graph = networkx.DiGraph()
-    handovers: Counter[tuple[Any, Any, int]] = Counter()
-    for episode in episodes:
+    handovers: Counter[tuple[Any, Any, int]] = Counter()  # by payer, supplier and the ways the payment is split
+    for episode in [episodes] if isinstance(episodes, Episode) else episodes:
+        require_episode(episode)
         for rules, reward in zip(episode.rules, episode.rewards, strict=True):
             for rule in rules:
                 if rule not in graph:

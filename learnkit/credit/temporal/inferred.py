@@ -6,9 +6,9 @@ import attrs
 import numpy as np
 
 from learnkit.credit.temporal.choices import Choices
-from learnkit.credit.temporal.episode import Episode, Rules
-from learnkit.credit.temporal.ledger import ANYWHERE, Ledger
+from learnkit.credit.temporal.episode import Episode, Rules, require_episode
 from learnkit.credit.temporal.shrinkage import Contrasts, Prior
+from learnkit.credit.temporal.tally import ANYWHERE, Tally
 from learnkit.credit.temporal.values import bootstrapped, centred, returns
 
 EXACT_LAGS = 128
@@ -16,13 +16,13 @@ EXACT_LAGS = 128
 
 EDGES = np.concatenate([np.arange(EXACT_LAGS), EXACT_LAGS * 1.05 ** np.arange(300)]).astype(int)
 
-# The ledger's columns. After these three, each lag has two: with the episode's last reward, and without it.
+# The tally's columns. After these three, each lag has two: with the episode's last reward, and without it.
 RETURN, DURATION, ENDING, LAGS = range(4)
 
-WAGE_SAMPLE = 40
-REFIT_GROWTH = 1.2
+WAGE_SAMPLE = 40  # the rewards from which the usual pay of a step is judged
+REFIT_GROWTH = 1.2  # the model is fitted again whenever the episodes have grown by this factor
 INHERITED_FIRINGS = 10
-PAGE_CELLS = 4096
+PAGE_CELLS = 4096  # rules are valued a page at a time, which bounds the memory and the cost of one value
 
 
 @attrs.frozen(kw_only=True, eq=False)
@@ -48,7 +48,7 @@ class Inferred:
     it is slow to follow a policy that changes.
     """
 
-    _ledger: Ledger = attrs.field(init=False, factory=Ledger, repr=False)
+    _tally: Tally = attrs.field(init=False, factory=Tally, repr=False)
     _choices: Choices = attrs.field(init=False, factory=Choices, repr=False)
     _first_rewards: list[float] = attrs.field(init=False, factory=list, repr=False)
     _wage: float = attrs.field(init=False, default=0.0, repr=False)
@@ -59,13 +59,14 @@ class Inferred:
 
     def update(self, episode: Episode) -> None:
         """Learn from one episode."""
+        require_episode(episode)
         if not episode.actions:
             return
         self._choices.observe(episode)
         if len(self._first_rewards) < WAGE_SAMPLE:
             self._first_rewards += episode.rewards
             self._wage = _wage(self._first_rewards)
-        self._ledger.record(episode, _columns(bootstrapped(episode, self._choices, self._worth), self._wage))
+        self._tally.record(episode, _columns(bootstrapped(episode, self._choices, self._worth), self._wage))
         self._values.clear()
         self._episodes += 1
         if self._episodes >= self._next_fit:
@@ -74,13 +75,12 @@ class Inferred:
 
     def value(self, rule: Hashable) -> float:
         """The reward expected from the rule's firing on. A rule not yet seen gets its context's mean."""
-        row = self._ledger.rules.rows.get(rule)
+        row = self._tally.rules.rows.get(rule)
         if row is None:
-            usual = self._ledger.context_mean(rule[0], RETURN) if isinstance(rule, tuple) and len(rule) == 2 else None
-            return (self._ledger.context_mean(ANYWHERE, RETURN) or 0.0) if usual is None else usual
+            return self._usual_return(rule)
         if row not in self._values:
             page = self._page(row - row % self._page_rows)
-            usual_means, table = self._ledger.contrasts(page)
+            usual_means, table = self._tally.contrasts(page)
             values = usual_means[:, RETURN] + (self._model.effects(table) if self._model else 0.0)
             self._values.update(zip(page, values.tolist(), strict=True))
         return self._values[row]
@@ -91,6 +91,7 @@ class Inferred:
 
     def targets(self, episode: Episode) -> np.ndarray:
         """For each decision, the return that followed. Learns nothing."""
+        require_episode(episode)
         return np.array(returns(bootstrapped(episode, self._choices, self._worth)), dtype=float)
 
     def lags(self, rule: Hashable) -> dict[int | str, float]:
@@ -99,10 +100,10 @@ class Inferred:
         The keys "end" and "duration" hold its effect on the episode's last reward and through the episode's length,
         and "diffuse" what no single lag shows. Together they give the rule's value less its context's mean.
         """
-        row = self._ledger.rules.rows.get(rule)
+        row = self._tally.rules.rows.get(rule)
         if row is None or self._model is None:
             return {}
-        _, table = self._ledger.contrasts(range(row, row + 1))
+        _, table = self._tally.contrasts(range(row, row + 1))
         found = self._model.lags.shrink(table.columns(self._model.columns))[0]
         names = [_name(column) for column in self._model.columns]
         diffuse = float(self._model.effects(table)[0] - found.sum())
@@ -110,29 +111,35 @@ class Inferred:
 
     def inherit(self, child: Hashable, parent: Hashable) -> None:
         """Start a new rule with a few firings' worth of its parent's record."""
-        if parent in self._ledger.rules.rows and child != parent:
-            self._ledger.copy(child, parent, INHERITED_FIRINGS)
-            self._values.pop(self._ledger.rules.rows[child], None)
+        if parent in self._tally.rules.rows and child != parent:
+            self._tally.copy(child, parent, INHERITED_FIRINGS)
+            self._values.pop(self._tally.rules.rows[child], None)
 
     def forget(self, rule: Hashable) -> None:
         """Drop a rule that will not fire again."""
-        self._ledger.rules.drop(rule)
+        self._tally.rules.drop(rule)
         self._choices.forget(rule)
+
+    def _usual_return(self, rule: Hashable) -> float:
+        """The mean in the rule's context, else that of the steps with no context, else 0."""
+        contexts = [rule[0], ANYWHERE] if isinstance(rule, tuple) and len(rule) == 2 else [ANYWHERE]
+        means = (self._tally.context_mean(context, RETURN) for context in contexts)
+        return next((mean for mean in means if mean is not None), 0.0)
 
     def _worth(self, rules: Rules) -> float:
         return sum(map(self.value, rules)) / len(rules) if rules else self.value(ANYWHERE)
 
     @property
     def _page_rows(self) -> int:
-        return max(1, PAGE_CELLS // self._ledger.rules.sums.shape[1])
+        return max(1, PAGE_CELLS // self._tally.rules.sums.shape[1])
 
     def _page(self, start: int) -> range:
-        return range(start, min(start + self._page_rows, self._ledger.rules.height))
+        return range(start, min(start + self._page_rows, self._tally.rules.height))
 
     def _fit(self) -> _Model | None:
         """Time the last reward by its lag or by the episode's end, whichever the data favour."""
-        starts = range(0, self._ledger.rules.height, self._page_rows)
-        pages = [self._ledger.contrasts(self._page(start))[1] for start in starts]
+        starts = range(0, self._tally.rules.height, self._page_rows)
+        pages = [self._tally.contrasts(self._page(start))[1] for start in starts]
         if not any(page.variances.any() for page in pages):
             return None
         largest, width = max(np.abs(page.means).max() for page in pages), pages[0].means.shape[1]
@@ -165,6 +172,7 @@ def _columns(rewards: Sequence[float], wage: float) -> np.ndarray:
 
 
 def _left_over(table: Contrasts, found: np.ndarray) -> Contrasts:
+    """The contrast in the return, less the effects that were found at single lags."""
     whole = table.columns(slice(RETURN, RETURN + 1))
     return attrs.evolve(whole, means=whole.means - found[:, None])
 

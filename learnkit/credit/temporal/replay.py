@@ -8,9 +8,10 @@ import attrs
 import numpy as np
 
 from learnkit.checks import check_count, field_check
+from learnkit.credit.temporal.dynamics import Dynamics, draw
 from learnkit.credit.temporal.episode import Episode
 from learnkit.credit.temporal.values import RuleValues
-from learnkit.credit.temporal.world import MAX_STATES, MAX_STEPS, World, draw
+from learnkit.credit.temporal.world import MAX_STATES, MAX_STEPS, World
 from learnkit.errors import LearnkitError
 
 Belief = dict[Hashable, float]
@@ -32,8 +33,12 @@ class Counterfactual(RuleValues):
     world: World = attrs.field(validator=_is_world)
     replays: int = attrs.field(default=32, validator=field_check(check_count), kw_only=True)
     seed: int = attrs.field(default=0, validator=field_check(check_count, least=0), kw_only=True)
+    _dynamics: Dynamics = attrs.field(init=False, repr=False)
     _luck: dict[int, list[list[float]]] = attrs.field(init=False, factory=dict, repr=False)
     _effects: dict[tuple[Hashable, Hashable], float] = attrs.field(init=False, factory=dict, repr=False)
+
+    def __attrs_post_init__(self) -> None:
+        self._dynamics = Dynamics(self.world)
 
     def effects(self, episode: Episode) -> np.ndarray:
         """For each decision, the replayed return of the action taken less the policy's mean. Learns nothing."""
@@ -47,11 +52,11 @@ class Counterfactual(RuleValues):
 
     def _beliefs(self, episode: Episode) -> Iterator[Belief]:
         """For each step, the probability of each state given the observations and actions so far."""
-        possible = [(chance, state) for chance, state, _ in self.world.starts()]
+        possible = [(chance, state) for chance, state, _ in self._dynamics.starts()]
         for step, (seen, action) in enumerate(zip(episode.states, episode.actions, strict=True)):
             weights: Belief = defaultdict(float)
             for chance, state in possible:
-                if state is not None and self.world.seen(state) == seen:
+                if state is not None and self._dynamics.seen(state) == seen:
                     weights[state] += chance
             if not (total := sum(weights.values())):
                 raise LearnkitError(
@@ -60,15 +65,18 @@ class Counterfactual(RuleValues):
                 )
             belief = {state: weight / total for state, weight in weights.items()}
             yield belief
-            outcomes = self.world.outcomes
-            possible = [(p * q, after) for state, p in belief.items() for q, after, _ in outcomes(state, action)]
+            possible = [
+                (believed * chance, after)
+                for state, believed in belief.items()
+                for chance, after, _ in self._dynamics.transitions(state, action)
+            ]
 
     def _effect(self, state: Hashable, action: Hashable) -> float:
         if (state, action) not in self._effects:
             if len(self._effects) > MAX_STATES:
                 self._effects.clear()
-            policy = {option: chance for chance, option in self.world.options(state)}
-            actions = list({**policy, action: 0.0})
+            policy = {option: chance for chance, option in self._dynamics.options(state)}
+            actions = list(policy) if action in policy else [*policy, action]
             gains = np.mean([self._replay(state, actions, replay) for replay in range(self.replays)], axis=0)
             usual = gains[: len(policy)] @ list(policy.values())
             for option, gain in zip(actions, (gains - usual).tolist(), strict=True):
@@ -90,8 +98,8 @@ class Counterfactual(RuleValues):
             choice, fate = self._luck_at(step)[replay]
             for branch, here in enumerate(states):
                 if here is not None:
-                    action = draw(self.world.options(here), choice)[1] if step else actions[branch]
-                    _, states[branch], reward = draw(self.world.outcomes(here, action), fate)
+                    action = draw(self._dynamics.options(here), choice)[1] if step else actions[branch]
+                    _, states[branch], reward = draw(self._dynamics.transitions(here, action), fate)
                     totals[branch] += reward
             if states.count(states[0]) == len(states):
                 return totals

@@ -8,15 +8,15 @@ import numpy as np
 
 from learnkit.checks import check_number, field_check
 from learnkit.credit.temporal import checks
-from learnkit.credit.temporal.choices import Choices, require_hashable_rules
-from learnkit.credit.temporal.episode import Episode, Rules
+from learnkit.credit.temporal.choices import Choices
+from learnkit.credit.temporal.episode import Episode, Rules, require_episode
 
 Worth = Callable[[Rules], float]
 
 
 def centred(episode: Episode, choices: Choices, worth: Worth) -> np.ndarray:
     """The worth of each action taken, less the policy's mean over actions."""
-    require_hashable_rules(episode)
+    require_episode(episode)
     effects = [0.0] * len(episode)
     for step, rules in enumerate(episode.rules):
         taken = worth(rules)
@@ -53,6 +53,7 @@ class RuleValues:
 
     def update(self, episode: Episode) -> None:
         """Learn from one episode. Nothing but the values carries over to the next."""
+        require_episode(episode)
         if episode.actions:
             self._choices.observe(episode)
             self._learn(episode)
@@ -67,22 +68,26 @@ class RuleValues:
 
     def targets(self, episode: Episode) -> np.ndarray:
         """For each decision, the payoff toward which its rules would move. Learns nothing."""
+        require_episode(episode)
         return np.array(self._targets(episode), dtype=float)
 
     def assign(self, rule: Hashable, value: float) -> None:
         """Set a rule's value. In a plain average it counts as one observation."""
-        self._values[rule] = float(value)
-        self._firings[rule] = 1
+        check_number("A rule's value", value)
+        self._start(rule, float(value))
 
     def inherit(self, child: Hashable, parent: Hashable) -> None:
         """Start a new rule at its parent's value."""
-        self.assign(child, self.value(parent))
+        self._start(child, self.value(parent))
 
     def forget(self, rule: Hashable) -> None:
         """Drop a rule that will not fire again."""
         self._values.pop(rule, None)
         self._firings.pop(rule, None)
         self._choices.forget(rule)
+
+    def _start(self, rule: Hashable, value: float) -> None:
+        self._values[rule], self._firings[rule] = value, 1
 
     def _targets(self, episode: Episode) -> Sequence[float]:
         raise NotImplementedError

@@ -1,7 +1,8 @@
 """Finite temporal scope: a reward belongs to the last few decisions."""
 
+import math
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Set
 from numbers import Integral
 from typing import Any
 
@@ -20,17 +21,11 @@ def _weights(given: Any) -> tuple[float, ...]:
     if isinstance(given, Integral) and 1 <= int(given) <= MAX_WIDTH:
         return (1.0,) * int(given)
     try:
-        weights = np.array(list(given), dtype=float)
-        if (
-            not isinstance(given, str)
-            and weights.ndim == 1
-            and np.isfinite(weights).all()
-            and (weights >= 0).all()
-            and weights.any()
-        ):
-            return tuple(weights.tolist())
+        weights = [] if isinstance(given, str | Mapping | Set) else [float(weight) for weight in given]
     except (TypeError, ValueError):
-        pass
+        weights = []
+    if any(weights) and all(0 <= weight < math.inf for weight in weights):
+        return tuple(weights)
     raise LearnkitError(
         f"The window's weights are {given!r}. Give a width from 1 to {MAX_WIDTH:,}, or one weight a lag, "
         "the latest decision's first: none negative, and not all zero."

@@ -51,7 +51,7 @@ class Sums:
         np.add.at(self.counts, rows, 1)
 
 
-class Ledger:
+class Tally:
     """For each rule and each context, the sums of some columns of numbers over the steps where it held."""
 
     def __init__(self) -> None:
@@ -76,13 +76,14 @@ class Ledger:
         self._contexts.add(held, columns[held_at])
         self._squares.add(held, columns[held_at] ** 2)
 
-    def copy(self, child: Hashable, parent: Hashable, weight: float) -> None:
-        """Give the child the parent's means, as if from at most `weight` firings."""
+    def copy(self, child: Hashable, parent: Hashable, most: int) -> None:
+        """Give the child the parent's means, as if from at most `most` firings."""
         source = self.rules.rows[parent]
         count, means = self.rules.counts[source], self.rules.sums[source] / self.rules.counts[source]
         self.rules.drop(child)
         row = self.rules.row(child)
-        self.rules.add([row] * int(min(count, weight)), np.tile(means, (int(min(count, weight)), 1)))
+        firings = min(int(count), most)
+        self.rules.add([row] * firings, np.tile(means, (firings, 1)))
         self._homes[row] = self._homes[source]
 
     def context_mean(self, context: Hashable, column: int) -> float | None:
@@ -90,7 +91,11 @@ class Ledger:
         return None if row is None else float(self._contexts.sums[row, column] / self._contexts.counts[row])
 
     def contrasts(self, rows: range) -> tuple[np.ndarray, Contrasts]:
-        """For these rules, their contexts' means and how far their own lie from those."""
+        """For these rules, their contexts' means and how far their own lie from those.
+
+        A rule's steps are among its context's, so the gap has `1 / own - 1 / total` times one step's variance. That
+        is the context's spread, less what the gap explains. A rule with no rival in its context shows nothing.
+        """
         homes = [self._homes[row] for row in rows]
         own, total = self.rules.counts[rows.start : rows.stop, None], self._contexts.counts[homes, None]
         usual, squares = self._contexts.sums[homes] / total, self._squares.sums[homes] / total
