@@ -23,7 +23,7 @@ def offer(wanted: str, names: Iterable[str]) -> str:
     names = list(names)
     close = difflib.get_close_matches(wanted, names[:_MOST_SEARCHED], n=1)
     guess = f'Did you mean "{close[0]}"? ' if close else ""
-    return f"{guess}Choose from: {listing(names, _MOST_OFFERED)}."
+    return printable(f"{guess}Choose from: {listing(names, _MOST_OFFERED)}.")
 
 
 def printable(text: str) -> str:

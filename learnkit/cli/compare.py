@@ -9,6 +9,7 @@ from learnkit.comparison import Comparison, compare, wording
 from learnkit.errors import LearnkitError
 from learnkit.evaluation import NORMALIZATIONS
 from learnkit.formats.tables import write_table
+from learnkit.formats.text import refuse_overwriting
 from learnkit.phrases import printable
 
 _SETTINGS = (
@@ -68,11 +69,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     if args.json and args.markdown:
         raise LearnkitError("--json and --markdown both print the verdict. Give one of them.")
-    for output in filter(None, (args.csv, args.report)):
-        if output.exists() and any(Path(file).exists() and output.samefile(file) for file in args.files):
-            raise LearnkitError(f"{output} holds results to compare. Name another file to write.")
+    named = [_named(word) for word in args.files]
+    refuse_overwriting([args.csv, args.report], [args.attributes, *(path for _, path in named)])
+    sources = [{name: path} if name else path for name, path in named]
     settings = {name: value for name in _SETTINGS if (value := getattr(args, name)) is not None}
-    comparison = compare(*map(_source, args.files), gate=options.gate_from(args), **settings)
+    comparison = compare(*sources, gate=options.gate_from(args), **settings)
     if args.csv:
         write_table(args.csv, comparison.rows("cases"))
     if args.markdown:
@@ -85,9 +86,10 @@ def run(args: argparse.Namespace) -> int:
     return 1 if comparison.accepted is None else 0
 
 
-def _source(word: str) -> str | dict[str, str]:
+def _named(word: str) -> tuple[str | None, str]:
+    """The name, if any, and the path in `NAME=FILE`. A file's own name may hold an equals sign."""
     name, _, path = word.partition("=")
-    return {name: path} if name and path and not Path(word).exists() else word
+    return (name, path) if name and path and not Path(word).exists() else (None, word)
 
 
 def _show_markdown(args: argparse.Namespace, comparison: Comparison) -> None:

@@ -4,6 +4,7 @@ import argparse
 
 import learnkit as lk
 from learnkit.cli import options
+from learnkit.formats.text import refuse_overwriting
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -12,5 +13,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    refuse_overwriting([args.report], [args.journal])
     options.show(args, lk.read_journal(args.journal))
     return 0

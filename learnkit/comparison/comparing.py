@@ -2,12 +2,12 @@
 
 import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import attrs
 
-from learnkit.checks import check_number
+from learnkit.checks import check_flag
 from learnkit.comparison.grid import Scoring, build_grid
 from learnkit.comparison.judgement import Judgement, judge_candidate
 from learnkit.comparison.notes import pooling_notes, reading_notes
@@ -64,24 +64,22 @@ def compare(
         orderings: also rank all hypotheses under every normalization and baseline.
     """
     check_normalization(normalization)
-    for name, value in (("floor", floor), ("cutoff", cutoff), ("penalty", penalty)):
-        if value is not None:
-            check_number(name, value)
+    check_flag("partial", partial)
+    scoring = Scoring(maximize=maximize, floor=floor, cutoff=cutoff, penalty=penalty)
     if not isinstance(gate := Gate() if gate is None else gate, Gate):
         raise LearnkitError(f"gate must be a Gate, such as lk.Gate(tolerance=0.01); got {gate!r}.")
-    partition = Partition.of(subdomain, pattern, rules)
+    partition = Partition.of(_name(subdomain), pattern, rules)
     layout = Layout(
         name="results",
-        baseline=None if baseline is None else str(baseline),
+        baseline=_name(baseline),
         candidates=_names(candidates),
         case=_names(case),
-        hypothesis=hypothesis,
-        measure=measure,
+        hypothesis=_name(hypothesis),
+        measure=_name(measure),
         attributes=partition.attributes,
     )
     runs, names = read_sources(results, layout, needs_baseline=not orderings)
     pool = Pool(runs, attributes)
-    scoring = Scoring(maximize=maximize, floor=floor, cutoff=cutoff, penalty=penalty)
     grid = build_grid(pool, partition.apply(pool), names, scoring)
     judgements = [judge_candidate(grid, name, gate, normalization, partial=partial) for name in names[1:]]
     judgements.sort(key=lambda judgement: _rank(judgement, gate), reverse=True)
@@ -101,8 +99,15 @@ def compare(
     return attrs.evolve(comparison, orderings=found, notes=(*left_out, *notes))
 
 
-def _names(given: str | Sequence[str]) -> list[str]:
-    return [given] if isinstance(given, str) else [str(name) for name in given]
+def _name(given: object) -> str | None:
+    """As text, like every heading: those of a DataFrame may be numbers."""
+    return None if given is None else str(given)
+
+
+def _names(given: object) -> list[str]:
+    if isinstance(given, Iterable) and not isinstance(given, str):
+        return [str(name) for name in given]
+    return [] if given is None else [str(given)]
 
 
 def _rank(judgement: Judgement, gate: Gate) -> tuple[bool, float, float]:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import attrs
 import numpy as np
 
+from learnkit.checks import check_flag, check_number, field_check
 from learnkit.comparison.pool import Pool
 from learnkit.errors import LearnkitError
 from learnkit.formats.names import match_name
@@ -13,17 +14,19 @@ from learnkit.formats.results.runs import Factor
 from learnkit.formats.results.units import parse_unit
 from learnkit.phrases import counted, listing
 
-MAX_CELLS = 50_000_000
-MAX_SUBDOMAINS = 1000
-_NAMED = 10
+_MAX_CELLS = 50_000_000
+_MAX_SUBDOMAINS = 1000
+_MOST_NAMED = 10
 
 
 @attrs.frozen(kw_only=True)
 class Scoring:
-    maximize: bool | None
-    floor: float | None
-    cutoff: float | None
-    penalty: float | None
+    """What the user said about turning runs into results."""
+
+    maximize: bool | None = attrs.field(default=None, validator=field_check(check_flag))
+    floor: float | None = attrs.field(default=None, validator=field_check(check_number))
+    cutoff: float | None = attrs.field(default=None, validator=field_check(check_number, above=0))
+    penalty: float | None = attrs.field(default=None, validator=field_check(check_number))
 
 
 @attrs.frozen(kw_only=True, eq=False)
@@ -56,10 +59,10 @@ class Grid:
         """The unit of all results, if they have just one."""
         return self.units.names[0] if len(self.units.names) == 1 else None
 
-    def case_names(self, chosen: np.ndarray) -> str:
+    def case_names(self, chosen: np.ndarray, most: int = _MOST_NAMED) -> str:
         """The cases picked by a mask, for a message."""
         picked = np.flatnonzero(chosen)
-        names = [self.cases.names[code] for code in self.cases.codes[picked[:_NAMED]]]
+        names = [self.cases.names[code] for code in self.cases.codes[picked[:most]]]
         if self.cases.codes.size > len(self.cases.names):  # one name in several subdomains
             names = [
                 f"{name} in {self.subdomains.names[self.subdomains.codes[case]]}"
@@ -80,21 +83,23 @@ class _Runs:
 
 
 def build_grid(pool: Pool, subdomains: Factor, hypotheses: Sequence[str], scoring: Scoring) -> Grid:
-    if len(subdomains.names) > MAX_SUBDOMAINS:
+    if len(subdomains.names) > _MAX_SUBDOMAINS:
         raise LearnkitError(
             f"{len(subdomains.names):,} subdomains ({listing(subdomains.names, 3)}) are over the limit of "
-            f"{MAX_SUBDOMAINS:,}. Group the cases more coarsely, with --pattern or --rule."
+            f"{_MAX_SUBDOMAINS:,}. Group the cases more coarsely, with --pattern or --rule."
         )
     runs = _gather(pool, hypotheses)
     case_of_row, rows = _identify(pool, subdomains)
     shape, cases = (len(hypotheses), rows.size), case_of_row[runs.rows]
-    if shape[0] * shape[1] > MAX_CELLS:
+    if shape[0] * shape[1] > _MAX_CELLS:
         raise LearnkitError(
-            f"{shape[0]:,} hypotheses on {shape[1]:,} cases are over the limit of {MAX_CELLS:,} results. "
+            f"{shape[0]:,} hypotheses on {shape[1]:,} cases are over the limit of {_MAX_CELLS:,} results. "
             "Check the columns with --hypothesis and --case, or choose some with --candidate."
         )
     units, maximize, known = _unify(runs, cases, pool, rows)
-    notes = _score(runs, scoring, {one.cutoff for one in pool.runs if one.cutoff is not None})
+    if scoring.maximize is not None:
+        maximize, known = np.full(rows.size, bool(scoring.maximize)), True
+    notes = _score(runs, scoring, _cutoff(pool, scoring, maximize), maximize[cases])
     values, states, repeated, gaps = _average(runs, runs.hypotheses * rows.size + cases, shape)
     if gaps:
         notes.append(f"{counted(gaps, 'repetition')} had no value; the others of the same case were averaged.")
@@ -108,11 +113,11 @@ def build_grid(pool: Pool, subdomains: Factor, hypotheses: Sequence[str], scorin
         values=values,
         states=states,
         units=units,
-        maximize=maximize if scoring.maximize is None else np.full(rows.size, bool(scoring.maximize)),
+        maximize=maximize,
         measure=listing(dict.fromkeys(one.measure for one in pool.runs if one.measure)) or None,
         case_of_row=case_of_row,
         row_of_case=rows,
-        direction_known=known or scoring.maximize is not None,
+        direction_known=known,
         repeated=repeated,
         notes=notes,
     )
@@ -177,20 +182,35 @@ def _unify(runs: _Runs, cases: np.ndarray, pool: Pool, rows: np.ndarray) -> tupl
     return units, np.array(directions, bool)[of_case], known
 
 
-def _score(runs: _Runs, scoring: Scoring, stated_cutoffs: set[float]) -> list[str]:
-    """Give failed runs a score, if there is one to give, and say what was changed."""
-    cutoff = scoring.cutoff if scoring.cutoff is not None else max(stated_cutoffs, default=None)
-    if scoring.cutoff is None and len(stated_cutoffs) > 1:
-        limits = listing(f"{limit:g}" for limit in sorted(stated_cutoffs))
+def _cutoff(pool: Pool, scoring: Scoring, maximize: np.ndarray) -> float | None:
+    if scoring.cutoff is not None and maximize.any():
+        raise LearnkitError(
+            "--cutoff is a limit on a cost, and here higher is better, so a failed run would get the best score. "
+            "Give failed runs a low score with --penalty."
+        )
+    if scoring.cutoff is not None:
+        return scoring.cutoff
+    stated = sorted({one.cutoff for one in pool.runs if one.cutoff is not None})
+    if len(stated) > 1:
+        limits = listing(f"{limit:g}" for limit in stated)
         raise LearnkitError(f"The scenarios have different cut-offs ({limits}). Choose one with --cutoff.")
+    return stated[0] if stated else None
+
+
+def _score(runs: _Runs, scoring: Scoring, cutoff: float | None, maximize: np.ndarray) -> list[str]:
+    """Give failed runs a score, if there is one to give, and say what was changed."""
     failed = runs.states == State.FAILED
     if cutoff is not None:
         failed |= (runs.states == State.OK) & (runs.values > cutoff)
     score, name = (cutoff, "cut-off") if scoring.penalty is None else (scoring.penalty, "penalty")
     if score is None or not failed.any():
         return []
+    notes = [f"Scored {counted(failed.sum(), 'run')} that failed or timed out at the {name} of {score:g}."]
+    worse = np.where(maximize, runs.values < score, runs.values > score) & (runs.states == State.OK) & ~failed
+    if worse.any():
+        notes.append(f"The {name} beats {counted(worse.sum(), 'finished run')}, so failing may look like a gain.")
     runs.values[failed], runs.states[failed] = score, State.OK
-    return [f"Scored {counted(failed.sum(), 'run')} that failed or timed out at the {name} of {score:g}."]
+    return notes
 
 
 def _average(runs: _Runs, cells: np.ndarray, shape: tuple[int, int]) -> tuple[np.ndarray, np.ndarray, bool, int]:

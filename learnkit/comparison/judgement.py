@@ -9,7 +9,7 @@ import numpy as np
 from learnkit.comparison.grid import Grid
 from learnkit.comparison.pairs import candidate_gains, gains, not_positive
 from learnkit.errors import LearnkitError
-from learnkit.evaluation import Gate, SubdomainVerdict, Verdict, pwin
+from learnkit.evaluation import Gate, Verdict, pwin
 from learnkit.evaluation.gate import fewest_cases
 from learnkit.evaluation.trial import judge
 from learnkit.formats.results import State
@@ -19,6 +19,9 @@ from learnkit.phrases import listing
 Kind = Literal["better everywhere", "better somewhere", "trade-off", "worse", "undecided"]
 _OUTLIER = 3.0  # times the next largest gain
 _CLEAR_FACTOR = 1.1
+_HUGE_GAIN = 100.0
+_LARGEST_LOG = 700  # its exponential is still a float
+_MOST_NAMED = 100  # subdomains
 
 
 @attrs.frozen(kw_only=True)
@@ -28,11 +31,13 @@ class Judgement(Verdict):
     Attributes:
         factors: by subdomain, how many times better it is: the geometric mean, under 1 if worse. Absent where results
             are not above zero.
+        doubtful: it passed, but where the factor says that it is worse: a few extreme cases carried the mean.
         remarks: its size in familiar terms, the cases left out, and what would change the verdict.
     """
 
     kind: Kind
     factors: Mapping[str, float]
+    doubtful: bool
     remarks: tuple[str, ...]
 
 
@@ -60,15 +65,20 @@ def judge_candidate(grid: Grid, name: str, gate: Gate, normalization: str, *, pa
         verdict = attrs.evolve(verdict, accepted=False, supported_tolerance=None)
     factors = _factors(grid, name, groups)
     kind, reason = _describe(verdict, grid, gate, gaps, partial=partial)
-    remarks = (
+    remarks = [
         *_sizes(grid, name, compared, factors if len(groups) == 1 else {}),
         *_left_out(grid, name, groups),
-        *_advice(verdict, gate, normalization, samples, factors),
-        *(["To judge only the cases that both have, use --partial."] if (blocking & ~gaps.failed).any() else []),
-        *(["To score failed runs, use --penalty or --cutoff."] if gaps.failed.any() else []),
-    )
+        *_advice(verdict, gate),
+        *_extremes(verdict, gate, normalization, samples, factors),
+    ]
+    if (blocking & ~gaps.failed).any():
+        remarks.append("To judge only the cases that both have, use --partial.")
+    if gaps.failed.any():
+        remarks.append("To score failed runs, use --penalty or --cutoff.")
+    if doubt := _doubt(verdict, grid.hypotheses[0], samples, factors):
+        reason = doubt
     fields = attrs.asdict(attrs.evolve(verdict, reason=reason), recurse=False)
-    return Judgement(**fields, kind=kind, factors=factors, remarks=remarks)
+    return Judgement(**fields, kind=kind, factors=factors, remarks=tuple(remarks), doubtful=bool(doubt))
 
 
 def _gaps(grid: Grid, name: str) -> _Gaps:
@@ -93,7 +103,7 @@ def _factors(grid: Grid, name: str, groups: Mapping[str, np.ndarray]) -> dict[st
     logs = gains(grid, np.where(unusable, np.nan, new), old, "log")
     usable = {key: logs[cases] for key, cases in groups.items() if not unusable[cases].any()}
     return {
-        key: float(np.exp(np.clip(np.nanmean(part), -700, 700)))
+        key: float(np.exp(np.clip(np.nanmean(part), -_LARGEST_LOG, _LARGEST_LOG)))
         for key, part in usable.items()
         if not np.isnan(part).all()
     }
@@ -111,13 +121,15 @@ def _describe(verdict: Verdict, grid: Grid, gate: Gate, gaps: _Gaps, *, partial:
         words = f"{name} failed on {grid.case_names(gaps.failed)}, where {baseline} did not"
         return ("trade-off", f"{words}. It is a trade-off: it won in {won}.") if won else ("worse", f"{words}.")
     if verdict.accepted and not _with_status(verdict, "no worse"):
-        return "better everywhere", f"{name} is better everywhere: it beat {baseline} in every subdomain."
+        where = "every subdomain" if several else "the only subdomain"
+        return "better everywhere", f"{name} is better everywhere: it beat {baseline} in {where}."
     if verdict.accepted:
         return "better somewhere", f"{name} is better somewhere and {margin}: it beat {baseline} in {won}."
     if won and lost:
         return "trade-off", f"{name} is a trade-off: it beat {baseline} in {won}, and lost in {lost}."
     if lost:
-        return "worse", f"{name} is worse than {baseline}" + f": it lost in {lost}, and won nowhere" * several + "."
+        where = f": it lost in {lost}, and won nowhere" if several else ""
+        return "worse", f"{name} is worse than {baseline}{where}."
     if not any(found.n for found in verdict.subdomains.values()):
         why = f"no case has a result for both it and {baseline}"
     elif gaps.unmatched.any() and not partial:
@@ -133,6 +145,20 @@ def _describe(verdict: Verdict, grid: Grid, gate: Gate, gaps: _Gaps, *, partial:
     else:
         why = f"it is {margin}, but was not shown to beat {baseline} anywhere"
     return "undecided", f"{name} is undecided: {why}."
+
+
+def _doubt(verdict: Verdict, baseline: str, samples: Mapping[str, np.ndarray], factors: Mapping[str, float]) -> str:
+    """The plain words for a candidate that passed although it is typically worse, or nothing for any other."""
+    carried = [key for key in _skewed(verdict, factors) if verdict.subdomains[key].status == "won"]
+    if not verdict.accepted or not carried:
+        return ""
+    worst = min(carried, key=factors.__getitem__)
+    return (
+        f"{verdict.hypothesis} passed the gate, but a few extreme cases decide{_among(carried, samples)}. "
+        f"It is {1 / factors[worst]:.4g}× worse than {baseline} by the geometric mean{_among([worst], samples)}, and "
+        f"worse on {(samples[worst] < 0).sum():,} of {samples[worst].size:,} cases. "
+        "Check with --normalization log before you rely on it."
+    )
 
 
 def _sizes(grid: Grid, name: str, compared: np.ndarray, factors: Mapping[str, float]) -> Iterator[str]:
@@ -159,42 +185,59 @@ def _left_out(grid: Grid, name: str, judged: Container[str]) -> Iterator[str]:
             if cases.any():
                 yield f"Not compared, {state.name.lower()} for {who}: {grid.case_names(cases)}."
     if empty := [key for key, _ in grid.subdomains.groups() if key not in judged]:
-        yield f"Not judged, with no case to compare: {listing(empty, 100)}."
+        yield f"Not judged, with no case to compare: {listing(empty, _MOST_NAMED)}."
 
 
-def _advice(
-    verdict: Verdict, gate: Gate, normalization: str, samples: Mapping[str, np.ndarray], factors: Mapping[str, float]
-) -> Iterator[str]:
+def _advice(verdict: Verdict, gate: Gate) -> Iterator[str]:
     least = fewest_cases(gate)
-    if small := [f"{key} ({found.n})" for key, found in verdict.subdomains.items() if found.n < least]:
+    unsettled = {key: found.n for key, found in verdict.subdomains.items() if found.status != "lost"}
+    if small := [f"{key} ({count})" for key, count in unsettled.items() if count < least]:
+        remedy = "Add cases, or merge subdomains" if len(verdict.subdomains) > 1 else "Add cases"
         yield (
-            f"Too small to judge, with under {least} cases: {listing(small, 100)}. "
-            f"Add cases{', or merge subdomains' * (len(samples) > 1)}; repetitions of a case count as one."
+            f"Too small to judge, with under {least} cases: {listing(small, _MOST_NAMED)}. "
+            f"{remedy}; repetitions of a case count as one."
         )
     if (tolerance := verdict.supported_tolerance) and _with_status(verdict, "lost"):
         yield f"If you can bear such losses, --tolerance {tolerance:g} would accept it."
     elif tolerance:
         yield f"It is better somewhere and nowhere worse than {tolerance:g}: --tolerance {tolerance:g} would accept it."
-    if skewed := [key for key, found in verdict.subdomains.items() if _misleads(found, factors.get(key, 1))]:
+
+
+def _extremes(
+    verdict: Verdict, gate: Gate, normalization: str, samples: Mapping[str, np.ndarray], factors: Mapping[str, float]
+) -> Iterator[str]:
+    """Where a few cases outweigh the rest. A win that rests on them is told by `_doubt` instead."""
+    found = verdict.subdomains
+    if skewed := [key for key in _skewed(verdict, factors) if not (verdict.accepted and found[key].status == "won")]:
         yield (
             f"Beware: the mean improvement and the factor point opposite ways{_among(skewed, samples)}, "
             "so a few extreme cases decide. Check with --normalization log."
         )
-    undecided = [key for key, found in verdict.subdomains.items() if found.status == "undecided" and found.n >= least]
-    if spread := [key for key in undecided if normalization != "log" and key in factors and _has_outlier(samples[key])]:
+    if normalization == "log":
+        return
+    undecided = [key for key in factors if found[key].status == "undecided" and found[key].n >= fewest_cases(gate)]
+    if spread := [key for key in undecided if _has_outlier(samples[key])]:
         yield (
             f"One large gain widened the spread{_among(spread, samples)}, which lowers Pwin. "
             "--normalization log gives it less weight."
         )
+    wide = [key for key in undecided if key not in (*skewed, *spread) and np.abs(samples[key]).max() > _HUGE_GAIN]
+    if wide and normalization != "difference":
+        yield f"Some ratios are over {_HUGE_GAIN:g}{_among(wide, samples)}. --normalization log gives them less weight."
 
 
 def _among(some: list[str], subdomains: Sized) -> str:
     return f" in {listing(some)}" if len(subdomains) > 1 else ""
 
 
-def _misleads(found: SubdomainVerdict, factor: float) -> bool:
-    matters = found.status in ("won", "lost") or max(factor, 1 / factor) > _CLEAR_FACTOR
-    return matters and found.mean * (factor - 1) < 0
+def _skewed(verdict: Verdict, factors: Mapping[str, float]) -> list[str]:
+    """The subdomains whose mean improvement and factor point opposite ways, where that matters."""
+    return [
+        key
+        for key, factor in factors.items()
+        if verdict.subdomains[key].mean * (factor - 1) < 0
+        and (verdict.subdomains[key].status in ("won", "lost") or max(factor, 1 / factor) > _CLEAR_FACTOR)
+    ]
 
 
 def _has_outlier(sample: np.ndarray) -> bool:

@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 
 import numpy as np
 
 from learnkit.comparison.grid import Grid
 from learnkit.comparison.pairs import candidate_gains
 from learnkit.comparison.pool import Pool
+from learnkit.comparison.subdomains import UNPLACED
 from learnkit.evaluation import Gate, Verdict, pwin
 from learnkit.evaluation.gate import fewest_cases
 from learnkit.formats.names import fold
@@ -21,13 +23,14 @@ _SAMPLE_ROWS = 1000
 
 
 def reading_notes(pool: Pool, grid: Grid, gate: Gate) -> list[str]:
-    notes = [*(note for runs in pool.runs for note in runs.notes), *grid.notes, *_machines(pool)]
-    used = np.bincount(grid.subdomains.codes, minlength=len(grid.subdomains.names))
-    if empty := [name for name, count in zip(grid.subdomains.names, used, strict=True) if not count and name[0] != "("]:
+    notes = [*(note for runs in pool.runs for note in runs.notes), *grid.notes, *_machines(pool), *_measures(pool)]
+    used = {name for name, _ in grid.subdomains.groups()}
+    if empty := [name for name in grid.subdomains.names if name not in used and name != UNPLACED]:
         notes.append(f"No case falls in {listing(empty)}.")
     notes += [*_lookalikes("subdomains", grid.subdomains.names), *_lookalikes("hypotheses", grid.hypotheses)]
-    if not grid.direction_known and _SOUNDS_LIKE_A_SCORE.search(grid.measure or ""):
-        notes.append(f"Lower {grid.measure} was taken to be better. If higher is, use --maximize.")
+    clues = [grid.measure or "", *grid.hypotheses, *(Path(runs.source).stem for runs in pool.runs)]
+    if not grid.direction_known and _SOUNDS_LIKE_A_SCORE.search(" ".join(clues)):
+        notes.append("Lower results were taken to be better. If higher ones are, use --maximize.")
     if grid.repeated and (mixed := list(_varying(pool, grid))):
         notes.append(
             f"Runs that differ in {listing(mixed)} were averaged as repetitions of one case. "
@@ -49,6 +52,13 @@ def _machines(pool: Pool) -> Iterator[str]:
         values = [frozenset(runs.attributes.get(name, ())) for runs in pool.runs]
         if all(len(one) == 1 and all(one) for one in values) and len(set(values)) > 1:
             yield f"The files differ in {name}: {' against '.join(min(one) for one in values)}."
+
+
+def _measures(pool: Pool) -> Iterator[str]:
+    measures = {fold(runs.measure): runs.measure for runs in pool.runs if runs.measure}
+    if len(measures) > 1:
+        names = " against ".join(measures.values())
+        yield f"The files' measures have different names: {names}. Check that they are one measure."
 
 
 def _groupings(pool: Pool) -> Iterator[str]:

@@ -13,7 +13,7 @@ from learnkit.phrases import listing
 
 # 1 - 1/S orders as the harmonic mean of S does, and ln S as its geometric mean.
 _METHODS = {"ratio": "ratio", "symmetric": "symmetric", "harmonic": "harmonic", "geometric": "log"}
-MAX_HYPOTHESES = 200
+_MAX_HYPOTHESES = 200
 
 
 @attrs.frozen(kw_only=True)
@@ -40,6 +40,7 @@ class Ordering:
 
 
 def _rounded(mean: float) -> float:
+    """Means that differ only by rounding error are a tie."""
     return float(f"{round(mean, 12):.10g}")
 
 
@@ -65,8 +66,8 @@ def order_hypotheses(grid: Grid) -> tuple[tuple[Ordering, ...], list[str]]:
 
 
 def _check(grid: Grid, complete: np.ndarray) -> None:
-    if len(grid.hypotheses) > MAX_HYPOTHESES:
-        raise LearnkitError(f"Orderings are for up to {MAX_HYPOTHESES} hypotheses. Choose some with --candidate.")
+    if len(grid.hypotheses) > _MAX_HYPOTHESES:
+        raise LearnkitError(f"Orderings are for up to {_MAX_HYPOTHESES} hypotheses. Choose some with --candidate.")
     if not complete.any():
         raise LearnkitError("Orderings need a case with a result for every hypothesis. Choose some with --candidate.")
     lowest, highest = grid.values.min(axis=0), grid.values.max(axis=0)
@@ -82,7 +83,7 @@ def disagreements(orderings: Sequence[Ordering]) -> list[str]:
     distinct = {ordering.ranks for ordering in orderings}
     if len(distinct) == 1:
         return ["Every method and baseline gives the same order."]
-    firsts = _distinct(name for ordering in orderings for name in ordering.ranks[0])
+    firsts = list(dict.fromkeys(name for ordering in orderings for name in ordering.ranks[0]))
     first = f"{firsts[0]} always comes first" if len(firsts) == 1 else f"each of {listing(firsts)} comes first in some"
     lines = [f"The methods and baselines disagree: they give {len(distinct)} orders, and {first}."]
     shifting = [name for name in _METHODS if len({one.ranks for one in orderings if one.method == name}) > 1]
@@ -92,10 +93,6 @@ def disagreements(orderings: Sequence[Ordering]) -> list[str]:
     if swapped := [f"{one} and {other}" for one, other in sorted(above) if one < other and (other, one) in above]:
         lines.append(f"These change places: {listing(swapped, 10)}.")
     return lines
-
-
-def _distinct(names: Iterable[str]) -> list[str]:
-    return list(dict.fromkeys(names))
 
 
 def _pairs(ranks: Sequence[Sequence[str]]) -> Iterable[tuple[str, str]]:

@@ -15,16 +15,18 @@ def gains(grid: Grid, new: np.ndarray, old: np.ndarray, normalization: str) -> n
 
 def not_positive(new: np.ndarray, old: np.ndarray) -> np.ndarray:
     """The cases that no ratio can describe. Two equal results are a tie, even at zero."""
-    return (np.minimum(new, old) <= 0) & ~np.isclose(new, old, rtol=1e-12, atol=0)
+    return (np.minimum(new, old) <= 0) & (normalize(new, old, "difference", maximize=False) != 0)
 
 
 def candidate_gains(grid: Grid, candidate: str, normalization: str) -> np.ndarray:
     new, old = grid.values[grid.hypotheses.index(candidate)], grid.values[0]
     if normalization != "difference" and (unusable := not_positive(new, old)).any():
         first = int(unusable.argmax())
+        way_out = "Use --normalization difference, or raise small results with --floor, such as --floor 0.01."
+        if -1 in (new[first], old[first]):
+            way_out = f'{way_out} But if -1 marks a failed run, write "failed" in its place.'
         raise LearnkitError(
             f"The {normalization} normalization needs results above zero, but {candidate} has {new[first]:g} against "
-            f"{old[first]:g} for {grid.hypotheses[0]} on {grid.case_names(unusable)}. "
-            "Use --normalization difference, or raise small results with --floor, such as --floor 0.01."
+            f"{old[first]:g} for {grid.hypotheses[0]} on {grid.case_names(unusable, most=1)}. {way_out}"
         )
     return gains(grid, new, old, normalization)

@@ -14,6 +14,9 @@ from learnkit.comparison.pairs import candidate_gains
 from learnkit.errors import LearnkitError
 from learnkit.evaluation import Gate
 from learnkit.formats.results import State
+from learnkit.report.tidy import subdomain_columns
+
+_CASE_COLUMNS = ("candidate", "subdomain", "case", "unit", "baseline_result", "result", "improvement", "status")
 
 
 @attrs.frozen(kw_only=True, eq=False, repr=False)
@@ -87,13 +90,12 @@ class Comparison:
             numbers = (grid.values[0], grid.values[row], candidate_gains(grid, name, self.normalization))
             columns = [*labels, *(np.where(np.isnan(array), np.array(None), array).tolist() for array in numbers)]
             columns.append(list(map(_status, grid.states[row].tolist(), grid.states[0].tolist())))
-            rows += [dict(zip(_ROW, (name, *cells), strict=True)) for cells in zip(*columns, strict=True)]
+            rows += [dict(zip(_CASE_COLUMNS, (name, *cells), strict=True)) for cells in zip(*columns, strict=True)]
         return rows
 
     def _verdict_rows(self) -> list[dict[str, Any]]:
         return [
-            {"candidate": name, "subdomain": key, "n": found.n, "mean": found.mean}
-            | {"low": found.interval[0], "high": found.interval[1], "pwin": found.pwin, "status": found.status}
+            {"candidate": name, "subdomain": key, **subdomain_columns(found)}
             for name, verdict in self.candidates.items()
             for key, found in verdict.subdomains.items()
         ]
@@ -114,8 +116,7 @@ class Comparison:
         return f"<Comparison: {wording.headline(self)}>"
 
 
-_ROW = ("candidate", "subdomain", "case", "unit", "baseline_result", "result", "improvement", "status")
-
-
 def _status(new: int, old: int) -> str:
-    return State(new).name.lower() if new else f"baseline {State(old).name.lower()}" if old else "compared"
+    if new != State.OK:
+        return State(new).name.lower()
+    return "compared" if old == State.OK else f"baseline {State(old).name.lower()}"

@@ -40,6 +40,8 @@ def read_sources(results: Sequence[Any], layout: Layout, *, needs_baseline: bool
 
     baseline = names[0] if layout.baseline is None else find(layout.baseline, "baseline")
     chosen = list(dict.fromkeys([baseline, *([find(name, "candidate") for name in layout.candidates] or names)]))
+    if len(chosen) == 1 and layout.candidates:
+        raise LearnkitError(f"{baseline} is the baseline. Name another hypothesis with --candidate.")
     if len(chosen) == 1:
         raise LearnkitError(f"There is nothing to compare {baseline} with. Give a second file.{_hint(runs)}")
     return runs, chosen

@@ -2,7 +2,7 @@
 
 import operator
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 import attrs
@@ -105,7 +105,7 @@ def _bad_rule(text: str) -> LearnkitError:
 def _compile(pattern: str | re.Pattern[str]) -> re.Pattern[str]:
     try:
         return re.compile(pattern)
-    except (re.error, RecursionError, OverflowError) as error:
+    except (re.error, RecursionError, OverflowError, TypeError) as error:
         raise LearnkitError(f'The pattern "{pattern}" is no regular expression: {error}.') from None
 
 
@@ -123,8 +123,9 @@ class Partition:
             raise LearnkitError("Subdomains come from a column, a pattern or rules. Give only one of the three.")
         if isinstance(rules, Mapping):
             rules = [f"{name}: {conditions or ''}" for name, conditions in rules.items()]
-        texts = rules.splitlines() if isinstance(rules, str) else rules
-        parsed = [_Rule.parse(text) for text in texts if text.strip()]
+        elif isinstance(rules, str) or not isinstance(rules, Iterable):
+            rules = str(rules or "").splitlines()
+        parsed = [_Rule.parse(text) for text in map(str, rules) if text.strip()]
         return cls(column=column, pattern=None if pattern is None else _compile(pattern), rules=parsed)
 
     @property

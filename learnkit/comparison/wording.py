@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from learnkit.comparison.orderings import Ordering, disagreements
 from learnkit.phrases import printable
-from learnkit.report.text import table, verdict_rows
+from learnkit.report.text import alignment, table, verdict_rows
 
 if TYPE_CHECKING:
     from learnkit.comparison.judgement import Judgement
@@ -19,9 +19,10 @@ _MARKUP = re.compile(r"[\\`*\[\]<>|~&$#!]|(?<![^\W_])_|_(?![^\W_])|(?<=:)/|(?<=w
 
 
 def headline(comparison: Comparison) -> str:
-    if comparison.accepted is not None:
-        return f"Accepted: {comparison.accepted}."
-    return f"No candidate is accepted: {comparison.baseline} stays."
+    if comparison.accepted is None:
+        return f"No candidate is accepted: {comparison.baseline} stays."
+    doubt = ", but only on the strength of a few extreme cases" if comparison.verdict.doubtful else ""
+    return f"Accepted: {comparison.accepted}{doubt}."
 
 
 def footer(comparison: Comparison) -> str:
@@ -41,13 +42,10 @@ def judgement_rows(judgement: Judgement) -> list[list[str]]:
     if not judgement.subdomains:
         return []
     rows = verdict_rows(judgement)
-    for row, found in zip(rows[1:], judgement.subdomains.values(), strict=True):
-        if found.n < 2:  # no interval on one case, and nothing on none
-            row[3 if found.n else 2 : 4] = ["-"] * (2 - found.n)
+    if not judgement.factors:
+        return rows
     factors = ["factor", *(_factor(judgement.factors.get(name)) for name in judgement.subdomains)]
-    return (
-        [[*row[:2], factor, *row[2:]] for row, factor in zip(rows, factors, strict=True)] if judgement.factors else rows
-    )
+    return [[name, cases, factor, *rest] for (name, cases, *rest), factor in zip(rows, factors, strict=True)]
 
 
 def _factor(factor: float | None) -> str:
@@ -71,15 +69,11 @@ def ordering_rows(orderings: Sequence[Ordering]) -> list[list[str]]:
     return [["method", "baseline", "best first"], *rows]
 
 
-def _alignment(rows: Sequence[Sequence[str]]) -> str:
-    return "<" + ">" * (len(rows[0]) - 2) + "<"
-
-
 def as_text(comparison: Comparison) -> str:
     blocks = [[headline(comparison)]]
     for judgement in comparison.candidates.values():
         rows = judgement_rows(judgement)
-        lines = table(rows, _alignment(rows)).split("\n") if rows else []
+        lines = table(rows, alignment(rows)).split("\n") if rows else []
         blocks += [[judgement.reason], [f"  {line}" for line in lines], [f"  {line}" for line in judgement.remarks]]
     if comparison.orderings:
         blocks += [table(ordering_rows(comparison.orderings), "<<<").split("\n"), disagreements(comparison.orderings)]
@@ -92,7 +86,7 @@ def as_markdown(comparison: Comparison) -> str:
     blocks = [f"### {_escape(headline(comparison))}"]
     for place, judgement in enumerate(comparison.candidates.values()):
         rows = judgement_rows(judgement)
-        details = [_markdown_table(rows, _alignment(rows)) if rows else "", _bullets(judgement.remarks)]
+        details = [_markdown_table(rows, alignment(rows)) if rows else "", _bullets(judgement.remarks)]
         folded = ["<details><summary>By subdomain</summary>", *details, "</details>"]
         blocks += [_escape(judgement.reason), *(folded if place else details)]
     if comparison.orderings:

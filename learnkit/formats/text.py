@@ -1,9 +1,12 @@
-"""The one way from a user's file to text."""
+"""The one way from a user's file to text, and back."""
 
+import contextlib
 import io
 import json
 import os
+from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import TextIO
 
 from learnkit.errors import LearnkitError
 
@@ -12,7 +15,7 @@ MAX_BYTES = 500_000_000
 
 def read_bytes(path: str | os.PathLike[str], *, limit: int = MAX_BYTES) -> bytes:
     """A file's content, or a pipe's, refused past `limit` bytes."""
-    file = Path(path)
+    file = _as_path(path)
     if file.is_dir():
         raise LearnkitError(f"{path} is a folder. Name a file in it.")
     try:
@@ -42,3 +45,30 @@ def decode(data: bytes, source: str) -> str:
     if "\0" in text:
         raise LearnkitError(f"{source} is not a text file. Unpack it, or save it as text in UTF-8.")
     return io.IncrementalNewlineDecoder(None, translate=True).decode(text, final=True)
+
+
+@contextlib.contextmanager
+def writing(path: str | os.PathLike[str]) -> Iterator[TextIO]:
+    """A new file for UTF-8 text, with line endings left as they are written."""
+    try:
+        with _as_path(path).open("w", encoding="utf-8", errors="backslashreplace", newline="") as stream:
+            yield stream
+    except OSError as error:
+        raise LearnkitError(f"{path} cannot be written: {error.strerror}. Check the name and its folder.") from error
+
+
+def refuse_overwriting(
+    outputs: Iterable[str | os.PathLike[str] | None], inputs: Iterable[str | os.PathLike[str] | None]
+) -> None:
+    """Refuse an output that is also an input, or another output. None stands for a file that was not asked for."""
+    taken = {os.path.realpath(path) for path in filter(None, inputs)}
+    for output in filter(None, outputs):
+        if os.path.realpath(output) in taken:
+            raise LearnkitError(f"{output} is already in use by this command. Name another file to write.")
+        taken.add(os.path.realpath(output))
+
+
+def _as_path(path: object) -> Path:
+    if not isinstance(path, str | os.PathLike):
+        raise LearnkitError(f"Expected the path of a file, and got a {type(path).__name__}.")
+    return Path(path)

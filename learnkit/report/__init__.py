@@ -1,13 +1,16 @@
 """Results as text and as pages."""
 
-from pathlib import Path
+import os
 from typing import Any
 
 __all__ = ["write_page"]
 
 
-def write_page(path: str | Path, result: Any) -> None:
+def write_page(path: str | os.PathLike[str], result: Any) -> None:
     """Write a result, a comparison or a credit experiment as one HTML file that needs no network."""
+    from learnkit.formats.text import writing
     from learnkit.report.page import render
 
-    Path(path).write_text(render(result), encoding="utf-8")
+    page = render(result)
+    with writing(path) as stream:
+        stream.write(page)

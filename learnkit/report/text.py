@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import textwrap
+import unicodedata
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -16,12 +17,18 @@ if TYPE_CHECKING:
 def table(rows: Sequence[Sequence[str]], align: str) -> str:
     """Columns lined up; `align` has a `<` or `>` for each. Control characters in users' names are shown escaped."""
     cells = [[printable(cell) for cell in row] for row in rows]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    lines = (
-        "  ".join(f"{cell:{side}{width}}" for cell, side, width in zip(row, align, widths, strict=True))
-        for row in cells
-    )
-    return "\n".join(line.rstrip() for line in lines)
+    widths = [max(map(_width, column)) for column in zip(*cells, strict=True)]
+    return "\n".join("  ".join(map(_padded, row, align, widths)).rstrip() for row in cells)
+
+
+def _width(cell: str) -> int:
+    """In a terminal, Chinese, Japanese and Korean characters take two places."""
+    return len(cell) + sum(unicodedata.east_asian_width(character) in "WF" for character in cell)
+
+
+def _padded(cell: str, side: str, width: int) -> str:
+    room = " " * (width - _width(cell))
+    return cell + room if side == "<" else room + cell
 
 
 def signed(value: float) -> str:
@@ -33,15 +40,21 @@ def verdict_rows(verdict: Verdict) -> list[list[str]]:
     measures = list(next(iter(verdict.subdomains.values())).constraints)
     rows = [["subdomain", "cases", "improvement", "95% interval", *measures, "Pwin", "status"]]
     for name, found in verdict.subdomains.items():
-        interval = " to ".join(map(signed, found.interval))
+        mean = signed(found.mean) if found.n else "-"
+        interval = " to ".join(map(signed, found.interval)) if found.n > 1 else "-"
         others = map(signed, found.constraints.values())
-        rows.append([name, str(found.n), signed(found.mean), interval, *others, f"{found.pwin:.3f}", _status(found)])
+        rows.append([name, str(found.n), mean, interval, *others, f"{found.pwin:.3f}", _status(found)])
     return rows
+
+
+def alignment(rows: Sequence[Sequence[str]]) -> str:
+    """For a verdict's rows: a name, numbers and a status."""
+    return "<" + ">" * (len(rows[0]) - 2) + "<"
 
 
 def verdict_table(verdict: Verdict) -> str:
     rows = verdict_rows(verdict)
-    return table(rows, "<" + ">" * (len(rows[0]) - 2) + "<")
+    return table(rows, alignment(rows))
 
 
 def _status(found: SubdomainVerdict) -> str:

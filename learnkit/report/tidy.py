@@ -2,50 +2,50 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 from learnkit.errors import LearnkitError
 
 if TYPE_CHECKING:
     from learnkit.engine.result import Result
+    from learnkit.evaluation import SubdomainVerdict
 
 
 def result_rows(result: Result, table: str) -> list[dict[str, Any]]:
-    if table == "history":
-        return [
-            {
-                "number": tried.number,
-                "hypothesis": text,
-                "parents": " ".join(map(str, tried.parents)),
-                "first_evaluation": tried.first_evaluation,
-                "failed": tried.failed,
-                "subdomain": name,
-                "n": tried.cases.get(name, 0),
-                "mean": tried.improvements.get(name),
-            }
-            for tried in result.history
-            for text in [result.describe(tried.hypothesis)]
-            for name in tried.cases or [""]
-        ]
-    cells = [
-        ({"finalist": number, "hypothesis": result.describe(verdict.hypothesis), "subdomain": name}, verdict, found)
-        for number, verdict in enumerate(result.verdicts, 1)
-        for name, found in verdict.subdomains.items()
-    ]
-    if table == "cases":
-        return [{**key, "improvement": value} for key, _, found in cells for value in found.improvements]
-    if table != "verdicts":
+    tables = {"verdicts": _verdict_rows, "history": _history_rows, "cases": _case_rows}
+    if table not in tables:
         raise LearnkitError(f"A result has no table {table!r}; choose verdicts, history or cases.")
-    return [
-        {
-            **key,
-            "accepted": verdict.accepted,
-            "n": found.n,
-            "mean": found.mean,
-            "low": found.interval[0],
-            "high": found.interval[1],
-            "pwin": found.pwin,
-            "status": found.status,
+    return list(tables[table](result))
+
+
+def subdomain_columns(found: SubdomainVerdict) -> dict[str, Any]:
+    low, high = found.interval
+    return {"n": found.n, "mean": found.mean, "low": low, "high": high, "pwin": found.pwin, "status": found.status}
+
+
+def _verdict_rows(result: Result) -> Iterator[dict[str, Any]]:
+    for number, verdict in enumerate(result.verdicts, 1):
+        finalist = {"finalist": number, "hypothesis": result.describe(verdict.hypothesis)}
+        for name, found in verdict.subdomains.items():
+            yield {**finalist, "subdomain": name, "accepted": verdict.accepted, **subdomain_columns(found)}
+
+
+def _case_rows(result: Result) -> Iterator[dict[str, Any]]:
+    for number, verdict in enumerate(result.verdicts, 1):
+        finalist = {"finalist": number, "hypothesis": result.describe(verdict.hypothesis)}
+        for name, found in verdict.subdomains.items():
+            yield from ({**finalist, "subdomain": name, "improvement": value} for value in found.improvements)
+
+
+def _history_rows(result: Result) -> Iterator[dict[str, Any]]:
+    for tried in result.history:
+        about = {
+            "number": tried.number,
+            "hypothesis": result.describe(tried.hypothesis),
+            "parents": " ".join(map(str, tried.parents)),
+            "first_evaluation": tried.first_evaluation,
+            "failed": tried.failed,
         }
-        for key, verdict, found in cells
-    ]
+        for name in tried.cases or [""]:
+            yield {**about, "subdomain": name, "n": tried.cases.get(name, 0), "mean": tried.improvements.get(name)}

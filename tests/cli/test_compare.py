@@ -47,6 +47,9 @@ def test_files_are_hypotheses_however_the_baseline_is_named(cli, words, baseline
         ("--baseline old.v1 --risk 2", 2),
         ("--baseline old.v1 --json --markdown", 2),
         ("--baseline old.v1 --csv old.v1.csv", 2),
+        ("third=old/times.csv --baseline old.v1 --csv old/times.csv", 2),
+        ("--baseline old.v1 --attributes old/times.csv --report old/times.csv", 2),
+        ("--baseline old.v1 --csv out --report ./out", 2),
     ],
 )
 def test_exit_statuses(cli, flags, status):

@@ -161,6 +161,48 @@ def test_a_total_row_is_no_case_but_a_benchmark_named_sum_is():
         assert sizes(lk.compare(results, baseline="old")) == {"all": n}
 
 
+def test_several_rows_may_sum_up():
+    results = {"case": ["a", "b", "c", "Total", "Mean"], "old": [2, 4, 9, 15, 5], "new": [1, 2, 3, 6, 2]}
+    assert sizes(lk.compare(results, baseline="old")) == {"all": 3}
+
+
+@pytest.mark.parametrize("column", ["speedup", "Change (%)", "nodes", "old_sd", "new std"])
+def test_a_column_beside_the_results_wins_nothing_unless_it_is_named(column):
+    results = {"old": [8] * 12, "new": [9] * 12, column: [0.9] * 12}
+    comparison = lk.compare(results, baseline="old")
+    assert (comparison.accepted, list(comparison.candidates)) == (None, ["new"])
+    assert f"not as results: {column}." in str(comparison)
+    assert lk.compare(results, baseline="old", candidates=column).accepted == column
+
+
+def test_a_hypothesis_may_have_a_status_column_of_its_own():
+    results = {"old_time": [8] * 12, "old_status": ["ok"] * 12, "new_time": [1] * 12, "new_status": ["ok"] * 12}
+    results["new_status"][4] = "crash"
+    comparison = lk.compare(results, baseline="old_time")
+    assert (comparison.accepted, list(comparison.candidates)) == (None, ["new_time"])
+    assert "new_time failed on row 5" in comparison.verdict.reason
+
+
+def test_numbers_may_name_the_hypotheses():
+    rows = [{"case": case, "batch": batch, "time": 64 / batch} for case in OLD for batch in (16, 32)]
+    assert lk.compare(rows, baseline=16).accepted == "32"
+
+
+def test_a_win_that_rests_on_a_few_extreme_cases_is_not_called_better():
+    comparison = lk.compare({"old": [30] * 20 + [1] * 80, "new": [1] * 20 + [3] * 80}, baseline="old")
+    assert (comparison.accepted, comparison.verdict.doubtful) == ("new", True)
+    headline, _, reason = str(comparison).split("\n")[:3]
+    assert "a few extreme cases" in headline
+    assert f"{3**0.8 / 30**0.2:.4g}× worse than old by the geometric mean, and worse on 80 of 100 cases" in reason
+    assert not lk.compare({"old": OLD, "new": NEW}, baseline="old").verdict.doubtful
+
+
+def test_a_penalty_that_rewards_failure_is_pointed_out():
+    results = {"old": [10] * 3, "new": ["crash"] * 3}
+    noted = ["failing may look like a gain" in str(lk.compare(results, baseline="old", penalty=p)) for p in (1, 10)]
+    assert noted == [True, False]
+
+
 def test_failures_block_unless_they_are_scored():
     results = {"old": [10] * 30, "new": [1] * 29 + ["timeout"]}
     assert lk.compare(results, baseline="old", partial=True).accepted is None
@@ -170,7 +212,14 @@ def test_failures_block_unless_they_are_scored():
 
 
 @pytest.mark.parametrize(
-    ("column", "good", "bad"), [("status", "SAT", "Time out"), ("exit_code", 0, 137), ("success", True, False)]
+    ("column", "good", "bad"),
+    [
+        ("status", "SAT", "Time out"),
+        ("status", "no error", "error"),
+        ("exit_code", 0, 137),
+        ("success", True, False),
+        ("error", "", "Bus fault"),
+    ],
 )
 def test_a_status_column_marks_failures(column, good, bad):
     rows = [{**row, column: good} for row in LONG]
@@ -196,7 +245,9 @@ def test_measures_are_never_averaged_together():
             {"kind": ["p"] * 20 + ["q"] * 4, "case": range(24), "old": [9] * 20 + [0.9] * 4, "new": [1] * 24},
             "kind is q",
         ),
-        ({"old": [30] * 20 + [1] * 80, "new": [1] * 20 + [3] * 80}, "a few extreme cases decide"),
+        ({"old": [1] * 20 + [3] * 80, "new": [30] * 20 + [1] * 80}, "a few extreme cases decide"),
+        ({"old": [1, 1, 1, 1, 1e6, 1e6], "new": [1.1] * 6}, "ratios are over 100"),
+        ({"metric": ["accuracy"] * 3, "old": [0.9] * 3, "new": [0.8] * 3}, "use --maximize"),
     ],
 )
 def test_what_may_mislead_is_pointed_out(results, words):
@@ -222,6 +273,13 @@ def test_what_may_mislead_is_pointed_out(results, words):
         ({"old": {"a": 1}, "new": {"b": 1}}, {}, "no case in common"),
         ({"old": [1, 2]}, {}, "nothing to compare old with"),
         ({"old": [1] * 2000, "new": [1] * 2000}, {"subdomain": "case"}, "2,000 subdomains"),
+        ({"old": [1], "new": [2]}, {"measure": "memory"}, 'no measure "memory"'),
+        ({"old": [1], "new": [-1]}, {}, "if -1 marks a failed run"),
+        (LONG, {"cutoff": 100, "maximize": True}, "a failed run would get the best score"),
+        (LONG, {"maximize": "no"}, "True or False"),
+        (LONG, {"candidates": "old"}, "old is the baseline"),
+        (LONG, {"attributes": {}}, "path of a file"),
+        (LONG, {"subdomain": 3, "case": None, "rules": None}, 'no column or attribute "3"'),
         (7, {}, "No results can be read"),
     ],
 )

@@ -84,6 +84,16 @@ def test_units_that_do_not_convert_are_refused(judge):
         judge(files={"t.csv": "case,old,new\nx,1.9 ns,2 MB\n"})
 
 
+def test_a_first_result_is_not_taken_for_a_heading(judge):
+    with pytest.raises(lk.LearnkitError, match=r"seems to start with a result, 2\.5"):
+        judge(files={"old.txt": "2.5\n3.5\n", "new.txt": "1.5\n2.5\n"})
+
+
+def test_files_that_may_hold_different_measures_are_pointed_out(judge):
+    comparison = judge(files={"old.csv": "case,time\nx,2\n", "new.csv": "case,memory\nx,1\n"})
+    assert "time against memory" in str(comparison)
+
+
 def test_a_skipped_run_is_no_win(judge):
     old = [{"name": f"b/{n}", "real_time": 5} for n in range(12)]
     new = [{"name": f"b/{n}", "real_time": 0, "skipped": True} for n in range(12)]

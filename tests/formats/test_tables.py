@@ -148,6 +148,13 @@ def test_written_text_cannot_run_in_a_spreadsheet(tmp_path):
     assert written == ["'=name", "'=1+1", "' @SUM(A1)", "'-2+3", "'+cmd", "a\n=1", "-", "-1.5", "-2", "", "plain"]
 
 
+def test_what_cannot_be_written_is_refused(tmp_path):
+    with pytest.raises(LearnkitError, match="cannot be written"):
+        write_table(tmp_path / "absent" / "out.csv", [{"a": 1}])
+    with pytest.raises(LearnkitError, match="a mapping for each row"):
+        write_table(tmp_path / "out.csv", {"a": [1]})
+
+
 def test_a_point_between_semicolons_that_may_group_thousands_is_not_guessed(tmp_path):
     (path := tmp_path / "t.csv").write_text("name;count\nx;18\ny;1.200\n")
     with pytest.raises(LearnkitError, match=r"line 3.*may mean 1\.2 or 1200"):

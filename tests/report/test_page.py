@@ -226,6 +226,14 @@ def test_other_things_have_no_page(tmp_path):
     assert not (tmp_path / "page.html").exists()
 
 
+def test_a_page_is_not_written_over_its_journal(cli, tmp_path):
+    journal = tmp_path / "run.db"
+    lk.learn(samples.problem(), budget=300, journal=journal)
+    status, _, err = cli("report", str(journal), "--report", str(journal))
+    assert (status, "already in use" in err) == (2, True)
+    assert lk.read_journal(journal).finished
+
+
 def test_a_page_does_not_load_the_compiler():
     code = "import sys, learnkit.report.page; sys.exit('numba' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

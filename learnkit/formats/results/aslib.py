@@ -8,11 +8,10 @@ import numpy as np
 
 from learnkit.errors import LearnkitError
 from learnkit.formats.names import match_name
-from learnkit.formats.results.runs import Factor, Layout, Runs, Series, State
+from learnkit.formats.results.runs import Factor, Layout, Runs, Series, State, unjudged
 from learnkit.formats.results.tabular import table_runs
 from learnkit.formats.tables import Table
 from learnkit.formats.text import read_text
-from learnkit.phrases import listing
 
 RUNS_FILE, DESCRIPTION_FILE = "algorithm_runs.arff", "description.txt"
 _FIXED = ("instance_id", "repetition", "algorithm", "runstatus")
@@ -42,9 +41,7 @@ def aslib_runs(table: Table, description: Path, layout: Layout) -> Runs:
         layout, measure=measure, hypothesis=layout.hypothesis or (None if layout.whole else "algorithm")
     )
     runs = table_runs(attrs.evolve(table, columns=columns), layout)
-    notes, others = list(runs.notes), [name for name in measures if name != measure]
-    if others:
-        notes.append(f"Only {measure} is judged. --measure chooses another: {listing(others)}.")
+    notes = [*runs.notes, *unjudged([measure], [name for name in measures if name != measure])]
     if not facts:
         notes.append(f"{table.source} has no {DESCRIPTION_FILE} beside it, to give the direction and the cut-off.")
     unit = "s" if is_time else ""

@@ -13,6 +13,8 @@ _SHAPES = (
 
 
 def data_table(data: Any, source: str) -> Table:
+    if isinstance(data, Table):
+        return data
     if hasattr(data, "columns") and hasattr(data, "__getitem__"):
         columns = _frame_columns(data)
     elif isinstance(data, Mapping) and all(map(_is_list, data.values())) and not any(map(_is_series, data.values())):

@@ -8,7 +8,7 @@ import numpy as np
 
 from learnkit.errors import LearnkitError
 from learnkit.formats.names import match_name
-from learnkit.formats.results.runs import Factor, Layout, Runs, State, column_naming, split_series
+from learnkit.formats.results.runs import Factor, Layout, Runs, State, column_naming, split_series, unjudged
 from learnkit.phrases import listing, offer
 
 
@@ -99,8 +99,7 @@ def _measures(records: Sequence[Record], source: str, wanted: str | None) -> tup
         return [found] * len(records), []
     usual = [next(iter(record.measures), "") for record in records]
     judged = dict.fromkeys(filter(None, usual))
-    others = sorted(known.keys() - judged)
-    return usual, [f"Only {listing(judged)} is judged. --measure chooses another: {listing(others)}."] * bool(others)
+    return usual, unjudged(judged, sorted(known.keys() - judged))
 
 
 def name_parts(name: str, assignment: str) -> dict[str, str]:

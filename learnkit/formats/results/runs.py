@@ -8,6 +8,7 @@ import attrs
 import numpy as np
 
 from learnkit.formats.names import match_name
+from learnkit.phrases import listing
 
 
 class State(enum.IntEnum):
@@ -123,6 +124,11 @@ def split_series(hypotheses: Factor, values: np.ndarray, states: np.ndarray, uni
         Series(hypothesis=name, rows=rows, values=values[rows], states=states[rows], units=units.take(rows))
         for name, rows in hypotheses.groups()
     ]
+
+
+def unjudged(judged: Iterable[str], others: Sequence[str]) -> list[str]:
+    """A note about the measures that a source has besides those judged, if it has any."""
+    return [f"Only {listing(judged)} is judged. --measure chooses another: {listing(others)}."] if others else []
 
 
 def match_hypothesis(wanted: str, names: Iterable[str]) -> str | None:

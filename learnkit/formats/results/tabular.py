@@ -1,5 +1,6 @@
 """Tables of results: wide, with a column a hypothesis, or long, with a row a run."""
 
+import re
 from collections.abc import Iterable, Sequence
 
 import attrs
@@ -7,13 +8,15 @@ import numpy as np
 
 from learnkit.errors import LearnkitError
 from learnkit.formats.names import fold, match_name
-from learnkit.formats.results.cells import holds_results, read_statuses, read_values
-from learnkit.formats.results.runs import Factor, Layout, Runs, Series, column_naming, split_series
+from learnkit.formats.results.cells import holds_results, read_values
+from learnkit.formats.results.runs import Factor, Layout, Runs, Series, column_naming, split_series, unjudged
+from learnkit.formats.results.statuses import ENDING_COLUMNS, read_statuses
+from learnkit.formats.results.summaries import without_summaries
 from learnkit.formats.results.units import split_heading
 from learnkit.formats.tables import Table
 from learnkit.phrases import listing, offer
 
-CASE_COLUMNS = (
+_CASE_COLUMNS = (
     *("case", "instance", "instance id", "test case", "benchmark", "problem", "test", "workload", "dataset", "task"),
     *("query", "input", "name", "command", "file", "case id", "id"),
 )
@@ -25,12 +28,23 @@ _HYPOTHESIS_COLUMNS = (
 _MEASURE_COLUMNS = ("value", "result", "time", "runtime", "seconds", "duration", "elapsed", "cost", "score", "mean")
 _SIZE_COLUMNS = ("size", "n", "threads")
 _COUNT_COLUMNS = ("iterations", "id", "index", "#", "column 1", "Unnamed: 0")
-_SUMMARY_ROWS = ("total", "sum", "mean", "average", "avg", "geomean")
+
+# In a wide table every column of numbers is a hypothesis, but for these, unless the user names them.
+_NO_HYPOTHESES = (
+    *("nodes", "edges", "vertices", "variables", "clauses", "rows", "bytes", "length"),
+    *("optimum", "best known", "lower bound", "upper bound"),
+    *("speedup", "ratio", "change", "diff", "difference", "improvement"),
+)
+_SPREADS = ("sd", "std", "stdev", "stddev", "stderr", "se", "sem", "ci")
+_COMPANION_WORDS = "|".join((*_SPREADS, *ENDING_COLUMNS)).replace(" ", "[ _]?")
+_COMPANION = re.compile(rf"(.+?)[ _.-](?:{_COMPANION_WORDS})", re.IGNORECASE)
+_MEASURE_SUFFIX = re.compile(rf"(?<=.)(?:{'|'.join(_MEASURE_COLUMNS)})$")
 
 
 def table_runs(table: Table, layout: Layout) -> Runs:
-    table, measure = _one_metric(_with_units_row(table), layout.measure)
-    layout = attrs.evolve(layout, measure=measure)
+    table, metric = _one_metric(_with_units_row(table), layout.measure)
+    if metric is not None:
+        layout = attrs.evolve(layout, measure=None)
     columns = _Columns(table, layout)
     hypothesis = columns.take_hypothesis()
     case = columns.take_case(is_long=hypothesis is not None)
@@ -41,13 +55,13 @@ def table_runs(table: Table, layout: Layout) -> Runs:
     described = [name for name in table.columns if name not in (*results, *columns.about_runs, hypothesis)]
     runs = Runs(
         source=table.source,
-        measure=None if wide else split_heading(results[0])[0],
+        measure=metric or (None if wide else split_heading(results[0])[0]),
         namings=namings,
         series=series,
         attributes={name: table.columns[name] for name in described},
         notes=[*table.notes, *columns.notes],
     )
-    return runs if hypothesis else _without_summary(runs)
+    return runs if hypothesis else without_summaries(runs)
 
 
 class _Columns:
@@ -57,8 +71,11 @@ class _Columns:
         self.table, self.layout = table, layout
         self.named = [found for name in (layout.baseline, *layout.candidates) if (found := self._heading(name))]
         self.measure = self._heading(layout.measure)
-        statuses = read_statuses(table, [*self.named, self.measure or ""])
+        statuses = read_statuses(table, [*self.named, self.measure])
         self.states, self.notes = statuses.states, list(statuses.notes)
+        stems = set(map(_stem, table.columns))
+        self._owners = {name: owner for name in table.columns if (owner := _owner(name)) in stems}  # old_sd: old
+        self._own_states: dict[str, np.ndarray] = {}
         self.unit = table.find("unit", "units", "time unit")
         self.about_runs = [*statuses.columns, self.unit]
         self.describing = [table.find(name) for name in layout.attributes if fold(name) != "case"]
@@ -72,8 +89,11 @@ class _Columns:
         bare = [name for name in self.table.columns if fold(split_heading(name)[0]) == fold(wanted)]
         return self.table.find(wanted) or (bare[0] if len(bare) == 1 else None)
 
+    def _spare(self) -> list[str]:
+        return [name for name in self.free if name not in (*self.named, self.measure)]
+
     def _known(self, names: Iterable[str]) -> list[str]:
-        spare = [name for name in self.free if name not in (*self.named, self.measure)]
+        spare = self._spare()
         return [found for name in names if (found := match_name(name, spare))]
 
     def _numeric(self) -> list[str]:
@@ -85,7 +105,7 @@ class _Columns:
         ]
 
     def _texts(self) -> list[str]:
-        spare = [name for name in self.free if name not in (*self.named, self.measure)]
+        spare = [name for name in self._spare() if name not in self._owners]
         return [name for name in spare if any(cells := self.table.columns[name]) and not holds_results(cells)]
 
     def _take(self, name: str | None) -> str | None:
@@ -99,17 +119,18 @@ class _Columns:
         if layout.whole or self._heading(layout.baseline):
             return None
         known = [name for name in self._known(_HYPOTHESIS_COLUMNS) if name not in self.describing]
-        texts = [name for name in self._texts() if name not in self.describing and fold(name) != "case"]
-        found = column_naming(layout.baseline, {name: cells[name] for name in (*known, *texts)})
+        counters = self._known(("case", *REPETITION_COLUMNS, *_COUNT_COLUMNS, *_MEASURE_COLUMNS))
+        others = [name for name in (*self._texts(), *self._spare()) if name not in (*self.describing, *counters)]
+        found = column_naming(layout.baseline, {name: cells[name] for name in (*known, *others)})
         return self._take(found or next(iter(known), None))
 
     def take_case(self, *, is_long: bool) -> list[str]:
         """The columns that together name a case."""
         if self.layout.case:
             return [self.table.name(name) for name in self.layout.case]
-        known, texts = self._known(CASE_COLUMNS), self._texts()
-        case = [name for name in (*known, *texts) if name not in self.describing] or known or texts * is_long
-        case = case[:1]
+        known, texts = self._known(_CASE_COLUMNS), self._texts()
+        unused = [name for name in (*known, *texts) if name not in self.describing]
+        case = (unused or known or (texts if is_long else []))[:1]
         case = case or self._known(_SIZE_COLUMNS) or self._known(("seed", "fold"))[:1]
         if self.layout.whole:  # each file ran the same several programs, which are then part of the case
             case += [name for name in self._known(_HYPOTHESIS_COLUMNS) if len(set(self.table.columns[name])) > 1]
@@ -140,11 +161,33 @@ class _Columns:
         return not self.layout.whole and bool(self.named or (self.layout.alone and len(self._numeric()) > 1))
 
     def take_wide(self) -> list[str]:
-        results = self.named if self.layout.candidates and self.named else self._numeric()
+        if self.layout.measure is not None and self.named:
+            raise LearnkitError(
+                f'{self.table.source} has a column for each hypothesis, so it has no measure "{self.layout.measure}" '
+                "to choose. Leave out --measure, or choose columns with --candidate."
+            )
+        results = self.named if self.layout.candidates and self.named else self._hypotheses()
+        for name in results:
+            self._take_own_statuses(name)
         others = [name for name in self.free if name not in (*results, *self.describing)]
         if others and not self.layout.candidates:
             self.notes.append(f"Taken to describe cases, and not as results: {listing(others)}.")
         return [name for name in self.table.columns if name in results]
+
+    def _hypotheses(self) -> list[str]:
+        """The columns of numbers, but for the likes of `nodes`, `speedup` and `old_sd`, which would win unfairly."""
+        numeric = self._numeric()
+        beside = {name for name in numeric if name in self._owners or _is_no_hypothesis(name)}
+        results = [name for name in numeric if name in self.named or name not in beside]
+        return results if len(results) > 1 else numeric
+
+    def _take_own_statuses(self, result: str) -> None:
+        """Read a column such as `new_status`, which speaks for one hypothesis."""
+        if _stem(result) in self._owners.values():
+            statuses = read_statuses(self.table, self.named, prefix=_stem(result))
+            self._own_states[result] = np.maximum(self.states, statuses.states)
+            self.notes += statuses.notes
+            self.about_runs += [self._take(name) for name in statuses.columns]
 
     def take_measure(self) -> str:
         source, numeric = self.table.source, self._numeric()
@@ -159,17 +202,39 @@ class _Columns:
         bare = {split_heading(name)[0]: name for name in reversed(numeric)}
         usual = [bare[found] for name in _MEASURE_COLUMNS if (found := match_name(name, bare))]
         if len(numeric) > 1 and not usual:
-            raise LearnkitError(f"{source} has several columns of numbers: {listing(numeric)}. Choose with --measure.")
+            raise LearnkitError(
+                f"{source} has several columns of numbers: {listing(numeric)}. Choose one with --measure; "
+                "or, if they are cases, give each case a row instead."
+            )
         chosen = (usual or numeric)[0]
-        if others := [name for name in numeric if name != chosen]:
-            self.notes.append(f"Only {chosen} is judged. --measure chooses another: {listing(others)}.")
+        if re.fullmatch(r"[-+]?[\d.,]+(?:[eE][-+]?\d+)?", chosen):
+            raise LearnkitError(
+                f"{source} seems to start with a result, {chosen}, and not with the names of its columns. "
+                "Add a first row such as case,time, or name the column with --measure."
+            )
+        self.notes += unjudged([chosen], [name for name in numeric if name != chosen])
         return chosen
 
     def values(self, name: str, heading_unit: str) -> tuple[np.ndarray, np.ndarray, Factor]:
         units = (
             Factor.of(self.table.columns[self.unit]) if self.unit else Factor.constant(heading_unit, len(self.table))
         )
-        return read_values(self.table, name, self.states, units)
+        return read_values(self.table, name, self._own_states.get(name, self.states), units)
+
+
+def _is_no_hypothesis(heading: str) -> bool:
+    return re.sub(r"[()%]|pct", "", fold(heading)) in map(fold, _NO_HYPOTHESES)
+
+
+def _stem(heading: str) -> str:
+    """The hypothesis in a heading: `old` in `old (ms)` and in `old_mean`."""
+    return _MEASURE_SUFFIX.sub("", fold(split_heading(heading)[0]))
+
+
+def _owner(heading: str) -> str | None:
+    """The hypothesis that a heading such as `old_sd` or `old status` would be about."""
+    found = _COMPANION.fullmatch(split_heading(heading)[0])
+    return _stem(found[1]) if found else None
 
 
 def _wide_series(columns: _Columns, results: list[str]) -> list[Series]:
@@ -207,43 +272,16 @@ def _with_units_row(table: Table) -> Table:
 
 
 def _one_metric(table: Table, measure: str | None) -> tuple[Table, str | None]:
-    """Where a column says what each row measures, keep one measure's rows. Gives what is left to choose, too."""
+    """Where a column says what each row measures, one measure's rows and its name; else the table and None."""
     name = table.find("metric", "measure")
     if name is None or holds_results(table.columns[name]) or (measure and table.find(measure)):
-        return table, measure
+        return table, None
     metrics = dict(Factor.of(table.columns[name]).groups())
     if measure is None and len(metrics) > 1:
         raise LearnkitError(f"{table.source} holds several measures: {listing(metrics)}. Choose one with --measure.")
-    if measure is None:
-        return table, None
-    if (chosen := match_name(measure, metrics)) is None:
-        raise LearnkitError(f'{table.source} has no measure "{measure}". {offer(measure, metrics)}')
+    wanted = measure or next(iter(metrics))
+    if (chosen := match_name(wanted, metrics)) is None:
+        raise LearnkitError(f'{table.source} has no measure "{wanted}". {offer(wanted, metrics)}')
     rows = metrics[chosen].tolist()
-    columns = {heading: [cells[row] for row in rows] for heading, cells in table.columns.items()}
-    return attrs.evolve(table, columns=columns, lines=[table.lines[row] for row in rows]), None
-
-
-def _without_summary(runs: Runs) -> Runs:
-    """Leave out a last row such as `Total`, if its numbers do sum up the others. A benchmark may be named `sum`."""
-    last = runs.namings[0][-1]
-    if fold(last).rstrip(":") not in _SUMMARY_ROWS or not all(_sums_up(one.values) for one in runs.series):
-        return runs
-    kept = np.arange(len(runs.namings[0]) - 1)
-    return attrs.evolve(
-        runs,
-        namings=[names[:-1] for names in runs.namings],
-        series=[
-            attrs.evolve(one, rows=kept, values=one.values[kept], states=one.states[kept], units=one.units.take(kept))
-            for one in runs.series
-        ],
-        attributes={name: cells[:-1] for name, cells in runs.attributes.items()},
-        notes=[*runs.notes, f'{runs.source}: the row "{last}" sums up the others, and is no case.'],
-    )
-
-
-def _sums_up(values: np.ndarray) -> bool:
-    above = values[:-1][np.isfinite(values[:-1])]
-    if above.size < 2:
-        return False
-    summaries = [above.sum(), above.mean(), *([np.exp(np.log(above).mean())] if above.min() > 0 else [])]
-    return bool(np.isnan(values[-1]) or np.isclose(summaries, values[-1], rtol=0.01, atol=0).any())
+    columns = {heading: [cells[row] for row in rows] for heading, cells in table.columns.items() if heading != name}
+    return attrs.evolve(table, columns=columns, lines=[table.lines[row] for row in rows]), chosen

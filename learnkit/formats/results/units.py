@@ -5,7 +5,7 @@ import re
 import attrs
 
 _SECONDS = {
-    **dict.fromkeys(["ps"], 1e-12),
+    "ps": 1e-12,
     **dict.fromkeys(["ns", "nsec", "nanosecond", "nanoseconds"], 1e-9),
     **dict.fromkeys(["us", "μs", "usec", "microsecond", "microseconds"], 1e-6),
     **dict.fromkeys(["ms", "msec", "millis", "millisecond", "milliseconds"], 1e-3),
@@ -20,6 +20,7 @@ _BYTES = {"b": 1.0, "byte": 1.0, "bytes": 1.0} | {
 }
 _RATES = {"qps": "queries/s", "rps": "requests/s", "fps": "frames/s", "tps": "transactions/s", "hz": "cycles/s"}
 _MULTIPLES = {"k": 1e3, "K": 1e3, "M": 1e6, "G": 1e9}
+_ALSO_NAMES = ("b", "h", "min")  # as in plan_b and time_min
 _BRACKETED = re.compile(r"(.*\S)\s*[(\[](?:in )?([^()\[\]]+)[)\]]")
 _SUFFIXED = re.compile(r"(.+?)[ _-](?:in[ _])?((?:[a-z]+(?:/|[ _]per[ _]))?[a-zμµ]+)", re.IGNORECASE)
 
@@ -58,14 +59,10 @@ def split_heading(heading: str) -> tuple[str, str]:
     """A column's name and unit, from `time (ms)`, `time [ms]`, `time_ms` or `ops/s`. The unit may be empty."""
     if (found := _BRACKETED.fullmatch(heading)) and _is_unit(found[2]):
         return found[1], found[2]
-    if (
-        len(heading) > 1
-        and heading.casefold() != "min"
-        and "_" not in heading.replace("_per_", "")
-        and _is_unit(heading)
-    ):
+    is_one_word = "_" not in heading.replace("_per_", "")
+    if is_one_word and len(heading) > 1 and heading.casefold() != "min" and _is_unit(heading):
         return heading, heading
-    if (found := _SUFFIXED.fullmatch(heading)) and found[2].casefold() not in ("b", "h", "min") and _is_unit(found[2]):
+    if (found := _SUFFIXED.fullmatch(heading)) and found[2].casefold() not in _ALSO_NAMES and _is_unit(found[2]):
         return found[1], found[2]
     return heading, ""
 

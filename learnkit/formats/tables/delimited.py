@@ -26,15 +26,14 @@ def parse_delimited(text: str, source: str) -> Table:
         separator = _separator(text[:_SAMPLE_CHARACTERS])
     if separator == " ":
         text = "\n".join(line.strip().replace("\t", " ") for line in text.split("\n"))
-    return build_table(
-        _blocks(text, separator, source),
-        source,
-        decimal=None if separator != ";" else "," if _commas(text) else DOUBTFUL,
-    )
+    return build_table(_blocks(text, separator, source), source, decimal=_usual_mark(text, separator))
 
 
-def _commas(text: str) -> bool:
-    return re.search(r"\d,\d", text[:_SAMPLE_CHARACTERS]) is not None
+def _usual_mark(text: str, separator: str) -> str | None:
+    """Spreadsheets write semicolons where the comma is the decimal mark, but other programs do so anywhere."""
+    if separator != ";":
+        return None
+    return "," if re.search(r"\d,\d", text[:_SAMPLE_CHARACTERS]) else DOUBTFUL
 
 
 def _separator(sample: str) -> str:
@@ -43,10 +42,13 @@ def _separator(sample: str) -> str:
     if _regularity(sample, best) > 0.5:
         return best
     aligned = "\n".join(" ".join(line.split()) for line in sample.split("\n") if not line.startswith("#"))
-    return " " if _regularity(aligned, " ") == 1 else best if _regularity(sample, best) else ","
+    if _regularity(aligned, " ") == 1:
+        return " "
+    return best if _regularity(sample, best) else ","
 
 
 def _regularity(sample: str, separator: str) -> float:
+    """From 0, if the separator splits no row, to 1, if it splits all into the same number of cells."""
     reader = csv.reader(io.StringIO(sample), delimiter=separator, skipinitialspace=True)
     try:
         widths = [len(row) for row in itertools.islice(filter(None, reader), _SAMPLE_ROWS)]

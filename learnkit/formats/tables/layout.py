@@ -56,13 +56,11 @@ def _header_index(sample: list[Row]) -> int:
     length = statistics.median_high(len(cells) for _, cells in sample)
     for index, (line, cells) in enumerate(sample[:-1]):
         filled, (next_line, below) = _filled(cells), sample[index + 1]
-        if (
-            cells[0].startswith("#")
-            and (below[0].startswith("#") or cells[0].startswith("# "))
-            and not _has_number(below)
-        ):
+        is_remark = cells[0].startswith("# ") or (cells[0].startswith("#") and below[0].startswith("#"))
+        if is_remark and not _has_number(below):
             continue
-        if filled >= width or (filled == width - 1 and _has_number(below) and (filled > 1 or not cells[0].strip())):
+        lacks_one_name = filled == width - 1 and _has_number(below) and (filled > 1 or not cells[0].strip())
+        if filled >= width or lacks_one_name:
             return index
         if filled > width / 2 and len(cells) >= length and next_line == line + 1:
             return index
@@ -164,4 +162,4 @@ def _clean(cells: Sequence[str]) -> Sequence[str]:
 
 
 def _lines(numbers: list[int]) -> str:
-    return f"line{'s' * (len(numbers) > 1)} {listing(map(str, sorted(numbers)))}"
+    return f"{'lines' if len(numbers) > 1 else 'line'} {listing(map(str, sorted(numbers)))}"

@@ -20,6 +20,7 @@ _FORMS = {
     mark: rf"[-+]?(?:{_GROUPED.format(group=group)}|\d+|(?=[{mark}]\d))(?:[{mark}]\d*)?(?:[eE][-+]?\d+)? ?%?"
     for mark, group in _OTHER.items()
 }
+# By decimal mark: a number written with it, and a line that is a number only with it.
 _NUMBER = {mark: re.compile(form) for mark, form in _FORMS.items()}
 _ONLY = {mark: re.compile(rf"^(?!{_FORMS[_OTHER[mark]]}$){form}$", re.MULTILINE) for mark, form in _FORMS.items()}
 
@@ -38,6 +39,7 @@ def decimal_mark(lines: str) -> str | None:
 def parse_numbers(cells: Sequence[str], usual_mark: Callable[[], str | None]) -> np.ndarray:
     """Floats, with NaN for missing values. `usual_mark` is asked only when the cells leave `1,234` in doubt."""
     start = "\n".join(cells[:_SAMPLE_ROWS])
+    # The quick way, for plain numbers with a point. `float` would also take 1_0, which is a name.
     if "_" not in start and (_ONLY["."].search(start) or usual_mark() not in (",", DOUBTFUL)):
         with contextlib.suppress(ValueError):
             return np.fromiter(map(float, cells), float, len(cells))

@@ -22,7 +22,7 @@ class Table:
     columns: Mapping[str, Sequence[str]] = attrs.field(repr=False)
     lines: Sequence[int] = attrs.field(repr=False)
     notes: tuple[str, ...] = ()
-    decimal: str | None = None  # the mark that the format suggests, for when no cell settles it
+    _decimal: str | None = attrs.field(default=None, repr=False)  # the format's mark, for when no cell settles it
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -73,4 +73,4 @@ class Table:
     @functools.cached_property
     def _decimal_mark(self) -> str | None:
         cells = (cell for column in self.columns.values() for cell in column[:_SAMPLE_ROWS])
-        return decimal_mark("\n".join(cells)) or self.decimal
+        return decimal_mark("\n".join(cells)) or self._decimal

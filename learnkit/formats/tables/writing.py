@@ -4,25 +4,27 @@ import csv
 import os
 import re
 from collections.abc import Iterable, Mapping
-from pathlib import Path
-from typing import TextIO
+
+from learnkit.errors import LearnkitError
+from learnkit.formats.text import writing
 
 _FORMULA = re.compile(r"(?![-+][\d.]*(?:[eE][-+]?\d+)?\Z)(?:\s*[-+=@]|[\t\r])")
 
 
-def write_table(target: str | os.PathLike[str] | TextIO, rows: Iterable[Mapping[str, object]]) -> None:
-    """Write rows as CSV to a path or an open file. Text that a spreadsheet would run gets a leading apostrophe."""
-    if isinstance(target, str | os.PathLike):
-        with Path(target).open("w", encoding="utf-8", newline="") as stream:
-            return write_table(stream, rows)
+def write_table(path: str | os.PathLike[str], rows: Iterable[Mapping[str, object]]) -> None:
+    """Write rows as CSV. Text that a spreadsheet would run gets a leading apostrophe."""
     rows = list(rows)
+    if not all(isinstance(row, Mapping) for row in rows):
+        raise LearnkitError("write_table needs a mapping for each row, such as result.rows() gives.")
     names = list(dict.fromkeys(name for row in rows for name in row))
-    writer = csv.writer(target, lineterminator="\n")
-    writer.writerow(map(_inert, names))
-    writer.writerows([_inert(row.get(name)) for name in names] for row in rows)
+    with writing(path) as stream:
+        writer = csv.writer(stream, lineterminator="\n")
+        writer.writerow(map(_inert, names))
+        writer.writerows([_inert(row.get(name)) for name in names] for row in rows)
 
 
 def _inert(cell: object) -> object:
     if not isinstance(cell, str):
         return cell
-    return "'" * bool(_FORMULA.match(cell)) + cell.replace("\r", "\n")  # a bare \r would start a row, unquoted
+    text = cell.replace("\r", "\n")  # a bare \r would start a row, unquoted
+    return f"'{text}" if _FORMULA.match(cell) else text

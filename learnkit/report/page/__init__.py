@@ -7,7 +7,7 @@ from typing import Any
 
 from learnkit.comparison import Comparison
 from learnkit.credit import Experiment, StructuralCredit
-from learnkit.domains.tables.concept import Concept
+from learnkit.domains._tables.concept import Concept
 from learnkit.engine.result import Result
 from learnkit.errors import LearnkitError
 from learnkit.report.page.blocks import Page, Section, folded

@@ -13,9 +13,12 @@ from learnkit.report.page.markup import Content, Html, clip, tag
 
 Point = tuple[float, float]
 COLOURS = 10
+STRIP_HEIGHT = 34
 _GRID = 1000
 _STRIP_ROOM = 190
 _MOST_POINTS = 200
+_DOTS_ACROSS, _DOTS_UP = 120, 45
+_DOTS_A_PATH = 1000  # keeps an attribute under the length at which markup cuts it
 
 
 def colour(index: int) -> str:
@@ -24,16 +27,17 @@ def colour(index: int) -> str:
 
 def plot(x: Axis, y: Axis, *marks: Content, across: str, up: str, height: int = 220) -> Html:
     """Marks on a grid; `across` and `up` name the axes."""
-    levels = [
-        [
-            tag("line.zero" if label == "0" else "line.grid", x1=0, x2="100%", y1=place, y2=place),
-            tag("text.left", label, x=-8, y=place),
-        ]
-        for share, label in y.marks()
-        for place in [percent(1 - share)]
-    ]
+    levels = [_level(percent(1 - share), label) for share, label in y.marks()]
     picture = canvas(f"{up} by {across}", height, levels, ticks(x), marks)
     return tag("div.plot", tag("div.up", clip(up)), picture, tag("div.across", clip(across)))
+
+
+def _level(place: str, label: str) -> Content:
+    return [tag(_grid_line(label), x1=0, x2="100%", y1=place, y2=place), tag("text.left", label, x=-8, y=place)]
+
+
+def _grid_line(label: str) -> str:
+    return "line.zero" if label == "0" else "line.grid"
 
 
 def canvas(label: str, height: int, *content: Content) -> Html:
@@ -57,7 +61,7 @@ def line(x: Axis, y: Axis, points: Sequence[Point], style: str) -> Html:
 
 def dots(x: Axis, y: Axis, points: Iterable[Point], style: str) -> Html:
     """Of dots that would hide each other only one is drawn, which bounds their number."""
-    apart = {(round(120 * x.share(point[0])), round(45 * y.share(point[1]))): point for point in points}
+    apart = {(round(_DOTS_ACROSS * x.share(point[0])), round(_DOTS_UP * y.share(point[1]))): point for point in points}
     return _stretched(tag(f"g.dots.{style}", _paths([f"M{_place(x, y, point)}h.01" for point in apart.values()])))
 
 
@@ -81,11 +85,8 @@ def rule(x: Axis, value: float, style: str) -> Html:
 
 def strip(x: Axis, label: str, *marks: Content) -> Html:
     """One row's picture in a table whose rows share an axis."""
-    grid = [
-        tag("line.zero" if text == "0" else "line.grid", x1=percent(share), x2=percent(share), y1=0, y2="100%")
-        for share, text in x.marks()
-    ]
-    return tag("td.strip", canvas(label, 34, grid, marks))
+    grid = [tag(_grid_line(text), x1=percent(share), x2=percent(share), y1=0, y2="100%") for share, text in x.marks()]
+    return tag("td.strip", canvas(label, STRIP_HEIGHT, grid, marks))
 
 
 def strip_table(x: Axis, header: Sequence[str], rows: Iterable[Content], pixels: int) -> Html:
@@ -102,4 +103,5 @@ def _place(x: Axis, y: Axis, point: Point) -> str:
 
 
 def _paths(commands: Sequence[str]) -> list[Html]:
-    return [tag("path", d="".join(commands[start : start + 1000])) for start in range(0, len(commands), 1000)]
+    starts = range(0, len(commands), _DOTS_A_PATH)
+    return [tag("path", d="".join(commands[start : start + _DOTS_A_PATH])) for start in starts]

@@ -5,7 +5,19 @@ from collections.abc import Iterator
 from learnkit.comparison import Comparison, Judgement, wording
 from learnkit.comparison.orderings import disagreements
 from learnkit.report.page import verdicts
-from learnkit.report.page.blocks import MOST_ROWS, Page, Section, badge, facts, folded, left_out, remarks, small, table
+from learnkit.report.page.blocks import (
+    MOST_ROWS,
+    Page,
+    Section,
+    Tone,
+    badge,
+    facts,
+    folded,
+    left_out,
+    remarks,
+    small,
+    table,
+)
 from learnkit.report.page.markup import Content, clip, tag
 from learnkit.report.text import signed
 
@@ -17,7 +29,7 @@ def comparison_page(comparison: Comparison) -> Page:
     leader = comparison.verdict
     return Page(
         kind=f"Comparison with {clip(comparison.baseline, 80)}",
-        tone=verdicts.tone(leader),
+        tone=_tone(leader),
         title=wording.headline(comparison).removesuffix("."),
         lead=leader.reason,
         summary=[_facts(leader), remarks([*leader.remarks, *wording.notes(comparison)])],
@@ -26,14 +38,12 @@ def comparison_page(comparison: Comparison) -> Page:
 
 
 def _facts(judgement: Judgement) -> Content:
-    found = judgement.subdomains.values()
-    values = {
-        "mean improvement": signed(judgement.mean),
-        "subdomains won": f"{sum(one.status == 'won' for one in found)} of {len(found)}",
-        "PWIN": f"{judgement.pwin:.3f}",
-        "cases": f"{sum(one.n for one in found):,}",
-    }
-    return facts(values) if found else None
+    cases = sum(found.n for found in judgement.subdomains.values())
+    return facts(verdicts.figures(judgement) | {"cases": f"{cases:,}"}) if judgement.subdomains else None
+
+
+def _tone(judgement: Judgement) -> Tone:
+    return "unsure" if judgement.doubtful else verdicts.tone(judgement)
 
 
 def _intervals(comparison: Comparison, judgement: Judgement, most: int) -> Content:
@@ -54,7 +64,7 @@ def _others(comparison: Comparison) -> Iterator[Section]:
     shown = others[:_MOST_CANDIDATES]
     folds = [
         folded(
-            [badge(one.kind, verdicts.tone(one)), tag("b", clip(one.hypothesis)), tag("span.small", signed(one.mean))],
+            [badge(one.kind, _tone(one)), tag("b", clip(one.hypothesis)), tag("span.small", signed(one.mean))],
             tag("p", one.reason),
             _intervals(comparison, one, min(MOST_ROWS, _ROWS_FOR_OTHERS // len(shown))),
             remarks(one.remarks),

@@ -2,7 +2,7 @@
 
 import attrs
 
-from learnkit.domains.tables.concept import Concept
+from learnkit.domains._tables.concept import Concept
 from learnkit.report.page.blocks import Page, Section, code, facts, remarks
 from learnkit.report.page.markup import Content, tag
 from learnkit.report.page.notes import note_sections

@@ -18,7 +18,7 @@ _MOST_BARS = 100
 def experiment_page(experiment: Experiment) -> Page:
     accepted = [method for method, verdict in experiment.verdicts.items() if verdict.accepted]
     styles = {
-        method: charts.colour(index) + ".dashed" * (index >= charts.COLOURS)
+        method: charts.colour(index) + (".dashed" if index >= charts.COLOURS else "")
         for found in experiment.testbeds.values()
         for index, method in enumerate(found.scores)
     }

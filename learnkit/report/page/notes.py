@@ -7,7 +7,7 @@ from typing import Any
 
 from learnkit.report.page import charts
 from learnkit.report.page.axes import linear
-from learnkit.report.page.blocks import MOST_ROWS, Section, Shaded, badge, code, left_out, table
+from learnkit.report.page.blocks import MOST_ROWS, Section, Shaded, badge, code, left_out, small, table
 from learnkit.report.page.markup import Content, clip, tag
 from learnkit.report.page.parts import credit_section
 from learnkit.report.page.proof import proof_section
@@ -55,19 +55,16 @@ def _utility(note: Mapping[str, Any]) -> Section:
     rules = sorted(note["rules"], key=lambda rule: not rule["chosen"])
     names = list(dict.fromkeys(name for rule in rules for name in rule["improvements"]))
     largest = max((abs(gain or 0) for rule in rules for gain in rule["improvements"].values()), default=0) or 1
-    rows: list[list[str | Shaded]] = [
-        [
-            tag("span", badge("chosen", "good") if rule["chosen"] else None, tag("code", clip(rule["rule"], 400))),
-            str(rule["explains"]),
-            *("-" if gain is None else Shaded(signed(gain), gain / largest) for gain in gains),
-        ]
-        for rule in rules
-        for gains in [map(rule["improvements"].get, names)]
-    ]
-    untested = f" The budget left {note['untested']:,} rules untested." if note["untested"] else ""
+    rows: list[list[str | Shaded]] = []
+    for rule in rules:
+        text = tag("span", badge("chosen", "good") if rule["chosen"] else None, tag("code", clip(rule["rule"], 400)))
+        gains = map(rule["improvements"].get, names)
+        cells = ("-" if gain is None else Shaded(signed(gain), gain / largest) for gain in gains)
+        rows.append([text, str(rule["explains"]), *cells])
+    untested = f"The budget left {note['untested']:,} rules untested." if note["untested"] else ""
     lead = "A learned rule saves work where it applies, and costs work wherever it is tried. Each one's improvement:"
     body = table(["rule", "cases explained", *names], rows) if rows else tag("p", "No rule was tested.")
-    return Section("Utility of the rules", lead, [body, tag("p.small", untested) if untested else None])
+    return Section("Utility of the rules", lead, [body, small(untested) if untested else None])
 
 
 def _plain(data: Any, depth: int = 0) -> Content:

@@ -13,6 +13,7 @@ from learnkit.report.text import signed
 
 _MOST_PARTS = 30
 _MOST_UNFOLDED = 10  # subdomains
+_MIDDLE = charts.STRIP_HEIGHT // 2
 _ROOM = 300  # pixels, for a part's name and credit
 
 
@@ -73,8 +74,8 @@ def _ends(part: Mapping[str, Any]) -> tuple[float, float]:
 def _row(axis: Axis, part: Mapping[str, Any]) -> Html:
     credit, error, (low, high) = part["credit"], part["error"], _ends(part)
     marks = [
-        charts.bar(axis, 0, credit, "solid.good" if credit > 0 else "solid.bad", y=9, height=16),
-        tag("line.whisker", x1=axis.at(low), x2=axis.at(high), y1=17, y2=17) if error else None,
+        charts.bar(axis, 0, credit, "solid.good" if credit > 0 else "solid.bad", y=_MIDDLE - 8, height=16),
+        tag("line.whisker", x1=axis.at(low), x2=axis.at(high), y1=_MIDDLE, y2=_MIDDLE) if error else None,
     ]
     return tag(
         "tr",

@@ -39,7 +39,9 @@ def proof_section(note: Mapping[str, Any]) -> Section:
 
 def _step(node: Mapping[str, Any], depth: int) -> Html:
     clause = node["clause"] if node["clause"] and node["clause"].rstrip(".") != node["goal"] else None
-    details = [f"depth {depth}"] * (depth > _DEEPEST) + [node["source"]] * (node["source"] != "theory" or not clause)
+    details = [f"depth {depth}"] if depth > _DEEPEST else []
+    if node["source"] != "theory" or not clause:
+        details.append(node["source"])
     return tag(
         "div",
         tag("code", clip(node["goal"])),

@@ -18,15 +18,13 @@ _MOST_FINALISTS = 12
 def run_page(result: Result, notes: Mapping[str, Any] | None = None) -> Page:
     """`notes` are those to show, if not all."""
     verdict = result.verdict
-    title = "Accepted" if result.accepted else "The incumbent stays" if result.finished else "No verdict yet"
-    missed = "No candidate passed the gate; this is the nearest miss. " * bool(
-        verdict.subdomains and not result.accepted
-    )
+    refused = "The incumbent stays" if result.finished else "No verdict yet"
+    missed = verdict.subdomains and not result.accepted
     return Page(
         kind="Learning run" if result.finished else "Learning run, unfinished",
         tone=verdicts.tone(verdict),
-        title=title,
-        lead=missed + verdict.reason,
+        title="Accepted" if result.accepted else refused,
+        lead=f"No candidate passed the gate; this is the nearest miss. {verdict.reason}" if missed else verdict.reason,
         summary=[_facts(result), _hypotheses(result), remarks(_remarks(result))],
         sections=[
             *_subdomains(result),
@@ -40,17 +38,8 @@ def run_page(result: Result, notes: Mapping[str, Any] | None = None) -> Page:
 
 
 def _facts(result: Result) -> Content:
-    verdict, values = result.verdict, {}
-    if verdict.subdomains:
-        won = sum(found.status == "won" for found in verdict.subdomains.values())
-        values = {
-            "mean improvement": text.signed(verdict.mean),
-            "subdomains won": f"{won} of {len(verdict.subdomains)}",
-            "PWIN": f"{verdict.pwin:.3f}",
-        }
-    return facts(
-        values | {"hypotheses tried": f"{len(result.history) - 1:,}", "evaluations": f"{result.evaluations:,}"}
-    )
+    effort = {"hypotheses tried": f"{len(result.history) - 1:,}", "evaluations": f"{result.evaluations:,}"}
+    return facts(verdicts.figures(result.verdict) | effort)
 
 
 def _hypotheses(result: Result) -> Content:

@@ -74,10 +74,12 @@ def _most_tested(measured: Sequence[Tried]) -> list[Tried]:
 
 
 def _staircase(measured: Sequence[Tried]) -> list[charts.Point]:
-    corners, best = [], 0.0
+    corners: list[charts.Point] = []
+    best = 0.0
     for one in _most_tested(measured):
         if _mean(one) > best:
-            corners += [(one.first_evaluation, best), (one.first_evaluation, best := _mean(one))]
+            corners += [(one.first_evaluation, best), _point(one)]
+            best = _mean(one)
     return [(0, 0.0), *corners, (measured[-1].first_evaluation, best)]
 
 
@@ -126,11 +128,12 @@ def _marked(text: str, before: str) -> Content:
     """Spaces and line breaks go with the word before them, and a change in them is no change."""
     words = _WORDS.findall(text)
     old, new = ([word.strip() for word in each] for each in (_WORDS.findall(before), words))
-    return [
-        part if change == "equal" or not part.strip() else [tag("mark", part.rstrip()), part[len(part.rstrip()) :]]
-        for change, _, _, start, end in difflib.SequenceMatcher(None, old, new, autojunk=False).get_opcodes()
-        for part in ["".join(words[start:end])]
-    ]
+    pieces: list[Content] = []
+    for change, _, _, start, end in difflib.SequenceMatcher(None, old, new, autojunk=False).get_opcodes():
+        part = "".join(words[start:end])
+        visible = part.rstrip()
+        pieces.append([tag("mark", visible), part[len(visible) :]] if visible and change != "equal" else part)
+    return pieces
 
 
 def _finalist(result: Result) -> Tried | None:

@@ -8,15 +8,27 @@ from learnkit.report.page import charts
 from learnkit.report.page.axes import Axis, linear
 from learnkit.report.page.blocks import MOST_ROWS, Tone, badge, left_out, remarks, room, small
 from learnkit.report.page.markup import Content, Html, clip, tag
-from learnkit.report.text import verdict_rows
+from learnkit.report.text import signed, verdict_rows
 
 _TONES: dict[str, Tone] = {"won": "good", "no worse": "fair", "lost": "bad", "undecided": "unsure"}
-_MIDDLE = 17
+_MIDDLE = charts.STRIP_HEIGHT // 2
 
 
 def tone(verdict: Verdict) -> Tone:
     lost = any(found.status == "lost" for found in verdict.subdomains.values())
     return "good" if verdict.accepted else "bad" if lost else "unsure"
+
+
+def figures(verdict: Verdict) -> dict[str, str]:
+    """The large figures at the top of a page."""
+    if not verdict.subdomains:
+        return {}
+    won = sum(found.status == "won" for found in verdict.subdomains.values())
+    return {
+        "mean improvement": signed(verdict.mean),
+        "subdomains won": f"{won} of {len(verdict.subdomains)}",
+        "PWIN": f"{verdict.pwin:.3f}",
+    }
 
 
 def intervals(
