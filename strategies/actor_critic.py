@@ -10,17 +10,18 @@ import attrs
 import numpy as np
 
 import learnkit as lk
+from learnkit.checks import check_number, field_check
 from learnkit.credit import Episode, ProfitSharing
 from learnkit.spaces import Network
 
-from .episodes import Feedback, method_factory, payoffs, require_space, train, within
+from .episodes import Feedback, method_factory, payoffs, require_space, train
 
 __all__ = ["ActorCritic"]
 
 _TILINGS = 4
 _TILE_WIDTH = 0.7  # an input's usual range is 2 wide
 _NOISE = 0.3  # on a real action, before it is bounded
-_MOMENTUM, _MEMORY = 0.9, 0.99
+_MOMENTUM, _MEMORY = 0.9, 0.99  # Adam's two decay rates
 
 
 @attrs.frozen
@@ -33,7 +34,7 @@ class ActorCritic:
     method: Callable[[], Any] = attrs.field(
         default=functools.partial(ProfitSharing, rate=0.1), validator=method_factory
     )
-    rate: float = attrs.field(default=0.1, validator=within(0), kw_only=True)
+    rate: float = attrs.field(default=0.1, validator=field_check(check_number, above=0), kw_only=True)
 
     def search(self, lab: lk.Lab) -> Iterator[list[Any]]:
         require_space(lab, Network, self)
@@ -76,7 +77,7 @@ class _Actor:
             return self.space.action(outputs + _NOISE * noise), noise / _NOISE
         scores = np.append(0.0, outputs)
         odds = np.exp(scores - scores.max())
-        choice = int((scores + self.rng.gumbel(size=len(scores))).argmax())
+        choice = int((scores + self.rng.gumbel(size=len(scores))).argmax())  # a draw from the softmax
         slope = -odds / odds.sum()
         slope[choice] += 1
         return self.space.actions[choice], slope[1:]

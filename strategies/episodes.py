@@ -1,11 +1,10 @@
-"""What the learners from episodes share: their settings' checks, playing through the lab, and choosing snapshots."""
+"""What the learners from episodes share: their checks, playing through the lab, and choosing snapshots."""
 
 from __future__ import annotations
 
 import itertools
 import math
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from numbers import Integral, Real
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -13,27 +12,10 @@ import numpy as np
 import learnkit as lk
 from learnkit.credit import Episode
 
-_RACE_SHARE = 0.1
-_RACED = 8
-_FIRST_SNAPSHOT = 50
-_SNAPSHOT_SPACING = 0.2  # of the episodes so far
-_MOST_SPACING = 2000
-
-
-def within(low: float, high: float = math.inf, *, whole: bool = False) -> Callable[[Any, Any, Any], None]:
-    """An attrs validator for a number. None passes where it is the field's default."""
-
-    def validate(owner: Any, field: Any, value: Any) -> None:
-        if value is None and field.default is None:
-            return
-        if not (
-            isinstance(value, Integral if whole else Real) and math.isfinite(value) and low <= float(value) <= high
-        ):
-            kind = "a whole number" if whole else "a number"
-            limits = f"from {low:g} to {high:g}" if high < math.inf else f"of at least {low:g}"
-            raise lk.LearnkitError(f"{type(owner).__name__}: {field.name} is {value!r}. Give {kind} {limits}.")
-
-    return validate
+_RACED = 8  # the last few snapshots are compared at the end
+_RACE_SHARE = 0.1  # the evaluations kept for that, as a share of the training episodes
+_SPACING = 0.2  # between snapshots, as a share of the episodes so far
+_LEAST_SPACING, _MOST_SPACING = 50, 2000
 
 
 def method_factory(owner: Any, field: Any, factory: Any) -> None:
@@ -44,7 +26,12 @@ def method_factory(owner: Any, field: Any, factory: Any) -> None:
             f"{name}: {field.name} is {factory!r:.80}, but each run needs a fresh method. Give a factory: a class such "
             "as learnkit.credit.BucketBrigade, or functools.partial(BucketBrigade, rate=0.2)."
         )
-    method = factory()
+    try:
+        method = factory()
+    except TypeError as error:
+        raise lk.LearnkitError(
+            f"{name} cannot make its method: {error}. Supply the arguments with functools.partial."
+        ) from error
     if missing := [needed for needed in ("update", "effects", "value") if not hasattr(method, needed)]:
         raise lk.LearnkitError(f"{name} needs a method with {', '.join(missing)}, which {type(method).__name__} lacks.")
 
@@ -116,7 +103,7 @@ def train(lab: lk.Lab, learner: LiveLearner) -> Iterator[list[Any]]:
     curves: dict[str, list[list[float]]] = {name: [] for name in lab.subdomains}
     episodes, width = 0, len(lab.subdomains)
     while (spare := (lab.remaining - episodes * _RACE_SHARE) / (1 + _RACE_SHARE)) >= width:
-        wanted = min(max(_FIRST_SNAPSHOT, episodes * _SNAPSHOT_SPACING), _MOST_SPACING, spare)
+        wanted = min(max(_LEAST_SPACING, episodes * _SPACING), _MOST_SPACING, spare)
         columns = [lab.cases(max(int(wanted / width), 1), name) for name in lab.subdomains]
         totals = [[_play(lab, learner, case) for case in row] for row in zip(*columns, strict=True)]
         episodes += len(totals) * width

@@ -2,28 +2,35 @@
 
 from __future__ import annotations
 
-from collections import Counter
+import itertools
+from collections import defaultdict
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import attrs
 import numpy as np
 
 import learnkit as lk
+from learnkit.checks import check_count, field_check
 from learnkit.credit import Episode, ProfitSharing
 from learnkit.spaces import Classifier, Classifiers
 
-from .episodes import feedback, method_factory, require_space, within
+from .episodes import feedback, method_factory, require_space
 
 __all__ = ["HybridRuleLists", "RuleLists"]
 
-_GENERATIONS = 60
-_FEWEST_CASES, _MOST_CASES = 2, 64
+_GENERATIONS = 60  # the budget is spread over about so many
+_LAST_GENERATIONS = 5  # and what is left always over at least so many more
+_FEWEST_CASES, _MOST_CASES = 2, 64  # in each subdomain, for one generation
 _SURVIVORS = 0.25
+
+# How often a child is crossed, inverted, or repaired where it did harm; and how often a replayed decision is random.
 _CROSSOVER = 0.5
 _INVERSION = 0.1
 _REPAIR = 0.5
 _DEVIATION = 0.3
+
+_DEFAULT_RULE = Classifier(mask=0, bits=0, action=0)  # what a list does where none of its rules matches
 
 
 @attrs.frozen
@@ -33,7 +40,7 @@ class RuleLists:
     Crossover passes on runs of neighbours, and inversion changes who the neighbours are. `size` is the number of lists.
     """
 
-    size: int = attrs.field(default=24, validator=within(4, whole=True), kw_only=True)
+    size: int = attrs.field(default=24, validator=field_check(check_count, least=4), kw_only=True)
 
     def search(self, lab: lk.Lab) -> Iterator[list[Any]]:
         require_space(lab, Classifiers, self)
@@ -48,7 +55,7 @@ class HybridRuleLists:
     """
 
     method: Callable[[], Any] = attrs.field(default=ProfitSharing, validator=method_factory)
-    size: int = attrs.field(default=24, validator=within(4, whole=True), kw_only=True)
+    size: int = attrs.field(default=24, validator=field_check(check_count, least=4), kw_only=True)
 
     def search(self, lab: lk.Lab) -> Iterator[list[Any]]:
         require_space(lab, Classifiers, self)
@@ -58,16 +65,15 @@ class HybridRuleLists:
 def _evolve(lab: lk.Lab, size: int, breeder: _Breeder) -> Iterator[list[Any]]:
     """Each generation meets fresh cases, survivors too, so that luck does not last. The shorter list wins a tie."""
     lists = [lab.start, *(lab.space.sample(lab.rng) for _ in range(size - 1))]
-    generation = 0
-    while True:
-        affordable = lab.remaining // (max(_GENERATIONS - generation, 5) * size * len(lab.subdomains))
+    for generation in itertools.count():
+        to_come = max(_GENERATIONS - generation, _LAST_GENERATIONS)
+        affordable = lab.remaining // (to_come * size * len(lab.subdomains))
         cases = lab.cases(min(max(affordable, _FEWEST_CASES), _MOST_CASES))
         rivals = sorted(dict.fromkeys(lists), key=lambda rules: len(rules.rules))
         survivors = lab.test(rivals, cases).ranked()[: round(size * _SURVIVORS)]
         yield survivors
         breeder.study(survivors, cases)
         lists = [*survivors, *(breeder.child(survivors) for _ in range(size - len(survivors)))]
-        generation += 1
 
 
 class _Breeder:
@@ -80,11 +86,11 @@ class _Breeder:
         """Implicit credit needs no look inside a list."""
 
     def child(self, survivors: list[Any]) -> Any:
-        parent, mate = (survivors[self.rng.integers(len(survivors), size=2).min()] for _ in range(2))
+        parent, mate = self._pick(survivors), self._pick(survivors)
         crossed = self.rng.random() < _CROSSOVER
         child = self.mutate(self.cross(parent, mate) if crossed else parent, parent)
         if self.rng.random() < _INVERSION:
-            start, stop = sorted(self.rng.integers(len(child.rules) + 1, size=2))
+            start, stop = self._span(child)
             child = self.space.policy(child.rules[:start] + child.rules[start:stop][::-1] + child.rules[stop:])
         self.lab.derive(child, *([parent, mate] if crossed else [parent]))
         return child
@@ -95,6 +101,22 @@ class _Breeder:
     def mutate(self, child: Any, parent: Any) -> Any:
         return self.space.mutate(child, self.rng)
 
+    def _pick(self, ranked: list[Any]) -> Any:
+        """The better of two at random."""
+        return ranked[self.rng.integers(len(ranked), size=2).min()]
+
+    def _span(self, policy: Any) -> list[int]:
+        """The start and stop of a random run of rules."""
+        return sorted(self.rng.integers(len(policy.rules) + 1, size=2))
+
+
+class _Judged(NamedTuple):
+    """A decision that a rule made, and its effect."""
+
+    message: int
+    rule: Classifier
+    effect: float
+
 
 class _CreditedBreeder(_Breeder):
     """Breeds by the effect of each decision. One method learns from all lists, and so sees rival actions tried."""
@@ -102,7 +124,7 @@ class _CreditedBreeder(_Breeder):
     def __init__(self, lab: lk.Lab, method: Any) -> None:
         super().__init__(lab)
         self.method = method
-        self.effects: dict[Any, list[tuple[int, Classifier, float]]] = {}
+        self.effects: dict[Any, list[_Judged]] = {}
 
     def study(self, survivors: list[Any], cases: list[lk.Case]) -> None:
         """Replay a third of the cases with each survivor, now and then deviating, to find each decision's effect."""
@@ -113,20 +135,20 @@ class _CreditedBreeder(_Breeder):
 
     def cross(self, parent: Any, mate: Any) -> Any:
         """Insert into the parent the better of two runs of the mate's rules."""
-        earned: Counter[Classifier] = Counter()
+        earned: dict[Classifier, float] = defaultdict(float)
         for _, rule, effect in self.effects[mate]:
-            earned[rule] += effect  # type: ignore[assignment]
-        runs = [mate.rules[slice(*sorted(self.rng.integers(len(mate.rules) + 1, size=2)))] for _ in range(2)]
+            earned[rule] += effect
+        runs = [mate.rules[slice(*self._span(mate))] for _ in range(2)]
         run = max(runs, key=lambda rules: sum(earned[rule] for rule in rules))
-        start, stop = sorted(self.rng.integers(len(parent.rules) + 1, size=2))
+        start, stop = self._span(parent)
         return self.space.policy(parent.rules[:start] + run + parent.rules[stop:])
 
     def mutate(self, child: Any, parent: Any) -> Any:
         """Put an exception before a rule that did harm: narrower, true of that message, and with another action."""
-        harmful = [decision for decision in self.effects[parent] if decision[2] < 0]
+        harmful = [decision for decision in self.effects[parent] if decision.effect < 0]
         if not harmful or self.rng.random() > _REPAIR:
             return super().mutate(child, parent)
-        harm = np.array([effect for _, _, effect in harmful])
+        harm = np.array([decision.effect for decision in harmful])
         message, rule, _ = harmful[self.rng.choice(len(harmful), p=harm / harm.sum())]
         mask = rule.mask
         for place in self.rng.integers(self.space.width, size=self.rng.integers(1, 4)).tolist():
@@ -135,27 +157,23 @@ class _CreditedBreeder(_Breeder):
         place = next((at for at, other in enumerate(child.rules) if other.matches(message)), len(child.rules))
         return self.space.policy([*child.rules[:place], Classifier(mask, message & mask, action), *child.rules[place:]])
 
-    def _play(self, rules: Any, case: lk.Case) -> list[tuple[int, Classifier, float]]:
-        """The message, the rule and the effect of each decision that a rule made in one episode."""
-        decisions: list[tuple[int, Classifier, int]] = []
+    def _play(self, rules: Any, case: lk.Case) -> list[_Judged]:
+        """Learn from one episode, and judge those of its decisions that followed the rules."""
+        messages, winners, actions = [], [], []
 
         def policy(observation: Any) -> Any:
-            message = self.space.read(observation)
-            rule = rules.winner(message) or Classifier(0, 0, 0)
+            messages.append(self.space.read(observation))
+            winners.append(rules.winner(messages[-1]) or _DEFAULT_RULE)
             deviate = self.rng.random() < _DEVIATION
-            decisions.append(
-                (message, rule, int(self.rng.integers(len(self.space.actions))) if deviate else rule.action)
-            )
-            return self.space.actions[decisions[-1][2]]
+            actions.append(int(self.rng.integers(len(self.space.actions))) if deviate else winners[-1].action)
+            return self.space.actions[actions[-1]]
 
-        played = feedback(self.lab, self.lab.run(policy, case), len(decisions))
-        episode = Episode(
-            states=[message for message, _, _ in decisions],
-            actions=[action for _, _, action in decisions],
-            rewards=played.rewards,
-            final_state=None if played.beyond is None else self.space.read(played.beyond),
-            truncated=played.truncated,
-        )
+        outcome = self.lab.run(policy, case)
+        if not actions:
+            return []
+        played = feedback(self.lab, outcome, len(actions))
+        beyond = None if played.beyond is None else self.space.read(played.beyond)
+        episode = Episode(messages, actions, played.rewards, final_state=beyond, truncated=played.truncated)
         self.method.update(episode)
-        effects = zip(decisions, self.method.effects(episode), strict=True)
-        return [(message, rule, effect) for (message, rule, action), effect in effects if action == rule.action]
+        judged = map(_Judged, messages, winners, self.method.effects(episode))
+        return [one for one, action in zip(judged, actions, strict=True) if action == one.rule.action]

@@ -11,12 +11,13 @@ from typing import Any
 import attrs
 
 from learnkit.cli import options, userfile
-from learnkit.credit.experiment import entries, run_experiment
-from learnkit.credit.temporal import World
+from learnkit.credit import World, run_experiment
+from learnkit.credit.experiment import entries
 from learnkit.credit.testbeds import Game
 from learnkit.errors import LearnkitError
 from learnkit.formats.tables import write_table
 
+_CLEAR_LINE = "\r\x1b[K"
 _FILE = re.compile(r"(?P<file>.+\.py)(?::(?P<name>\w+))?(?::(?P<settings>.*=.*))?")
 
 
@@ -144,6 +145,5 @@ def _sweep(words: list[str]) -> dict[str, list[Any]]:
 
 
 def _progress(testbed: str, done: int, total: int) -> None:
-    print(
-        f"\r\x1b[K{testbed}: run {done} of {total}" if done < total else "\r\x1b[K", end="", file=sys.stderr, flush=True
-    )
+    line = f"{testbed}: run {done} of {total}" if done < total else ""
+    print(_CLEAR_LINE + line, end="", file=sys.stderr, flush=True)

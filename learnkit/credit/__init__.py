@@ -1,32 +1,20 @@
 """Credit assignment: which parts of a hypothesis, and which decisions of an episode, earned the result."""
 
 from learnkit.credit import testbeds
-from learnkit.credit.experiment import Experiment, run_experiment
-from learnkit.credit.parts import (
-    Explained,
-    PartCredit,
-    StructuralCredit,
-    ablation_path,
-    explanation,
-    leave_one_out,
-    shapley,
-    structural,
-    through_proof,
-)
-from learnkit.credit.temporal import (
-    BucketBrigade,
-    Counterfactual,
-    Episode,
-    Inferred,
-    LastDecision,
-    ProfitSharing,
-    TDLambda,
-    TemporalMethod,
-    Window,
-    World,
-    flow,
-    share,
-)
+from learnkit.credit.experiment.results import Experiment
+from learnkit.credit.experiment.run import run_experiment
+from learnkit.credit.parts.explained import Explained, explanation
+from learnkit.credit.parts.games import ablation_path, leave_one_out, shapley
+from learnkit.credit.parts.proofs import through_proof
+from learnkit.credit.parts.records import PartCredit, StructuralCredit
+from learnkit.credit.parts.winner import structural
+from learnkit.credit.temporal.classic import BucketBrigade, ProfitSharing, TDLambda
+from learnkit.credit.temporal.episode import Episode, TemporalMethod
+from learnkit.credit.temporal.graph import flow
+from learnkit.credit.temporal.inferred import Inferred
+from learnkit.credit.temporal.replay import Counterfactual
+from learnkit.credit.temporal.window import LastDecision, Window, share
+from learnkit.credit.temporal.world import World
 
 __all__ = [
     "BucketBrigade",

@@ -10,19 +10,20 @@ from typing import Any
 import attrs
 
 import learnkit as lk
+from learnkit.checks import check_count, check_number, field_check
 from learnkit.credit import Episode, ProfitSharing
 from learnkit.spaces import Classifiers
 
-from ..episodes import Feedback, method_factory, payoffs, require_space, train, within
+from ..episodes import Feedback, method_factory, payoffs, require_space, train
 from .condense import condense
 from .pool import Member, Pool
 
 __all__ = ["ClassifierSystem"]
 
 _RULES_PER_BIT = 100
-_RECENT_MESSAGES = 1500
-_TRACKED_SITUATIONS = 4096
-_FAMILIAR = 20
+_RECENT_MESSAGES = 1500  # a snapshot must decide these as the pool does
+_TRACKED_SITUATIONS = 4096  # a situation is a message and an action
+_FAMILIAR = 20  # the visits after which a situation's value is trusted
 
 
 @attrs.frozen
@@ -34,8 +35,8 @@ class ClassifierSystem:
     """
 
     method: Callable[[], Any] = attrs.field(default=ProfitSharing, validator=method_factory)
-    size: int | None = attrs.field(default=None, validator=within(10, whole=True), kw_only=True)
-    exploration: float = attrs.field(default=1.0, validator=within(0, 1), kw_only=True)
+    size: int | None = attrs.field(default=None, validator=field_check(check_count, least=10), kw_only=True)
+    exploration: float = attrs.field(default=1.0, validator=field_check(check_number, least=0, most=1), kw_only=True)
 
     def search(self, lab: lk.Lab) -> Iterator[list[Any]]:
         require_space(lab, Classifiers, self)
@@ -85,7 +86,9 @@ class _Player:
         if pool.rng.random() < self.exploration:
             action = pool.rng.choice(actions)
             return action, pool.advocates(message, action)
-        return max(((action, pool.advocates(message, action)) for action in actions), key=lambda c: pool.expect(c[1]))
+        niches = {action: pool.advocates(message, action) for action in actions}
+        best = max(actions, key=lambda action: pool.expect(niches[action]))
+        return best, niches[best]
 
     def _fired(self, message: int, action: int, advocates: list[Member]) -> list[Any]:
         """The advocates' rules; and the situation itself, so that the method also values it apart from any rule."""

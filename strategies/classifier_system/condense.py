@@ -7,8 +7,8 @@ import numpy as np
 
 from .pool import Pool
 
-_DISAGREEMENT_COST = 8
-_VOTERS_PER_RULE = 8
+_DISAGREEMENT_COST = 8  # of a message that a rule decides against the pool, where one that it decides alike gains 1
+_VOTERS_PER_RULE = 8  # only the fittest rules vote: so many for each that a list may hold
 
 
 def condense(pool: Pool, messages: Mapping[int, int]) -> Any:
@@ -20,21 +20,26 @@ def condense(pool: Pool, messages: Mapping[int, int]) -> Any:
     rules = [member.rule for member in members]
     matches = _matches(list(messages), rules, pool.space.width)
     actions = np.array([rule.action for rule in rules])
-    choices = np.eye(len(pool.by_action), dtype=np.float32)[actions]
-    weights = choices * np.array([[member.fitness] for member in members], dtype=np.float32)
-    support = matches @ weights
-    votes = matches @ (weights * np.array([[pool.method.value(rule)] for rule in rules], dtype=np.float32))
-    wanted = np.divide(votes, support, out=np.full(votes.shape, -np.inf), where=support > 0).argmax(axis=1)
-    gains = matches * (choices.T * (1 + _DISAGREEMENT_COST) - _DISAGREEMENT_COST)[wanted]
+    fitness = np.array([member.fitness for member in members], dtype=np.float32)
+    weights = np.eye(len(pool.by_action), dtype=np.float32)[actions] * fitness[:, None]
+    wanted = _vote(matches, weights, [pool.method.value(rule) for rule in rules])
+    gains = matches * np.where(wanted[:, None] == actions, np.float32(1), np.float32(-_DISAGREEMENT_COST))
     counts = np.array(list(messages.values()), dtype=np.float32)
     # A rule may fit these messages by luck. The likelier the next message is to be new, the more fitness counts.
-    trust = weights.sum(axis=1) ** min((counts == 1).sum() / counts.sum(), 0.5)
+    trust = fitness ** min((counts == 1).sum() / counts.sum(), 0.5)
     # Rules that all overrule the default action need no order and read best, but a mixed list can be shorter.
     trusts = trust * (actions > 0), trust
     covers = [_cover(gains, counts, trusted, pool.space.max_rules) for trusted in trusts]
     lists = [_needed(cover, matches, actions) for cover in covers]
     best = min(lists, key=lambda order: (counts @ (_decisions(order, matches, actions) != wanted), len(order)))
     return pool.space.policy(rules[index] for index in best)
+
+
+def _vote(matches: np.ndarray, weights: np.ndarray, values: Sequence[float]) -> np.ndarray:
+    """For each message, the action whose rules have the highest mean value, each weighing so much for each action."""
+    support = matches @ weights
+    votes = matches @ (weights * np.array(values, dtype=np.float32)[:, None])
+    return np.divide(votes, support, out=np.full(votes.shape, -np.inf), where=support > 0).argmax(axis=1)
 
 
 def _matches(messages: Sequence[int], rules: Sequence[Any], width: int) -> np.ndarray:
@@ -50,6 +55,7 @@ def _bits(numbers: Sequence[int], width: int) -> np.ndarray:
 
 
 def _cover(gains: np.ndarray, counts: np.ndarray, trust: np.ndarray, limit: int) -> list[int]:
+    """Again and again, the rule that gains most on the messages that no rule before it matches."""
     chosen: list[int] = []
     totals, waiting = counts @ gains, np.ones(len(counts), dtype=bool)
     while len(chosen) < limit and (merits := totals * trust).max() > 0:

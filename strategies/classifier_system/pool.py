@@ -17,25 +17,34 @@ from learnkit.spaces import Classifier, Classifiers
 
 from .memory import Memory
 
-_RATE = 0.2
+_RATE = 0.2  # of every running mean
+
+# Accuracy is 1 up to a negligible error. Beyond it, it drops to _INACCURATE and then falls as a power of the error.
 _NEGLIGIBLE_ERROR = 0.01  # of the range of payoffs
 _INACCURATE = 0.1
 _ACCURACY_POWER = 5
 _LEAST_ACCURACY = 1e-30
-_EXPERIENCED = 20
+_EXPERIENCED = 20  # firings, before a rule may absorb others or be judged unfit
+
 _BREEDING_INTERVAL = 0.06  # decisions between breedings in a niche, as a share of the pool's size
-_TOURNAMENT = 0.4
+_TOURNAMENT = 0.4  # the chance that a copy enters one
 _CROSSOVER = 0.8
-_MUTATION = 0.04
-_DIRECTED = 0.8
-_COVER_SPECIFICITY = 0.4
+_DIRECTED = 0.8  # the share of mutations that are not blind
+_MUTATION = 0.04  # the chance that a blind one changes a bit, and that a child's action is drawn anew
+_INHERITED_FITNESS = 0.1
+_COVER_SPECIFICITY = 0.4  # the share of the bits that a covering rule tests
+
 _UNFIT = 0.1  # of the mean fitness
 _DELETION_RIVALS = 6
 
 
 @attrs.define(eq=False)
 class Member:
-    """A rule and its record. `fitness` is the share of its niches' accuracy that all its copies hold together."""
+    """A rule and its record.
+
+    `bred` is when its niche last bred, and `crowd` the usual number of copies there. `fitness` is the share of its
+    niches' accuracy that all its copies hold together.
+    """
 
     rule: Classifier
     bred: int
@@ -62,7 +71,7 @@ class Pool:
 
     def __init__(self, space: Classifiers, size: int, method: Any, rng: random.Random) -> None:
         self.space, self.size, self.method, self.rng = space, size, method, rng
-        self.by_action: list[dict[tuple[int, int], Member]] = [{} for _ in space.actions]
+        self.by_action: list[dict[tuple[int, int], Member]] = [{} for _ in space.actions]  # by mask and bits
         self._memories = [Memory(space.width) for _ in space.actions]
         self._copies: list[Member] = []
         self._total_fitness = 0.0
@@ -90,7 +99,7 @@ class Pool:
         negligible = self._negligible()
         crowd = sum([member.copies for member in niche])
         accuracies = [member.observe(payoff, crowd, negligible) * member.copies for member in niche]
-        total, before, bred = sum(accuracies), 0.0, 0
+        total, before, bred = sum(accuracies), 0.0, 0  # one pass also sums the old fitness and the breeding times
         for member, accuracy in zip(niche, accuracies, strict=True):
             before += member.fitness
             bred += member.bred * member.copies
@@ -150,7 +159,7 @@ class Pool:
     def _newborn(self, rule: Classifier, parent: Member) -> Member:
         if hasattr(self.method, "inherit"):
             self.method.inherit(rule, parent.rule)
-        fitness = 0.1 * parent.fitness / parent.copies
+        fitness = _INHERITED_FITNESS * parent.fitness / parent.copies
         return Member(rule, self._clock, payoff=parent.payoff, error=parent.error, fitness=fitness, crowd=parent.crowd)
 
     def _add(self, member: Member) -> Member:
@@ -163,9 +172,8 @@ class Pool:
 
     def _dispensability(self, member: Member) -> float:
         relative = member.fitness / member.copies * len(self._copies) / self._total_fitness
-        return (
-            member.crowd / max(relative, 1e-9) if member.firings > _EXPERIENCED and relative < _UNFIT else member.crowd
-        )
+        unfit = member.firings > _EXPERIENCED and relative < _UNFIT
+        return member.crowd / max(relative, 1e-9) if unfit else member.crowd
 
     def _negligible(self) -> float:
         return _NEGLIGIBLE_ERROR * (self._highest - self._lowest)

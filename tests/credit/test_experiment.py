@@ -80,6 +80,19 @@ def test_a_score_does_not_depend_on_its_company():
     assert alone != run_experiment("key", "window", episodes=10, seeds=1, seed=1).errors
 
 
+def test_a_set_of_methods_has_one_baseline_whatever_the_hash_seed():
+    names = {"window", "td-lambda", "last-decision", "profit-sharing", "bucket-brigade"}
+    assert list(run_experiment("disc", names, episodes=1, seeds=1).errors["disc"]) == sorted(names)
+
+
+@pytest.mark.parametrize(
+    ("setting", "message"), [({"gate": 0.05}, "Give a Gate"), ({"sweep": ["rate"]}, "Map settings")]
+)
+def test_a_wrong_argument_is_refused_before_the_work(setting, message):
+    with pytest.raises(LearnkitError, match=message):
+        run_experiment(episodes=10**9, **setting)
+
+
 def test_every_way_to_give_a_method_agrees():
     methods = [Window(2), functools.partial(Window, weights=2), "WINDOW:weights=[1,1]", lambda: Window(2)]
     errors = run_experiment(testbeds.key(), methods, episodes=10, seeds=2).errors["world"]
@@ -123,6 +136,12 @@ def test_the_default_command_covers_every_testbed(cli):
     assert list(errors) == ["immediate", "scope", "umbrella", "key", "disc", "lock", "additive", "gates", "rules"]
     assert "inferred" in errors["lock"]
     assert "shapley" in errors["gates"]
+    assert "control (immediate, additive)" in json.loads(out)["notes"][-1]
+
+
+def test_all_stands_for_the_usual_methods():
+    named, unnamed = (run_experiment("disc", methods, episodes=1, seeds=1).errors for methods in ("ALL", None))
+    assert named == unnamed
 
 
 def test_names_are_forgiving(cli):
@@ -176,11 +195,12 @@ def test_what_cannot_run_is_named(cli):
 @pytest.mark.parametrize(
     ("words", "message"),
     [
-        ("--methods infered", "Did you mean inferred?"),
-        ("--testbeds maze", "The testbeds are immediate"),
+        ("--methods infered", 'Did you mean "inferred"?'),
+        ("--testbeds maze", "Choose from: immediate"),
         ("--methods window:width=3", "It has weights, rate"),
+        ("--methods window:rate=0.1,rate=0.2", "sets rate twice"),
         ("--methods window:3", "Write rate=0.1"),
-        ("--methods bucket-brigade --sweep rate=fast", "rate is 'fast'"),
+        ("--methods bucket-brigade --sweep rate=fast", "got 'fast'"),
         ("--methods inferred --sweep rate=0.1", "has 'rate' to sweep"),
         ("--sweep rate", "lacks a setting or its values"),
         ("--sweep rate=", "has no values"),

@@ -105,6 +105,13 @@ def test_a_cut_episode_is_bootstrapped_and_episodes_stay_apart(name):
     assert seen and all(len(episode) == 2 and episode.truncated and episode.final_rules for episode in seen)
 
 
+@pytest.mark.parametrize("name", LEARNERS)
+def test_a_case_may_need_no_decision(name):
+    space = Network(1) if name == "actor-critic" else Classifiers(1)
+    problem = lk.Problem(space, lambda _: 0, {"all": int}, lambda h, case: 2 - h([1]) if case % 3 else 1)
+    assert lk.learn(problem, name, budget=1000).best([1]) == 1
+
+
 def test_the_actor_learns_a_real_action():
     space = Network(1, {"u": (-2, 2)}, hidden=0)
     problem = lk.Problem(space, lambda _: (0.0,), {"all": np.sin}, lambda h, x: 1 + (h([x])[0] - x) ** 2)
@@ -131,8 +138,9 @@ def twice(policy, case):
     ("attempt", "words"),
     [
         (lambda: lk.strategy("classifier-system", method=credit.BucketBrigade()), "factory"),
+        (lambda: lk.strategy("actor-critic", method=credit.Counterfactual), "'world'"),
         (lambda: lk.strategy("actor-critic", method=dict), "effects, value"),
-        (lambda: lk.strategy("classifier-system", exploration=2), "from 0 to 1"),
+        (lambda: lk.strategy("classifier-system", exploration=2), "at most 1"),
         (lambda: lk.strategy("rule-lists", size=1), "at least 4"),
         (lambda: lk.learn(truck.problem(), "classifier-system", budget=500), "Classifiers space"),
         (lambda: lk.learn(attrs.evolve(multiplexer.problem(), evaluate=twice), "classifier-system"), "2 times"),

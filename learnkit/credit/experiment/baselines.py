@@ -23,7 +23,8 @@ def equal_split(value: Value, parts: Sequence[Hashable]) -> dict[Hashable, float
 def permutation(value: Value, parts: Sequence[Hashable], budget: int, seed: int) -> dict[Hashable, float]:
     """Each part's mean gain on joining the others in as many random orders as the budget allows."""
     check_count("budget", budget, least=len(parts) + 1)
-    rng, orders = np.random.default_rng(seed), (budget - 2) // max(1, len(parts) - 1)
+    rng = np.random.default_rng(seed)
+    orders = (budget - 2) // max(1, len(parts) - 1)  # all orders share their two ends
     credit = np.zeros(len(parts))
     for _ in range(orders):
         order = rng.permutation(len(parts))

@@ -2,7 +2,6 @@
 
 import ast
 import copy
-import difflib
 import functools
 import inspect
 import itertools
@@ -14,18 +13,15 @@ import attrs
 
 from learnkit.credit import testbeds
 from learnkit.credit.experiment import baselines
-from learnkit.credit.parts import ablation_path, leave_one_out, shapley
-from learnkit.credit.temporal import (
-    BucketBrigade,
-    Counterfactual,
-    Inferred,
-    LastDecision,
-    ProfitSharing,
-    TDLambda,
-    Window,
-    World,
-)
+from learnkit.credit.parts.games import ablation_path, leave_one_out, shapley
+from learnkit.credit.temporal.classic import BucketBrigade, ProfitSharing, TDLambda
+from learnkit.credit.temporal.episode import ordered
+from learnkit.credit.temporal.inferred import Inferred
+from learnkit.credit.temporal.replay import Counterfactual
+from learnkit.credit.temporal.window import LastDecision, Window
+from learnkit.credit.temporal.world import World
 from learnkit.errors import LearnkitError
+from learnkit.phrases import offer
 
 Catalog = Mapping[str, Callable[..., Any]]
 
@@ -48,6 +44,7 @@ METHODS: Catalog = {
     "shapley": shapley,
 }
 USUAL_METHODS = tuple(name for name in METHODS if name != "counterfactual")  # which is told the answer, and is slow
+CONTROLS = (testbeds.immediate, testbeds.additive)
 
 MAX_VARIANTS = 500
 _MAX_TEXT = 2_000
@@ -66,8 +63,8 @@ class Entry:
         open_ended = any(parameter.kind is parameter.VAR_KEYWORD for parameter in self.parameters.values())
         for setting in self.settings:
             if setting not in self.parameters and not open_ended:
-                known = ", ".join(name for name in self.parameters if name not in ("value", "parts", "world"))
-                raise LearnkitError(f"{self.family} has no setting {setting!r}. It has {known or 'none'}.")
+                known = ", ".join(self.adjustable) or "none"
+                raise LearnkitError(f"{self.family} has no setting {setting!r}. It has {known}.")
 
     @property
     def name(self) -> str:
@@ -80,6 +77,11 @@ class Entry:
             return inspect.signature(self.make).parameters
         except ValueError:  # some classes written in C have no signature
             return {}
+
+    @property
+    def adjustable(self) -> list[str]:
+        """The parameters that a user may set; the experiment supplies the others."""
+        return [name for name in self.parameters if name not in ("value", "parts", "world")]
 
     @property
     def structural(self) -> bool:
@@ -98,7 +100,9 @@ class Entry:
 def method_entries(given: Any) -> list[Entry]:
     entries = []
     for name, item in _named(given):
-        if isinstance(item, str) or callable(item):
+        if isinstance(item, str) and fold(item) == "all":
+            entries += method_entries(USUAL_METHODS)
+        elif isinstance(item, str) or callable(item):
             entries.append(_entry(name, item, METHODS, "method"))
         elif hasattr(item, "update") and hasattr(item, "effects"):
             entries.append(Entry(family=name or _name_of(type(item), METHODS), make=_copies(item)))
@@ -123,7 +127,7 @@ def testbed_entries(given: Any) -> list[Entry]:
     return entries
 
 
-def swept(entries: list[Entry], sweep: Mapping[str, list[Any]]) -> list[Entry]:
+def swept(entries: list[Entry], sweep: Mapping[str, Iterable[Any]]) -> list[Entry]:
     """Each entry at every combination of the swept settings that it has."""
     variants: dict[str, Entry] = {}
     for entry in entries:
@@ -135,6 +139,11 @@ def swept(entries: list[Entry], sweep: Mapping[str, list[Any]]) -> list[Entry]:
             if len(variants) > MAX_VARIANTS:
                 raise LearnkitError(f"The sweep has over {MAX_VARIANTS} variants. Sweep fewer values at a time.")
     return list(variants.values())
+
+
+def several(given: Any) -> tuple[Any, ...]:
+    """The items of a collection, or the one item given."""
+    return ordered(given) if isinstance(given, Iterable) and not isinstance(given, str) else (given,)
 
 
 def fold(name: str) -> str:
@@ -156,11 +165,15 @@ def split(text: str) -> list[str]:
 
 def parse_settings(text: str) -> dict[str, Any]:
     """Read `rate=0.1,weights=[1,1]`."""
-    pairs = [piece.partition("=") for piece in split(text)]
-    for setting, equals, _ in pairs:
+    settings = {}
+    for piece in split(text):
+        setting, equals, value = piece.partition("=")
         if not equals:
             raise LearnkitError(f"Cannot read the setting {setting!r}. Write rate=0.1, or weights=[1,0.5] for a list.")
-    return {setting_name(setting): parse_value(value) for setting, _, value in pairs}
+        if (name := setting_name(setting)) in settings:
+            raise LearnkitError(f"{text} sets {name} twice. To try several values, sweep it: --sweep {name}=A,B.")
+        settings[name] = parse_value(value)
+    return settings
 
 
 def setting_name(text: str) -> str:
@@ -182,7 +195,7 @@ def parse_value(text: str) -> Any:
 def _named(given: Any) -> list[tuple[str | None, Any]]:
     if isinstance(given, Mapping):
         return [(str(name), item) for name, item in given.items()]
-    return [(None, item) for item in (given if isinstance(given, Iterable) and not isinstance(given, str) else [given])]
+    return [(None, item) for item in several(given)]
 
 
 def _entry(name: str | None, item: Any, catalog: Catalog, kind: str) -> Entry:
@@ -206,8 +219,7 @@ def _find(name: str, catalog: Catalog, kind: str) -> Callable[..., Any]:
     matches = [known for known in catalog if fold(known).startswith(fold(name))]
     if len(matches) == 1:
         return catalog[matches[0]]
-    close = "".join(f" Did you mean {known}?" for known in difflib.get_close_matches(name[:50].lower(), catalog, n=1))
-    raise LearnkitError(f"There is no {kind} {name!r}.{close} The {kind}s are {', '.join(catalog)}.")
+    raise LearnkitError(f"There is no {kind} {name!r:.80}. {offer(name[:80].lower(), catalog)}")
 
 
 def _constant(item: Any) -> Callable[[], Any]:

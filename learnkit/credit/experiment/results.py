@@ -85,7 +85,7 @@ class Experiment:
     """Methods scored against the truth.
 
     Attributes:
-        testbeds: the findings on each.
+        testbeds: the findings on each, with a score and a learning curve for every method.
         verdicts: each method against its baseline, with testbeds as subdomains and seeds as cases.
         baselines: the method that each of those faced.
         notes: what was left out, and why.
@@ -119,7 +119,7 @@ class Experiment:
 
     def curves(self) -> str:
         """The learning curves, as a table for each testbed."""
-        from learnkit.credit.experiment.display import curves_text
+        from learnkit.report.credit import curves_text
 
         return curves_text(self)
 
@@ -142,7 +142,7 @@ class Experiment:
         }
 
     def __str__(self) -> str:
-        from learnkit.credit.experiment.display import experiment_text
+        from learnkit.report.credit import experiment_text
 
         return experiment_text(self)
 

@@ -1,18 +1,25 @@
 """An experiment from start to finish: line up the entries, score them, and judge them against a baseline."""
 
-import functools
 import itertools
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from learnkit.checks import check_count
-from learnkit.credit.experiment.entries import USUAL_METHODS, Entry, method_entries, swept, testbed_entries
+from learnkit.credit.experiment.entries import (
+    CONTROLS,
+    Entry,
+    method_entries,
+    setting_name,
+    several,
+    swept,
+    testbed_entries,
+)
 from learnkit.credit.experiment.results import Experiment, Findings
-from learnkit.credit.experiment.scoring import blamed, score_game, score_world
-from learnkit.credit.temporal import World
+from learnkit.credit.experiment.scoring import running, score_game, score_world
+from learnkit.credit.temporal.world import World
 from learnkit.credit.testbeds import Game
 from learnkit.errors import LearnkitError
 from learnkit.evaluation import Gate, Verdict, improvements
@@ -20,6 +27,14 @@ from learnkit.evaluation.gate import fewest_cases
 from learnkit.evaluation.trial import judge
 
 _DIVERGED = 1e6  # the error that a verdict counts at most
+
+
+class _Contest(NamedTuple):
+    """A testbed, the world or game that it makes, and the methods of that kind."""
+
+    testbed: Entry
+    made: World | Game
+    methods: list[Entry]
 
 
 def run_experiment(
@@ -53,35 +68,38 @@ def run_experiment(
     for name, count in (("episodes", episodes), ("budget", budget), ("seeds", seeds)):
         check_count(name, count)
     check_count("seed", seed, least=0)
+    gate = Gate() if gate is None else gate
+    if not isinstance(gate, Gate):
+        raise LearnkitError(f"gate is {gate!r:.60}. Give a Gate, as in gate=lk.Gate(risk=0.05).")
     beds = testbed_entries("all" if testbeds is None else testbeds)
-    rivals = method_entries(USUAL_METHODS if methods is None else methods)
+    rivals = method_entries("all" if methods is None else methods)
     grid = _grid(sweep or {}, [*beds, *rivals])
-    built = [(bed, _build(bed)) for bed in swept(beds, grid)]
     rivals, chosen = _with_baseline(swept(rivals, grid), baseline)
-    plan = [
-        (bed, made, [rival for rival in rivals if rival.structural == isinstance(made, Game)]) for bed, made in built
-    ]
-    notes = list(_mismatches(plan, rivals if methods is not None else [], testbeds is not None))
-    plan = [step for step in plan if step[2]]
-    if not plan:
+    contests = [_contest(bed, rivals) for bed in swept(beds, grid)]
+    notes = list(_mismatches(contests, [] if methods is None else rivals, testbeds is not None))
+    contests = [contest for contest in contests if contest.methods]
+    if not contests:
         raise LearnkitError(" ".join(["There is nothing to run.", *(notes or ["Name a testbed and a method."])]))
 
     repeats = np.random.SeedSequence(seed).generate_state(seeds).tolist()
-    ticks = itertools.count(1)
+    done = itertools.count(1)
 
-    def tick(testbed: str) -> None:
-        if progress:
-            progress(testbed, next(ticks), len(plan) * seeds)
+    def runs(testbed: Entry) -> Iterator[int]:
+        """The seeds, each reported once its run is over."""
+        for repeat in repeats:
+            yield repeat
+            if progress:
+                progress(testbed.name, next(done), len(contests) * seeds)
 
-    findings = {
-        bed.name: score_game(bed, made, suited, budget, repeats, functools.partial(tick, bed.name))
-        if isinstance(made, Game)
-        else score_world(bed, made, suited, episodes, repeats, functools.partial(tick, bed.name))
-        for bed, made, suited in plan
-    }
-    gate, baselines = gate or Gate(), _baselines(findings, chosen)
-    if baselines and seeds < fewest_cases(gate):
-        notes.append(f"No verdict can accept a method on fewer than {fewest_cases(gate)} seeds.")
+    findings = {}
+    for bed, made, suited in contests:
+        if isinstance(made, Game):
+            findings[bed.name] = score_game(bed, made, suited, budget, runs(bed))
+        else:
+            findings[bed.name] = score_world(bed, made, suited, episodes, runs(bed))
+    baselines = _baselines(findings, chosen)
+    if baselines:
+        notes += _obstacles(contests, seeds, gate)
     return Experiment(
         episodes=episodes,
         budget=budget,
@@ -93,27 +111,26 @@ def run_experiment(
     )
 
 
-def _grid(sweep: Mapping[str, Iterable[Any]], entries: list[Entry]) -> dict[str, list[Any]]:
-    grid = {}
-    for setting, values in sweep.items():
+def _grid(sweep: Mapping[str, Iterable[Any]], entries: list[Entry]) -> dict[str, tuple[Any, ...]]:
+    if not isinstance(sweep, Mapping):
+        raise LearnkitError(f"sweep is {sweep!r:.60}. Map settings to their values, as in {{'rate': [0.01, 0.1]}}.")
+    grid = {setting_name(str(setting)): several(values) for setting, values in sweep.items()}
+    known = dict.fromkeys(name for entry in entries for name in entry.adjustable if entry.takes(name))
+    for setting, values in grid.items():
         if not any(entry.takes(setting) for entry in entries):
-            known = dict.fromkeys(name for entry in entries for name in entry.parameters if entry.takes(name))
-            offer = ", ".join(name for name in known if name not in ("value", "parts", "world"))
-            raise LearnkitError(
-                f"No chosen method or testbed has {setting!r} to sweep. They have {offer or 'nothing'}."
-            )
-        grid[setting] = list(values) if isinstance(values, Iterable) and not isinstance(values, str) else [values]
-        if not grid[setting]:
+            offer = ", ".join(known) or "nothing"
+            raise LearnkitError(f"No chosen method or testbed has {setting!r} to sweep. They have {offer}.")
+        if not values:
             raise LearnkitError(f"The sweep of {setting} has no values. List some, as in rate=0.01,0.1.")
     return grid
 
 
-def _build(testbed: Entry) -> World | Game:
-    with blamed(testbed.name):
+def _contest(testbed: Entry, methods: list[Entry]) -> _Contest:
+    with running(testbed.name):
         made = testbed()
     if not isinstance(made, World | Game):
         raise LearnkitError(f"The testbed {testbed.name} gave {made!r}, expected a World or a Game.")
-    return made
+    return _Contest(testbed, made, [method for method in methods if method.structural == isinstance(made, Game)])
 
 
 def _with_baseline(methods: list[Entry], baseline: Any) -> tuple[list[Entry], str | None]:
@@ -127,13 +144,13 @@ def _with_baseline(methods: list[Entry], baseline: Any) -> tuple[list[Entry], st
     return swept([wanted, *methods], {}), wanted.name
 
 
-def _mismatches(plan: list[tuple[Entry, Any, list[Entry]]], asked: list[Entry], beds_asked: bool) -> Iterator[str]:
+def _mismatches(contests: list[_Contest], asked: list[Entry], beds_asked: bool) -> Iterator[str]:
     """What the user named, but cannot run for want of a partner of its kind."""
     for method in asked:
-        if not any(method in suited for _, _, suited in plan):
+        if not any(method in contest.methods for contest in contests):
             kind, example = ("structural", "gates") if method.structural else ("temporal", "scope")
             yield f"{method.name} was left out: it needs a {kind} testbed, such as {example}."
-    for bed, made, suited in plan:
+    for bed, made, suited in contests:
         if beds_asked and not suited:
             kind, example = ("structural", "shapley") if isinstance(made, Game) else ("temporal", "inferred")
             yield f"{bed.name} was left out: it needs a {kind} method, such as {example}."
@@ -145,6 +162,18 @@ def _baselines(findings: Mapping[str, Findings], chosen: str | None) -> dict[str
         baseline = chosen if chosen is not None and chosen in found.scores else next(iter(found.scores))
         baselines |= {method: baseline for method in found.scores if method != baseline}
     return baselines
+
+
+def _obstacles(contests: list[_Contest], seeds: int, gate: Gate) -> Iterator[str]:
+    """What would keep even the best method from being accepted."""
+    if seeds < fewest_cases(gate):
+        yield f"No verdict can accept a method on fewer than {fewest_cases(gate)} seeds."
+    controls = [contest.testbed.name for contest in contests if contest.testbed.make in CONTROLS]
+    if controls and not gate.tolerance:
+        yield (
+            "A verdict needs a win on every testbed, and the simplest method is already right on a control "
+            f"({', '.join(controls)}). Leave the controls out, or give a tolerance."
+        )
 
 
 def _verdict(findings: Mapping[str, Findings], method: str, baselines: Mapping[str, str], gate: Gate) -> Verdict:
@@ -165,4 +194,4 @@ def _oddities(findings: Mapping[str, Findings], budget: int) -> Iterator[str]:
             if not math.isfinite(score.error):
                 yield f"{method} diverged on {testbed}: its estimates were NaN or vast. A smaller rate may help."
             if found.kind == "structural" and score.curve[-1].spent > budget:
-                yield f"{method} ignores the budget, and made {score.curve[-1].spent:,} evaluations on {testbed}."
+                yield f"{method} went past the budget, and made {score.curve[-1].spent:,} evaluations on {testbed}."

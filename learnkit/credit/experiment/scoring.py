@@ -5,7 +5,7 @@ import functools
 import math
 import sysconfig
 import traceback
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -13,16 +13,19 @@ import numpy as np
 
 from learnkit.credit.experiment.entries import Entry
 from learnkit.credit.experiment.results import Findings, Point, Score
-from learnkit.credit.parts import shapley
-from learnkit.credit.temporal import Episode, World
+from learnkit.credit.parts.games import shapley
+from learnkit.credit.temporal.episode import Episode, TemporalMethod
+from learnkit.credit.temporal.world import World
 from learnkit.credit.testbeds import Game
-from learnkit.errors import LearnkitError
+from learnkit.errors import LearnkitError, blaming
 
 TEST_EPISODES = 50
 TEST_STEPS = 1_000
 """Each seed is scored on fresh episodes: at least so many of them, with at least so many steps in all."""
 
 _LIBRARIES = (str(Path(__file__).parents[2]), sysconfig.get_path("purelib"), sysconfig.get_path("stdlib"), "<")
+_BATCH = 500  # episodes, so that memory does not grow
+_VAST = 1e100  # an error from here on counts as diverged
 _EXACT = 1e-20  # an error below this is rounding, and must not decide a verdict
 
 
@@ -35,21 +38,19 @@ class Mark(NamedTuple):
     estimate: np.ndarray
 
 
-def score_world(
-    testbed: Entry, world: World, methods: list[Entry], episodes: int, seeds: Sequence[int], tick: Callable[[], None]
-) -> Findings:
+def score_world(testbed: Entry, world: World, methods: list[Entry], episodes: int, seeds: Iterable[int]) -> Findings:
     """All methods learn from the same episodes, and are scored on the same fresh ones."""
     runs: dict[str, list[list[Mark]]] = {method.name: [] for method in methods}
     examples = []
     for seed in seeds:
         training, testing = np.random.default_rng(seed).spawn(2)
         learners = {method.name: _learner(method, world, seed) for method in methods}
-        with blamed(testbed.name):
+        with running(testbed.name):
             tests, truths = _test_episodes(world, testing)
         examples.append(truths[0])
-        for name, curve in _curves(testbed.name, world, learners, tests, np.concatenate(truths), episodes, training):
+        curves = _curves(testbed.name, world, learners, tests, np.concatenate(truths), episodes, training)
+        for name, curve in curves.items():
             runs[name].append(curve)
-        tick()
     return Findings(
         kind="temporal",
         labels=tuple(map(str, range(len(examples[0])))),
@@ -59,19 +60,17 @@ def score_world(
     )
 
 
-def score_game(
-    testbed: Entry, game: Game, methods: list[Entry], budget: int, seeds: Sequence[int], tick: Callable[[], None]
-) -> Findings:
-    with blamed(testbed.name):
+def score_game(testbed: Entry, game: Game, methods: list[Entry], budget: int, seeds: Iterable[int]) -> Findings:
+    with running(testbed.name):
         exact = shapley(game.value, game.parts)
         parts, truth = list(exact), _nonzero(np.array(list(exact.values())))
+    smaller = [budget // divisor for divisor in (8, 4, 2) if budget // divisor > len(parts)]  # for the curve
     runs: dict[str, list[list[Mark]]] = {method.name: [] for method in methods}
     for seed in seeds:
         for method in methods:
-            smaller = [budget // part for part in (8, 4, 2) if budget // part > len(parts) and method.takes("budget")]
-            with blamed(f"{method.name} on {testbed.name}"):
-                runs[method.name].append([_play(method, game, parts, truth, most, seed) for most in [*smaller, budget]])
-        tick()
+            budgets = [*smaller, budget] if method.takes("budget") else [budget]
+            with running(f"{method.name} on {testbed.name}"):
+                runs[method.name].append([_play(method, game, parts, truth, most, seed) for most in budgets])
     return Findings(
         kind="structural",
         labels=tuple(map(str, parts)),
@@ -82,12 +81,13 @@ def score_game(
 
 
 @contextlib.contextmanager
-def blamed(culprit: str) -> Iterator[None]:
+def running(culprit: str) -> Iterator[None]:
     """Say who was running when something went wrong, and for a fault in a user's code, where."""
     try:
-        yield
-    except LearnkitError as error:
-        raise LearnkitError(f"{culprit}: {error}") from error
+        with blaming(culprit):
+            yield
+    except LearnkitError:
+        raise
     except Exception as error:
         frames = traceback.extract_tb(error.__traceback__)
         own = [frame for frame in frames if not frame.filename.startswith(_LIBRARIES)]
@@ -95,8 +95,8 @@ def blamed(culprit: str) -> Iterator[None]:
         raise LearnkitError(f"{culprit} failed{where}: {type(error).__name__}: {error}") from error
 
 
-def _learner(method: Entry, world: World, seed: int) -> Any:
-    with blamed(method.name):
+def _learner(method: Entry, world: World, seed: int) -> TemporalMethod:
+    with running(method.name):
         learner = method(world=world, seed=seed)
     if missing := [name for name in ("update", "effects") if not callable(getattr(learner, name, None))]:
         raise LearnkitError(
@@ -121,31 +121,32 @@ def _test_episodes(world: World, rng: np.random.Generator) -> tuple[list[Episode
 def _curves(
     testbed: str,
     world: World,
-    learners: Mapping[str, Any],
+    learners: Mapping[str, TemporalMethod],
     tests: list[Episode],
     truth: np.ndarray,
     episodes: int,
     rng: np.random.Generator,
-) -> Iterator[tuple[str, list[Mark]]]:
+) -> dict[str, list[Mark]]:
+    """Train all the learners, and mark them after 10, 30, 100, 300... episodes."""
     stops = [stop for power in range(1, 12) for stop in (10**power, 3 * 10**power) if stop < episodes] + [episodes]
     curves: dict[str, list[Mark]] = {name: [] for name in learners}
     done = 0
     while done < episodes:
-        size = min(next(stop for stop in stops if stop > done) - done, 500)  # so that memory does not grow
-        with blamed(testbed):
+        size = min(next(stop for stop in stops if stop > done) - done, _BATCH)
+        with running(testbed):
             batch = [world.sample(rng)[0] for _ in range(size)]
         done += size
         for name, learner in learners.items():
-            with blamed(f"{name} on {testbed}"):
+            with running(f"{name} on {testbed}"):
                 for episode in batch:
                     learner.update(episode)
                 if done in stops:
                     estimate = np.concatenate([_effects(learner, episode) for episode in tests])
                     curves[name].append(_mark(done, estimate, truth))
-    return iter(curves.items())
+    return curves
 
 
-def _effects(learner: Any, episode: Episode) -> np.ndarray:
+def _effects(learner: TemporalMethod, episode: Episode) -> np.ndarray:
     effects = np.array(learner.effects(episode), dtype=float)
     if effects.shape != (len(episode),):
         raise LearnkitError(
@@ -176,7 +177,7 @@ def _mark(spent: int, estimate: np.ndarray, truth: np.ndarray) -> Mark:
     scale = np.linalg.norm(truth)
     with np.errstate(all="ignore"):
         error = float(np.sum(((estimate - truth) / scale) ** 2))
-    if not error < 1e100:
+    if not error < _VAST:
         return Mark(spent, math.inf, 0.0, np.zeros_like(truth))
     cosine = float(estimate @ truth / (np.linalg.norm(estimate) * scale or 1))
     return Mark(spent, error if error > _EXACT else 0.0, cosine, estimate)

@@ -18,7 +18,10 @@ from learnkit.spaces.codec import belongs, encode
 
 METHODS = {"shapley": "Shapley value", "leave-one-out": "leave-one-out", "ablation": "ablation path"}
 
+_ENOUGH_CASES = 8  # in each subdomain
 _FEWEST_CASES = 4  # below this, fewer subsets on more cases are the better use of a budget
+_FEW_PARTS = 6
+_SUBSETS_PER_PART = 16
 _MOST_CASES = 500
 _MOST_SUBSETS = 4096
 
@@ -45,7 +48,7 @@ class Dissection:
         self.parts = [
             part for part in self._every if identity(lab.space, self.keeping(set(self._every) - {part})) != whole
         ]
-        if identity(lab.space, self.keeping(self.parts)) != whole:
+        if identity(lab.space, self.keeping(self.parts)) != whole:  # some parts matter only together
             self.parts = self._every
 
     def keeping(self, parts: Collection[Hashable]) -> Any:
@@ -76,7 +79,8 @@ class Dissection:
         if method == "shapley":
             fit = games.share_fairly(game, min(budget // (len(cases) * self._repeats) - 1, _MOST_SUBSETS), self.lab.rng)
         elif method == "ablation":
-            fit = games.along(game, order := games.greedy_order(game))
+            order = games.greedy_order(game)
+            fit = games.along(game, order)
         else:
             fit = games.leave_out(game)
         base, gain = game.ends()
@@ -92,13 +96,15 @@ class Dissection:
         )
 
     def _shapley_subsets(self, budget: int) -> int:
+        """All subsets, if that leaves each some cases; else a sample of them, on enough cases."""
         count = len(self.parts)
-        if 2**count <= _MOST_SUBSETS and self.cases_for(2**count, budget) >= (_FEWEST_CASES if count > 6 else 8):
+        needed = _ENOUGH_CASES if count <= _FEW_PARTS else _FEWEST_CASES
+        if 2**count <= _MOST_SUBSETS and self.cases_for(2**count, budget) >= needed:
             return 2**count
-        affordable = budget // (self.least_budget(0) * 2 * _FEWEST_CASES) - 1
-        return max(games.least_for_errors(count), min(affordable, 16 * count))
+        affordable = budget // (self.least_budget(0) * _ENOUGH_CASES) - 1
+        return max(games.least_for_errors(count), min(affordable, _SUBSETS_PER_PART * count))
 
-    def _game(self, cases: list[Case]) -> tuple[games.Game, dict[str, np.ndarray]]:
+    def _game(self, cases: list[Case]) -> tuple[games.ScoreTable, dict[str, np.ndarray]]:
         """A column a case. A subset that fails counts as no gain, since the incumbent would stay."""
         whole = self.keeping(self.parts)
         scores = self.lab.test([whole], cases)
@@ -118,7 +124,7 @@ class Dissection:
                 yield np.where(np.isfinite(gains), gains, 0.0)
 
         columns = columns_of(sizes)
-        return games.Game(self.parts, score, _mix(columns)), columns
+        return games.ScoreTable(self.parts, score, _mix(columns)), columns
 
     def _listed(self, found: PartCredit, overall: PartCredit, path: Sequence[int] | None) -> PartCredit:
         """Every part: along the path if there is one, else the most deserving first."""
@@ -126,15 +132,15 @@ class Dissection:
             listed = sorted(self._every, key=lambda part: -overall.get(part, 0.0))
         else:
             listed = list(dict.fromkeys([*(self.parts[index] for index in path), *self._every]))
-        credits, errors = ({part: each.get(part, 0.0) for part in listed} for each in (found.credits, found.errors))
+        credits, errors = ({part: each.get(part, 0.0) for part in listed} for each in (found, found.errors))
         return attrs.evolve(found, credits=credits, errors=errors)
 
-    def _basis(self, game: games.Game, exact: bool) -> str:
+    def _basis(self, game: games.ScoreTable, exact: bool) -> str:
         how = "Exact" if exact else f"Estimated from {game.evaluations:,} of the 2^{len(self.parts)} subsets"
         failed = f" Subsets that failed on some case, and count there as no gain: {self._failures}."
         sampled = "cases" if exact else "subsets and cases"
         text = f"{how} on {len(game.mix):,} search cases; ± is a standard error over {sampled}."
-        return text + failed * bool(self._failures)
+        return text + failed if self._failures else text
 
 
 class Unexplainable(LearnkitError):
@@ -167,6 +173,7 @@ def summarize(
 
 
 def _mix(columns: dict[str, np.ndarray]) -> np.ndarray:
+    """A weight for each case, such that subdomains weigh the same."""
     return np.mean([chosen / chosen.sum() for chosen in columns.values()], axis=0)
 
 

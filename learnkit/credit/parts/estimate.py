@@ -93,6 +93,7 @@ def fit(design: Design, odd: np.ndarray, gain: np.ndarray, mix: np.ndarray) -> F
 
     singles = [(part,) for part in range(parts - 1)]  # the last part's value follows from the sum
     line = features(singles)
+    # A plain line gives rough values, and those say among which parts to look for products.
     rough = gain @ mix / parts + _shares(parts, singles) @ np.linalg.lstsq(line, target @ mix, rcond=None)[0]
     triples = list(itertools.combinations(np.argsort(-abs(rough), kind="stable")[:_INTERACTING], 3))
     extras = np.hstack([features(triples), scale * (np.sign(mean) * abs(mean) ** _POWERS - mean)])

@@ -8,7 +8,6 @@ import attrs
 
 from learnkit.checks import check_number, field_check
 from learnkit.credit.parts.dissection import Dissection, Unexplainable, identity, search_cases
-from learnkit.credit.parts.text import credit_text
 from learnkit.engine.lab import Lab
 from learnkit.engine.result import Result
 from learnkit.engine.scores import Scores
@@ -31,7 +30,7 @@ class Explained:
 
     strategy: Any = "population"
     share: float = attrs.field(default=0.25, kw_only=True, validator=field_check(check_number, above=0, below=1))
-    keep: float = attrs.field(default=0.9, kw_only=True, validator=field_check(check_number, above=0, below=1))
+    keep: float = attrs.field(default=0.9, kw_only=True, validator=field_check(check_number, above=0, most=1))
 
     def search(self, lab: Lab) -> Iterator[list[Any]]:
         require(lab.space, Decomposable, "An explanation")
@@ -46,6 +45,7 @@ class Explained:
             yield from self._explain(Dissection(lab, candidates[0]))
 
     def _explain(self, dissection: Dissection) -> Iterator[list[Any]]:
+        """The budget may end at any test, so each stage first notes why the explanation would then stop there."""
         lab, best = dissection.lab, dissection.hypothesis
         least, left = dissection.least_budget(dissection.fewest_subsets("shapley")), lab.remaining
         lack = f"Its {len(dissection.parts)} parts need at least {least:,} evaluations, and {left:,} were left."
@@ -95,11 +95,11 @@ class Explained:
         """It must also stand a chance at the gate: so half of the gain in each subdomain, and the constraints met."""
         whole, left = scores.improvements(best), scores.improvements(short)
         means = [(gains.mean(), left[name].mean()) for name, gains in whole.items() if len(gains)]
-        shortfalls = [scores.mean(each) - scores.merit(each) for each in (best, short)]
+        best_shortfall, short_shortfall = (scores.mean(each) - scores.merit(each) for each in (best, short))
         return (
             scores.mean(short) >= self.keep * scores.mean(best)
             and all(kept >= min(gain, gain / 2) for gain, kept in means)
-            and shortfalls[1] <= shortfalls[0]
+            and short_shortfall <= best_shortfall
         )
 
 
@@ -113,16 +113,18 @@ def _described(lab: Lab, hypothesis: Any) -> dict[str, Any]:
 
 def explanation(result: Result) -> str:
     """What a run under `Explained` found: the parts' credit, the shortest hypothesis, and whether that passed."""
-    if (note := result.notes.get("credit")) is None:
+    from learnkit.report.credit import structural_text
+
+    if (note := getattr(result, "notes", {}).get("credit")) is None:
         raise LearnkitError(
             "This run has no explanation. Learn with credit.Explained(strategy), or call credit.structural(result)."
         )
     if "missing" in note:
         return f"No explanation. {note['missing']}"
     whole, shortest = note["hypothesis"], note["shortest"]
-    blocks = [credit_text(note)]
+    blocks = [structural_text(note)]
     if (verdict := _verdict(result, whole)) is not result.verdict:
-        blocks[:0] = [f"The search's best hypothesis, which {_fate(result, verdict)}:", _indented(whole)]
+        blocks = [f"The search's best hypothesis, which {_fate(result, verdict)}:", _indented(whole), *blocks]
     if "missing" in shortest:
         return "\n\n".join([*blocks, shortest["missing"]])
     summary = (

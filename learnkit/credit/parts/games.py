@@ -8,15 +8,17 @@ from typing import Any
 
 import numpy as np
 
+from learnkit.checks import check_count
 from learnkit.credit.parts import estimate
 from learnkit.credit.parts.estimate import Fit
 from learnkit.credit.parts.records import PartCredit
 from learnkit.errors import LearnkitError
 
 _MOST_EXACT_PARTS = 20
+_BATCH = 4096  # a million sets at once would fill the memory
 
 
-class Game:
+class ScoreTable:
     """Scores of subsets, each asked for once. A score is a row of numbers, and `mix` weighs them into one."""
 
     def __init__(
@@ -30,8 +32,8 @@ class Game:
         """The scores of the subsets that these rows of booleans mark."""
         keys = [row.tobytes() for row in members]
         fresh = [key for key in dict.fromkeys(keys) if key not in self._known]
-        for start in range(0, len(fresh), 4096):  # a million sets at once would fill the memory
-            batch = fresh[start : start + 4096]
+        for start in range(0, len(fresh), _BATCH):
+            batch = fresh[start : start + _BATCH]
             subsets = [frozenset(part for part, kept in zip(self.parts, key, strict=True) if kept) for key in batch]
             self._known.update(zip(batch, self._score(subsets), strict=True))
         return np.array([self._known[key] for key in keys], dtype=float).reshape(len(keys), len(self.mix))
@@ -52,6 +54,7 @@ def shapley(
 
     They are exact if the budget, a cap on calls of `value`, covers every subset. Otherwise they are estimates.
     """
+    check_count("seed", seed, least=0)
     game = _scalar_game(value, parts)
     fit = share_fairly(game, budget, np.random.default_rng(seed))
     return _credit(game, fit, "Shapley value", exact=game.evaluations == 2 ** len(game.parts))
@@ -70,7 +73,8 @@ def ablation_path(value: Callable[[frozenset], float], parts: Iterable[Hashable]
     return _credit(game, along(game, order), "ablation path", order=order)
 
 
-def share_fairly(game: Game, budget: int | None, rng: np.random.Generator) -> Fit:
+def share_fairly(game: ScoreTable, budget: int | None, rng: np.random.Generator) -> Fit:
+    """Shapley values by the best method that the budget allows: all subsets, a regression, or one random order."""
     count = len(game.parts)
     if budget is not None and (not isinstance(budget, Integral) or budget < count + 1):
         raise LearnkitError(
@@ -93,12 +97,12 @@ def least_for_errors(parts: int) -> int:
     return min(2**parts, 2 * parts + 18)
 
 
-def leave_out(game: Game) -> Fit:
+def leave_out(game: ScoreTable) -> Fit:
     count = len(game.parts)
     return Fit(game(np.ones((1, count), dtype=bool)) - game(~np.eye(count, dtype=bool)))
 
 
-def greedy_order(game: Game) -> list[int]:
+def greedy_order(game: ScoreTable) -> list[int]:
     single = np.eye(len(game.parts), dtype=bool)
     left = list(range(len(game.parts)))
     order: list[int] = []
@@ -108,13 +112,13 @@ def greedy_order(game: Game) -> list[int]:
     return order
 
 
-def along(game: Game, order: Sequence[int] | np.ndarray) -> Fit:
+def along(game: ScoreTable, order: Sequence[int] | np.ndarray) -> Fit:
     """Each part's gain when the parts join in this order."""
     places = np.argsort(order)
     return Fit(np.diff(game(places < np.arange(len(places) + 1)[:, None]), axis=0)[places])
 
 
-def _exact(game: Game) -> Fit:
+def _exact(game: ScoreTable) -> Fit:
     count = len(game.parts)
     if count > _MOST_EXACT_PARTS:
         raise LearnkitError(
@@ -128,7 +132,7 @@ def _exact(game: Game) -> Fit:
     return Fit(np.reshape(values, (count, len(game.mix))))
 
 
-def distinct(parts: Iterable[Hashable]) -> list[Hashable]:
+def _distinct(parts: Iterable[Hashable]) -> list[Hashable]:
     """The parts as a list. A set has no order of its own, and is sorted so that a seed gives one result."""
     try:
         listed = sorted(parts, key=repr) if isinstance(parts, set | frozenset) else list(parts)
@@ -140,7 +144,7 @@ def distinct(parts: Iterable[Hashable]) -> list[Hashable]:
     return listed
 
 
-def _scalar_game(value: Callable[[frozenset], float], parts: Iterable[Hashable]) -> Game:
+def _scalar_game(value: Callable[[frozenset], float], parts: Iterable[Hashable]) -> ScoreTable:
     if not callable(value):
         raise LearnkitError(f"value is a {type(value).__name__}. Give a function from a set of parts to a number.")
 
@@ -149,17 +153,19 @@ def _scalar_game(value: Callable[[frozenset], float], parts: Iterable[Hashable])
         try:
             if math.isfinite(found):
                 return float(found)
-        except TypeError:
+        except (TypeError, OverflowError):
             pass
         raise LearnkitError(
             f"value gave {found!r} for the parts {sorted(subset, key=repr)}. "
             "It must give a finite number for every subset, the empty one too."
         )
 
-    return Game(distinct(parts), lambda subsets: map(score, subsets), np.ones(1))
+    return ScoreTable(_distinct(parts), lambda subsets: map(score, subsets), np.ones(1))
 
 
-def _credit(game: Game, fit: Fit, method: str, exact: bool = True, order: Iterable[int] | None = None) -> PartCredit:
+def _credit(
+    game: ScoreTable, fit: Fit, method: str, exact: bool = True, order: Iterable[int] | None = None
+) -> PartCredit:
     values, errors = fit.mean(game.mix)
     indices = list(range(len(game.parts)) if order is None else order)
     return PartCredit(

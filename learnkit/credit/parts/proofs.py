@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from learnkit.checks import check_number
 from learnkit.credit.parts.dissection import columns_of, search_cases, summarize
 from learnkit.credit.parts.estimate import Fit
 from learnkit.credit.parts.records import PartCredit, StructuralCredit
@@ -19,6 +20,7 @@ def through_proof(proof: Any, amount: float = 1.0) -> PartCredit:
     `proof` is a `Proof`, or a networkx tree whose nodes name their `clause`. A step with none, such as a comparison,
     takes no share. The credits add up to the amount, unless there is no proof.
     """
+    check_number("amount", amount)
     tree = getattr(proof, "tree", proof)
     if not hasattr(tree, "successors"):
         raise LearnkitError(
@@ -32,7 +34,8 @@ def through_proof(proof: Any, amount: float = 1.0) -> PartCredit:
     while waiting:
         node, received = waiting.pop()
         subgoals = [child for child in tree.successors(node) if clauses[child] is not None]
-        credits[clauses[node]] += (share := received / (len(subgoals) + 1))
+        share = received / (len(subgoals) + 1)
+        credits[clauses[node]] += share
         waiting += [(child, share) for child in reversed(subgoals)]
     return PartCredit(
         credits=dict(credits), errors=dict.fromkeys(credits, 0.0), method="proof tree", exact=True, evaluations=0
@@ -50,7 +53,7 @@ def _check_tree(tree: Any) -> None:
 
 def proof_credit(lab: Lab, hypothesis: Any, budget: int) -> StructuralCredit:
     """Each case's improvement goes down the hypothesis's proof of that case. A case with no proof goes to `base`."""
-    each = (2 * lab.problem.repeats + 1) * len(lab.subdomains)
+    each = (2 * lab.problem.repeats + 1) * len(lab.subdomains)  # the incumbent, the hypothesis, and its trace
     if budget < each:
         raise LearnkitError(f"A budget of {budget:,} pays for no proof in every subdomain. Give at least {each:,}.")
     before = lab.remaining

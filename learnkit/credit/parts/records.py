@@ -6,36 +6,30 @@ from typing import Any
 
 import attrs
 
-from learnkit.credit.parts.text import aligned, credit_text
-
 
 @attrs.frozen(kw_only=True, eq=False)
 class PartCredit(Mapping[Hashable, float]):
     """A mapping from part to credit. `errors` are standard errors, infinite where the data cannot give one."""
 
-    credits: Mapping[Hashable, float]
+    _credits: Mapping[Hashable, float]
     errors: Mapping[Hashable, float]
     method: str
     exact: bool
     evaluations: int
 
     def __getitem__(self, part: Hashable) -> float:
-        return self.credits[part]
+        return self._credits[part]
 
     def __iter__(self) -> Iterator[Hashable]:
-        return iter(self.credits)
+        return iter(self._credits)
 
     def __len__(self) -> int:
-        return len(self.credits)
+        return len(self._credits)
 
     def __str__(self) -> str:
-        uncertain = any(self.errors.values())
-        rows = [
-            [str(part), f"{credit:.4g}", f"± {self.errors[part]:.2g}" if uncertain else ""]
-            for part, credit in self.items()
-        ]
-        how = "exact" if self.exact else "estimated"
-        return "\n".join([f"Credit by {self.method}, {how}; evaluations: {self.evaluations:,}", *aligned(rows)])
+        from learnkit.report.credit import part_credit_text
+
+        return part_credit_text(self)
 
 
 @attrs.frozen(kw_only=True, eq=False)
@@ -49,20 +43,20 @@ class StructuralCredit(Mapping[str, PartCredit]):
         basis: a sentence on what the figures rest on.
     """
 
-    subdomains: Mapping[str, PartCredit]
+    _subdomains: Mapping[str, PartCredit]
     overall: PartCredit
     gain: Mapping[str, float]
     base: Mapping[str, float] = attrs.field(factory=dict)
     basis: str
 
     def __getitem__(self, subdomain: str) -> PartCredit:
-        return self.subdomains[subdomain]
+        return self._subdomains[subdomain]
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self.subdomains)
+        return iter(self._subdomains)
 
     def __len__(self) -> int:
-        return len(self.subdomains)
+        return len(self._subdomains)
 
     def to_dict(self) -> dict[str, Any]:
         """JSON values; an unknown standard error is None."""
@@ -80,7 +74,9 @@ class StructuralCredit(Mapping[str, PartCredit]):
         return how | {"basis": self.basis, "parts": parts, "gain": dict(self.gain), "base": dict(self.base)}
 
     def __str__(self) -> str:
-        return credit_text(self.to_dict())
+        from learnkit.report.credit import structural_text
+
+        return structural_text(self.to_dict())
 
     def _repr_html_(self) -> str:
         from learnkit.report.page import embed

@@ -11,7 +11,7 @@ from learnkit.credit.parts.records import PartCredit, StructuralCredit
 from learnkit.errors import LearnkitError
 from learnkit.spaces.codec import belongs
 
-_NEAR = 0.1
+_NEAR = 0.1  # in the space's coordinates
 
 
 def schema_credit(space: Any, hypothesis: Any, history: Sequence[Any], subdomains: Sequence[str]) -> StructuralCredit:
@@ -30,18 +30,18 @@ def schema_credit(space: Any, hypothesis: Any, history: Sequence[Any], subdomain
     if own is None:
         raise LearnkitError("The search did not try this hypothesis in every subdomain. Use method='shapley' instead.")
     gains = np.array([[entry.improvements[name] for name in subdomains] for entry in tried])
-    gains = np.column_stack([gains, gains.mean(axis=1)])
+    gains = np.column_stack([gains, gains.mean(axis=1)])  # the last column is the mean over subdomains
     present = [set(space.parts(entry.hypothesis)) for entry in tried]
-    contrasts = {}
+    credits, errors = {}, {}
     for part in dict.fromkeys(space.parts(hypothesis)):
         alike = _likeness(space, hypothesis, part)
         shared = np.array([part in has and alike(entry.hypothesis) for entry, has in zip(tried, present, strict=True)])
-        contrasts[part] = _contrast(gains[shared], gains[~shared])
-    order = sorted(contrasts, key=lambda part: -contrasts[part][0][-1])
+        credits[part], errors[part] = _contrast(gains[shared], gains[~shared])
+    order = sorted(credits, key=lambda part: -credits[part][-1])
     *columns, overall = (
         PartCredit(
-            credits={part: float(contrasts[part][0][column]) for part in order},
-            errors={part: float(contrasts[part][1][column]) for part in order},
+            credits={part: float(credits[part][column]) for part in order},
+            errors={part: float(errors[part][column]) for part in order},
             method="schema",
             exact=False,
             evaluations=0,

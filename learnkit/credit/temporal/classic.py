@@ -4,13 +4,15 @@ from collections.abc import Hashable, Sequence
 
 import attrs
 
-from learnkit.credit.temporal import checks
+from learnkit.checks import check_flag, check_number, field_check
 from learnkit.credit.temporal.episode import Episode, Rules
-from learnkit.credit.temporal.values import RuleValues, returns
+from learnkit.credit.temporal.values import STEP_SIZE, RuleValues, returns
 from learnkit.errors import LearnkitError
 
 FADED = 1e-9
 """A trace below this is dropped, so that a step's cost does not grow with the episode."""
+
+_FRACTION = field_check(check_number, least=0, most=1)
 
 
 @attrs.define(kw_only=True, eq=False)
@@ -21,8 +23,8 @@ class ProfitSharing(RuleValues):
     `decay**j` of it (Miyazaki). A rule that fires twice is paid twice, or with `once` only for its first firing.
     """
 
-    decay: float = attrs.field(default=1.0, validator=checks.fraction)
-    once: bool = attrs.field(default=False, validator=checks.flag)
+    decay: float = attrs.field(default=1.0, validator=_FRACTION)
+    once: bool = attrs.field(default=False, validator=field_check(check_flag))
 
     def _targets(self, episode: Episode) -> Sequence[float]:
         return returns(self._rewards(episode, self.decay), self.decay)
@@ -48,8 +50,8 @@ class BucketBrigade(RuleValues):
     each supplier is paid their mean bid. A `discount` below 1 taxes the payment.
     """
 
-    rate: float | None = attrs.field(default=0.1, validator=checks.step_size)
-    discount: float = attrs.field(default=1.0, validator=checks.fraction)
+    rate: float | None = attrs.field(default=0.1, validator=STEP_SIZE)
+    discount: float = attrs.field(default=1.0, validator=_FRACTION)
 
     def strength(self, rule: Hashable) -> float:
         """Holland's strength, which tends to the payoff divided by `rate`."""
@@ -81,10 +83,10 @@ class TDLambda(RuleValues):
     `lam` is λ, `discount` is γ and `rate` is α. Traces accumulate unless `replacing`.
     """
 
-    rate: float | None = attrs.field(default=0.05, validator=checks.step_size)
-    lam: float = attrs.field(default=0.8, validator=checks.fraction)
-    discount: float = attrs.field(default=1.0, validator=checks.fraction)
-    replacing: bool = attrs.field(default=False, validator=checks.flag)
+    rate: float | None = attrs.field(default=0.05, validator=STEP_SIZE)
+    lam: float = attrs.field(default=0.8, validator=_FRACTION)
+    discount: float = attrs.field(default=1.0, validator=_FRACTION)
+    replacing: bool = attrs.field(default=False, validator=field_check(check_flag))
 
     def _targets(self, episode: Episode) -> Sequence[float]:
         return self._lambda_returns(episode, self.discount, self.lam)

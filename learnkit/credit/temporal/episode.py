@@ -7,7 +7,7 @@ from typing import Any, Protocol
 import attrs
 import numpy as np
 
-from learnkit.checks import is_hashable
+from learnkit.checks import check_flag, field_check, is_hashable
 from learnkit.errors import LearnkitError
 
 Rules = tuple[Hashable, ...]
@@ -96,7 +96,7 @@ class Episode:
     )
     final_state: Any = attrs.field(default=None, kw_only=True)
     final_rules: Rules | None = attrs.field(default=None, converter=attrs.converters.optional(_fired), kw_only=True)
-    truncated: bool = attrs.field(default=False, kw_only=True)
+    truncated: bool = attrs.field(default=False, validator=field_check(check_flag), kw_only=True)
 
     def __attrs_post_init__(self) -> None:
         for name in ("states", "rewards", "rules", "probabilities"):

@@ -2,16 +2,19 @@
 
 from collections.abc import Callable, Hashable, Sequence
 from itertools import accumulate
+from typing import Any
 
 import attrs
 import numpy as np
 
 from learnkit.checks import check_number, field_check
-from learnkit.credit.temporal import checks
 from learnkit.credit.temporal.choices import Choices
 from learnkit.credit.temporal.episode import Episode, Rules, require_episode
 
 Worth = Callable[[Rules], float]
+
+STEP_SIZE: Any = attrs.validators.optional(field_check(check_number, above=0, most=1))
+"""None is a plain average."""
 
 
 def centred(episode: Episode, choices: Choices, worth: Worth) -> np.ndarray:
@@ -45,7 +48,7 @@ def returns(rewards: Sequence[float], discount: float = 1.0) -> list[float]:
 class RuleValues:
     """A table of rule values. Each rule estimates the payoff by itself, and a step is worth its rules' mean."""
 
-    rate: float | None = attrs.field(default=None, validator=checks.step_size)
+    rate: float | None = attrs.field(default=None, validator=STEP_SIZE)
     initial: float = attrs.field(default=0.0, validator=field_check(check_number))
     _values: dict[Hashable, float] = attrs.field(init=False, factory=dict, repr=False)
     _firings: dict[Hashable, int] = attrs.field(init=False, factory=dict, repr=False)

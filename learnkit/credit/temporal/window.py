@@ -9,7 +9,7 @@ from typing import Any
 import attrs
 import numpy as np
 
-from learnkit.credit.temporal import checks
+from learnkit.checks import check_flag, field_check
 from learnkit.credit.temporal.episode import Episode, finite_rewards
 from learnkit.credit.temporal.values import RuleValues
 from learnkit.errors import LearnkitError
@@ -78,7 +78,7 @@ class Window(RuleValues):
     """
 
     weights: tuple[float, ...] = attrs.field(default=4, converter=_weights)
-    conserve: bool = attrs.field(default=False, validator=checks.flag, kw_only=True)
+    conserve: bool = attrs.field(default=False, validator=field_check(check_flag), kw_only=True)
 
     def share(self, episode: Episode) -> np.ndarray:
         """Share out the episode's rewards among its decisions, keeping the total."""

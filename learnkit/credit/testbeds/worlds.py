@@ -113,14 +113,12 @@ def lock(*, length: int = 8, noise: float = 0.0, actions: int = 2) -> World:
 
 
 def _check_size(length: int, shortest: int, actions: int) -> None:
-    for name, value, least, most in (("length", length, shortest, MAX_LENGTH), ("actions", actions, 2, MAX_ACTIONS)):
-        check_count(name, value, least=least)
-        check_number(name, value, below=most + 1)
+    check_count("length", length, least=shortest, most=MAX_LENGTH)
+    check_count("actions", actions, least=2, most=MAX_ACTIONS)
 
 
 def _delayed(kernel: Sequence[float], delay: int) -> tuple[float, ...]:
-    check_count("delay", delay, least=0)
-    check_number("delay", delay, below=MAX_LENGTH)
+    check_count("delay", delay, least=0, most=MAX_LENGTH)
     if isinstance(kernel, str) or not hasattr(kernel, "__len__") or not len(kernel):
         raise LearnkitError(f"kernel must list one weight a lag, as in (0, 0.5, 0.5); got {kernel!r}.")
     for weight in kernel:
