@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 
 from learnkit.engine import Outcome, Problem
-from learnkit.errors import LearnkitError
+from learnkit.errors import LearnkitError, blaming
 from learnkit.formats.text import read_text
 from learnkit.spaces.horn.reader import MAX_CHARACTERS, read_query
-from learnkit.spaces.horn.theory import Rules, Theory
+from learnkit.spaces.horn.theory import Learned, Theory
 
 __all__ = ["problem", "read_theory"]
 
@@ -30,10 +30,11 @@ def problem(theory: Theory | str | os.PathLike[str], queries: Queries | Mapping[
 def read_theory(path: str | os.PathLike[str], *, operational: Iterable[str] = (), max_steps: int = 100_000) -> Theory:
     """A `Theory` from a file."""
     text = read_text(path, limit=MAX_CHARACTERS)
-    return Theory(text, operational=operational, max_steps=max_steps, source=str(path))
+    with blaming(path):
+        return Theory(text, operational=operational, max_steps=max_steps)
 
 
-def proof_cost(theory: Theory, rules: Rules, query: str) -> Outcome:
+def proof_cost(theory: Theory, rules: Learned, query: str) -> Outcome:
     proof = theory.prove(query, rules)
     return Outcome(proof.cost, trace=proof)
 
@@ -43,8 +44,6 @@ def _checked(name: str, queries: Iterable[str]) -> list[str]:
         raise LearnkitError(f"Subdomain {name!r} is a {type(queries).__name__}. Give a list of queries, each a text.")
     listed = list(queries)
     for number, query in enumerate(listed, 1):
-        try:
+        with blaming(f"Subdomain {name!r}, case {number}"):
             read_query(query)
-        except LearnkitError as error:
-            raise LearnkitError(f"Subdomain {name!r}, case {number}: {error}") from None
     return listed

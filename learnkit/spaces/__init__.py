@@ -8,7 +8,7 @@ from learnkit.spaces.formula import Expression, Formula
 from learnkit.spaces.horn import LearnedRule, Proof, Theory, unify
 from learnkit.spaces.network import Network
 from learnkit.spaces.parameters import Choice, Integer, Parameters, Real
-from learnkit.spaces.protocols import Boxed, Decomposable, Geometric, Ordered, Sampled, Stored, require
+from learnkit.spaces.protocols import Boxed, Decomposable, Geometric, Ordered, Sampled, require
 from learnkit.spaces.rules import DecisionList, Production, Rules
 
 __all__ = [
@@ -38,7 +38,6 @@ __all__ = [
     "Real",
     "Rules",
     "Sampled",
-    "Stored",
     "Theory",
     "Within",
     "check_space",

@@ -16,6 +16,9 @@ from learnkit.spaces.protocols import Decomposable, Geometric, Ordered, Sampled,
 __all__ = ["check_space"]
 
 _TRIALS = 25
+_MOST_EXAMPLES = 50
+_MOST_HYPOTHESES = 75  # transitivity is tested on every triple
+_STEPPED_EXAMPLES = 10  # those on which generalize and specialize are tested
 
 
 def check_space(space: Any, examples: Iterable[Any] | None = None, *, seed: int = 0) -> list[str]:
@@ -23,28 +26,35 @@ def check_space(space: Any, examples: Iterable[Any] | None = None, *, seed: int 
 
     The laws of `covers`, `generalize` and `specialize` need `examples`, unless the space has `sample_example(rng)`.
     """
+    if isinstance(space, type):
+        raise LearnkitError(f"check_space takes a space, not its class: check_space({space.__name__}()).")
     faults = _missing_methods(space)
     rng = np.random.default_rng(seed)
     if examples is None and hasattr(space, "sample_example"):
         examples = [space.sample_example(rng) for _ in range(_TRIALS)]
-    laws = _Laws(space, list(examples if examples is not None else ())[: 2 * _TRIALS], seed)
-    checks: dict[str, tuple[bool, Callable[[], Iterator[str]]]] = {
-        "sampling": (isinstance(space, Sampled), laws.sampling),
-        "generality order": (isinstance(space, Ordered), laws.order),
-        "covering": (isinstance(space, Ordered) and bool(laws.examples), laws.covering),
-        "geometry": (isinstance(space, Geometric), laws.geometry),
-        "parts": (isinstance(space, Decomposable) and isinstance(space, Sampled | Ordered), laws.parts),
-        "storage": (isinstance(space, Sampled | Ordered), laws.storage),
-    }
-    checked = [name for name, (applies, _) in checks.items() if applies]
-    for name in checked:
-        try:
-            faults += [f"{name}: {fault}" for fault in itertools.islice(checks[name][1](), 1)]
-        except Exception as error:
-            faults.append(f"{name}: raised {type(error).__name__}: {error}")
+    laws = _Laws(space, [] if examples is None else list(itertools.islice(examples, _MOST_EXAMPLES)), seed)
+    sampled, ordered = isinstance(space, Sampled), isinstance(space, Ordered)
+    has_hypotheses = sampled or ordered
+    checks = [
+        ("sampling", sampled, laws.sampling),
+        ("generality order", ordered, laws.order),
+        ("covering", ordered and bool(laws.examples), laws.covering),
+        ("geometry", isinstance(space, Geometric), laws.geometry),
+        ("parts", has_hypotheses and isinstance(space, Decomposable), laws.parts),
+        ("storage", has_hypotheses, laws.storage),
+    ]
+    checked = {name: law for name, applies, law in checks if applies}
+    faults += [f"{name}: {fault}" for name, law in checked.items() if (fault := _first_fault(law))]
     if faults:
         raise LearnkitError("\n- ".join([f"{type(space).__name__} breaks the laws of a rule space:", *faults]))
-    return checked
+    return list(checked)
+
+
+def _first_fault(law: Callable[[], Iterator[str]]) -> str | None:
+    try:
+        return next(law(), None)
+    except Exception as error:
+        return f"raised {type(error).__name__}: {error}"
 
 
 def _missing_methods(space: Any) -> list[str]:
@@ -75,7 +85,7 @@ class _Laws:
             for x in self.examples:
                 h = found[rng.integers(len(found))]
                 found += itertools.islice(space.specialize(h, x) if space.covers(h, x) else space.generalize(h, x), 2)
-        return found[: 3 * _TRIALS]
+        return found[:_MOST_HYPOTHESES]
 
     def sampling(self) -> Iterator[str]:
         space, rng = self.space, np.random.default_rng(self.seed)
@@ -119,10 +129,11 @@ class _Laws:
         for (a, of_a), (b, of_b) in itertools.permutations(zip(found, covered, strict=True), 2):
             if of_b - of_a and space.more_general(a, b):
                 yield f"{a!r} is said to be more general than {b!r}, but misses {self.examples[min(of_b - of_a)]!r}"
-        for h, x in itertools.product(found, self.examples[:10]):
+        for h, x in itertools.product(found, self.examples[:_STEPPED_EXAMPLES]):
             yield from self._steps(h, x, found)
 
     def _steps(self, h: Any, x: Any, others: list[Any]) -> Iterator[str]:
+        """The laws of `generalize` if `h` misses `x`, and their mirror image for `specialize` if it covers it."""
         space, up = self.space, not self.space.covers(h, x)
         name = "generalize" if up else "specialize"
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from learnkit.errors import LearnkitError
 
-__all__ = ["Boxed", "Decomposable", "Geometric", "Ordered", "Sampled", "Stored", "require"]
+__all__ = ["Boxed", "Decomposable", "Geometric", "Ordered", "Sampled", "require"]
 
 
 @runtime_checkable
@@ -68,19 +68,8 @@ class Decomposable(Protocol):
         """The hypothesis with only these parts; the rest are the baseline's, or absent if that is None."""
 
 
-@runtime_checkable
-class Stored(Protocol):
-    """Hypotheses as JSON values and as text. Each method has a default, see `learnkit.spaces.encode`."""
-
-    def encode(self, hypothesis: Any, /) -> Any: ...
-
-    def decode(self, data: Any, /) -> Any: ...
-
-    def describe(self, hypothesis: Any, /) -> str: ...
-
-
 def methods_of(capability: type) -> list[str]:
-    return [name for name in vars(capability) if not name.startswith("_")]
+    return [name for kind in reversed(capability.__mro__) for name in vars(kind) if not name.startswith("_")]
 
 
 def require(space: Any, capability: type, user: str) -> None:

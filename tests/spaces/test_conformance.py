@@ -1,9 +1,10 @@
+import itertools
 import random
 
 import pytest
 
 import learnkit as lk
-from learnkit.spaces import Choice, Conjunctions, Parameters, Real
+from learnkit.spaces import Boxed, Choice, Conjunctions, Parameters, Real, require
 
 
 class AtLeast:
@@ -38,6 +39,20 @@ def test_sound_spaces_pass():
     assert lk.check_space(AtLeast(), range(10)) == ["sampling", "generality order", "covering", "storage"]
     assert "geometry" in lk.check_space(Parameters({"a": Real(0, 1), "b": Choice(["x", "y"])}))
     assert "covering" in lk.check_space(Conjunctions({"sky": ["sun", "rain"], "wind": ["strong", "weak"]}))
+
+
+def test_examples_may_be_endless():
+    assert "covering" in lk.check_space(AtLeast(), itertools.cycle(range(10)))
+
+
+def test_a_class_is_not_a_space():
+    with pytest.raises(lk.LearnkitError, match=r"check_space\(AtLeast\(\)\)"):
+        lk.check_space(AtLeast)
+
+
+def test_a_protocol_requires_the_methods_that_it_inherits():
+    with pytest.raises(lk.LearnkitError, match="to have coordinates, moved, categories, which AtLeast lacks"):
+        require(AtLeast(), Boxed, "A strategy")
 
 
 @pytest.mark.parametrize(

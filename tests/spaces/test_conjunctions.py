@@ -2,6 +2,8 @@ import itertools
 import math
 
 import networkx as nx
+import numpy as np
+import pandas as pd
 import pytest
 
 import learnkit as lk
@@ -61,6 +63,8 @@ def test_the_named_operators():
         (lambda: Conjunctions({"sky": "sun"}), "Give a list"),
         (lambda: Conjunctions({"sky": [1, "1"]}), "print alike"),
         (lambda: Conjunctions({"shape": nx.DiGraph([(1, 2), (2, 1)])}), "without cycles"),
+        (lambda: Conjunctions({"cell": [[0, 1], [1, 1]]}), "'cell': Each value must be hashable"),
+        (lambda: Options(3), "Give a list"),
         (lambda: Interval(3, 1), "lower first"),
     ],
 )
@@ -70,10 +74,16 @@ def test_misuse_is_explained(attempt, message):
 
 
 def test_a_missing_or_unknown_value_meets_no_condition():
-    for name, value in itertools.product(X, (None, math.nan)):
+    for name, value in itertools.product(X, (None, math.nan, np.float32("nan"), pd.NA)):
         assert not SPACE.covers(ONE, X | {name: value})
         assert SPACE.generalize(ONE, X | {name: value}) == [SPACE.drop_condition(ONE, name)]
     assert not SPACE.covers(ONE, X | {"sky": "snow"})
+    assert SPACE.widen_interval(ONE, "size", math.nan) == SPACE.drop_condition(ONE, "size")
+
+
+def test_rows_and_columns_of_a_data_frame_serve():
+    assert SPACE.generalize(*SPACE.most_specific(), pd.Series(X)) == [ONE]
+    assert Options(pd.Series(["a", None, "b"], dtype="string")).values == ("a", "b")
 
 
 def test_size_counts_the_hypotheses():

@@ -52,6 +52,18 @@ def test_is_called_by_position_by_name_or_on_a_table():
         formula(x=1)
     with pytest.raises(lk.LearnkitError, match="takes 3 values"):
         formula(np.zeros((5, 3)))
+    with pytest.raises(lk.LearnkitError, match="given twice"):
+        formula(1, x=2, z=3)
+    for x in ("five", [1, 2, 3]):
+        with pytest.raises(lk.LearnkitError, match="takes numbers"):
+            formula(x=x, z=[1, 2])
+
+
+@pytest.mark.parametrize("text", ["min(y, x)", "max(y, x)", "x^3", "x/(y - 1)"])
+def test_nan_goes_through_a_number_as_through_an_array(text):
+    formula = SPACE.parse(text)
+    assert math.isnan(formula(x=math.nan, y=1))
+    assert np.isnan(formula(x=[math.nan], y=1)).all()
 
 
 @pytest.mark.filterwarnings("error")
@@ -75,7 +87,7 @@ def test_division_by_zero_saturates():
     [
         ("", "found the end"),
         ("2 x", "character 3: expected an operator"),
-        ("X + 1", "Did you mean 'x'"),
+        ("X + 1", 'Did you mean "x"'),
         ("0,5*x", "decimals with a point"),
         ("min(x)", "second argument"),
         ("(x", "closing bracket"),

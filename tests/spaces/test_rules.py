@@ -38,20 +38,27 @@ def test_rules_are_read_as_people_type_them():
     assert SPACE.parse(typed) == SPACE.parse(TEXT)
 
 
+@pytest.mark.parametrize("name", ["sky", "wind speed"])
+def test_not_missing_is_known(name):
+    typed, usual = (SPACE.parse(f"if {name} is {words} then yes else no") for words in ("not missing", "known"))
+    assert typed == usual
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("\nif sky = snu then yes\nelse no", "Line 2 .* Perhaps 'sun'"),
+        ("\nif sky = snu then yes\nelse no", "Line 2 .* Did you mean .sun."),
         ("if sky = sun then yes", "need a last line"),
         ("else no\nif sky = sun then yes", "nothing can follow"),
         ("if sky > 3 then yes", "not numeric"),
         ("if wind speed > fast then yes", "not a number"),
-        ("if wind speed > 2,5 then yes", "expected 'then' before ','"),
+        ("if wind speed > 2,5 then yes", "expected 'then', found ','"),
         ("if sky = sun or sky = rain then yes", "rule of its own"),
         ("if sky = sun and sky = rain then yes", "no example meets both"),
         ("if sky in {sun then yes", "expected a value"),
         ('if sky = "sun then yes', "out of place"),
         ("if sky = sun then maybe", "not a label"),
+        (None, "read from text"),
     ],
 )
 def test_a_faulty_rule_is_named(text, message):

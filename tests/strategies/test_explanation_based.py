@@ -89,7 +89,7 @@ def test_a_theory_is_read_from_a_file_as_windows_saves_it(tmp_path):
     (tmp_path / "access.pl").write_bytes(THEORY.replace("\n", "\r\n").encode("utf-16"))
     assert proofs.read_theory(tmp_path / "access.pl").clauses == Theory(THEORY).clauses
     (tmp_path / "access.pl").write_text(THEORY + "a :- b; c.")
-    with pytest.raises(lk.LearnkitError, match=r"access\.pl, line 7"):
+    with pytest.raises(lk.LearnkitError, match=r"access\.pl: the theory, line 7"):
         proofs.problem(tmp_path / "access.pl", ["a"])
 
 

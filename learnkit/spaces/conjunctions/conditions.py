@@ -1,4 +1,4 @@
-"""Tests on one attribute of an example, as text and as JSON. None and NaN both stand for a missing value."""
+"""Tests on one attribute of an example, as text and as JSON."""
 
 import json
 import math
@@ -9,12 +9,14 @@ from typing import Any
 
 import attrs
 
+from learnkit.checks import is_hashable
 from learnkit.errors import LearnkitError
 
 KEYWORDS = frozenset({"if", "and", "or", "then", "else", "otherwise", "in", "not", "is", "missing", "known", "under"})
 
 
 def _as_set(values: Iterable[Hashable]) -> frozenset[Hashable]:
+    """`frozenset` itself, as a converter, is more than mypy can follow."""
     return frozenset(values)
 
 
@@ -109,25 +111,33 @@ class Within:
 Condition = OneOf | NoneOf | Within
 
 
+def is_missing(value: Any) -> bool:
+    """Whether it is None, a NaN of any type, or pandas' NA, which refuses to be compared."""
+    return value is None or type(value).__name__ == "NAType" or (is_hashable(value) and value != value)
+
+
 def all_hold(conditions: Iterable[Condition], example: Mapping[str, Any]) -> bool:
     for condition in conditions:
         try:
             if not condition.holds(example.get(condition.attribute)):
                 return False
         except (AttributeError, TypeError) as error:
-            value = value_of(example, condition.attribute)
-            raise LearnkitError(
-                f"An example has {value!r} for {condition.attribute!r}, which cannot be tested by: {condition}. "
-                "Give a number for a numeric attribute, one value for any other, and None where it is missing."
-            ) from error
+            if (value := value_of(example, condition.attribute)) is not None:
+                raise LearnkitError(
+                    f"An example has {value!r} for {condition.attribute!r}, which cannot be tested by: {condition}. "
+                    "Give a number for a numeric attribute, one value for any other, and None where it is missing."
+                ) from error
+            if not condition.holds(None):
+                return False
     return True
 
 
 def value_of(example: Mapping[str, Any], attribute: str) -> Any:
+    """None if it is missing."""
     if not hasattr(example, "get"):
         raise LearnkitError(f"An example is {example!r:.80}; expected a mapping such as {{{attribute!r}: value}}.")
     value = example.get(attribute)
-    return None if isinstance(value, float) and math.isnan(value) else value
+    return None if is_missing(value) else value
 
 
 def quote(value: Any) -> str:
@@ -144,7 +154,12 @@ def caseless(text: str) -> str:
 
 def in_order(values: Iterable[Any]) -> list[Any]:
     """An order that does not depend on hashing, with "9" before "10" and the missing value last."""
-    return sorted(values, key=lambda value: (value is None, len(str(value)) * str(value).isdigit(), str(value)))
+
+    def rank(value: Any) -> tuple[bool, int, str]:
+        text = str(value)
+        return value is None, len(text) if text.isdigit() else 0, text
+
+    return sorted(values, key=rank)
 
 
 def as_json(value: Any) -> Any:
@@ -165,9 +180,10 @@ def encode_condition(condition: Condition) -> dict[str, Any]:
     return data
 
 
-def decode_condition(data: Mapping[str, Any], declared: Iterable[Hashable]) -> Condition:
-    """`declared` are the attribute's values, which give back those that JSON holds only as text."""
-    name, original = data["attribute"], {as_json(value): value for value in declared}
+def decode_condition(data: Mapping[str, Any], attributes: Mapping[str, Any]) -> Condition:
+    """The declared attributes give back the values that JSON holds only as text."""
+    name = data["attribute"]
+    original = {as_json(value): value for value in getattr(attributes.get(name), "values", ())}
     if "one_of" in data:
         kind = data.get("kind")
         return OneOf(name, [original.get(v, v) for v in data["one_of"]], original.get(kind, kind))
@@ -175,7 +191,8 @@ def decode_condition(data: Mapping[str, Any], declared: Iterable[Hashable]) -> C
         return NoneOf(name, [original.get(v, v) for v in data["none_of"]])
     if unknown := data.keys() - {"attribute", "above", "at_least", "below", "at_most"}:
         raise LearnkitError(f"The saved condition on {name!r} has the unknown field {min(unknown)!r}.")
-    low, high = data.get("above", data.get("at_least", -math.inf)), data.get("below", data.get("at_most", math.inf))
+    low = data.get("above", data.get("at_least", -math.inf))
+    high = data.get("below", data.get("at_most", math.inf))
     return Within(name, low, high, "above" in data, "below" in data)
 
 

@@ -2,7 +2,6 @@
 
 import itertools
 import math
-import numbers
 from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
@@ -10,7 +9,8 @@ import attrs
 import numpy as np
 
 from learnkit.errors import LearnkitError
-from learnkit.spaces.conjunctions.attributes import Interval, Options, Taxonomy, declare, pick
+from learnkit.spaces.chance import pick
+from learnkit.spaces.conjunctions.attributes import Interval, Options, Taxonomy, declare, is_finite
 from learnkit.spaces.conjunctions.conditions import (
     Condition,
     OneOf,
@@ -20,6 +20,7 @@ from learnkit.spaces.conjunctions.conditions import (
     encode_condition,
     value_of,
 )
+from learnkit.spaces.conjunctions.orders import order_of
 
 Example = Mapping[str, Any]
 
@@ -28,7 +29,7 @@ def _present(conditions: Iterable[Condition | None]) -> tuple[Condition, ...]:
     return tuple(filter(None, conditions))
 
 
-@attrs.frozen(cache_hash=True)
+@attrs.frozen(cache_hash=True, repr=False)
 class Conjunction:
     """Covers the examples that meet all its conditions, at most one an attribute; if `empty`, covers none."""
 
@@ -44,6 +45,9 @@ class Conjunction:
     def __str__(self) -> str:
         return "nothing" if self.empty else " and ".join(map(str, self.conditions)) or "anything"
 
+    def __repr__(self) -> str:
+        return f"Conjunction({str(self)!r})"
+
 
 NOTHING = Conjunction(empty=True)
 
@@ -57,6 +61,7 @@ class Conjunctions:
 
     def __init__(self, attributes: Mapping[str, Any]) -> None:
         self.attributes: dict[str, Any] = declare(attributes)
+        self._orders = {name: order_of(name, attribute) for name, attribute in self.attributes.items()}
 
     def __repr__(self) -> str:
         return f"Conjunctions({self.attributes!r})"
@@ -64,13 +69,13 @@ class Conjunctions:
     @property
     def size(self) -> float:
         """The number of hypotheses, which is infinite with a numeric attribute."""
-        sizes = [attribute.size for attribute in self.attributes.values()]
+        sizes = [order.size for order in self._orders.values()]
         return math.inf if math.inf in sizes else 1 + math.prod(sizes)
 
     @property
     def vc_bound(self) -> int:
         """At least the VC dimension: each point of a shattered set must stand out in some one attribute."""
-        return sum(attribute.dimension for attribute in self.attributes.values())
+        return sum(order.dimension for order in self._orders.values())
 
     # The order of generality
 
@@ -93,9 +98,9 @@ class Conjunctions:
     def generalize(self, hypothesis: Conjunction, example: Example) -> list[Conjunction]:
         values = self._values(example)
         if hypothesis.empty:
-            return [Conjunction(kind.least(name, values[name]) for name, kind in self.attributes.items())]
+            return [Conjunction(order.least(values[name]) for name, order in self._orders.items())]
         choices = [
-            [condition] if condition.holds(values[name]) else self.attributes[name].above(condition, values[name])
+            [condition] if condition.holds(values[name]) else self._orders[name].above(condition, values[name])
             for name, condition in hypothesis._on.items()
         ]
         return [Conjunction(conditions) for conditions in itertools.product(*choices)]
@@ -106,64 +111,64 @@ class Conjunctions:
             return [hypothesis]
         return [
             self._with(hypothesis, name, condition)
-            for name, kind in self.attributes.items()
-            for condition in kind.below(name, hypothesis._on.get(name), values[name])
+            for name, order in self._orders.items()
+            for condition in order.below(hypothesis._on.get(name), values[name])
         ] or [NOTHING]
 
     def generalizations(self, hypothesis: Conjunction) -> Iterable[Conjunction]:
         """The hypotheses one operator more general, which let a version space list its members."""
         if hypothesis.empty:
-            lowest = [
-                [kind.least(name, value) for value in kind.values if value not in getattr(kind, "kinds", ())] or [None]
-                for name, kind in self.attributes.items()
-            ]
+            lowest = [order.lowest() for order in self._orders.values()]
             return (Conjunction(conditions) for conditions in itertools.product(*lowest))
         return (
             self._with(hypothesis, name, parent)
             for name, condition in hypothesis._on.items()
-            for parent in self.attributes[name].parents(condition)
+            for parent in self._orders[name].parents(condition)
         )
 
     # The generalization operators
 
     def drop_condition(self, hypothesis: Conjunction, attribute: str) -> Conjunction:
-        self._operand(hypothesis, attribute, object, "any attribute")
+        self._operand(hypothesis, attribute)
         return self._with(hypothesis, attribute, None)
 
     def turn_constant_into_variable(self, hypothesis: Conjunction, attribute: str) -> Conjunction:
         """`sky = sun` becomes `sky = X`. Nothing else mentions X, so any value matches and the test goes."""
-        condition = self._operand(hypothesis, attribute, object, "any attribute")
-        if not (condition.low == condition.high if isinstance(condition, Within) else len(condition.values) == 1):
+        condition = self._operand(hypothesis, attribute)
+        is_constant = condition.low == condition.high if isinstance(condition, Within) else len(condition.values) == 1
+        if not is_constant:
             raise LearnkitError(f"{condition} names no single constant. Use drop_condition to remove it.")
         return self._with(hypothesis, attribute, None)
 
     def add_option(self, hypothesis: Conjunction, attribute: str, value: Any) -> Conjunction:
-        return self._admit(hypothesis, self._operand(hypothesis, attribute, Options, "Options([...])"), value)
+        self._require(attribute, Options, "Options([...])")
+        return self._admit(hypothesis, attribute, value)
 
     def widen_interval(self, hypothesis: Conjunction, attribute: str, value: float) -> Conjunction:
-        return self._admit(hypothesis, self._operand(hypothesis, attribute, Interval, "an Interval"), value)
+        self._require(attribute, Interval, "an Interval")
+        return self._admit(hypothesis, attribute, value)
 
     def climb_taxonomy(self, hypothesis: Conjunction, attribute: str) -> list[Conjunction]:
         """One hypothesis for each kind directly above the present one."""
-        condition = self._operand(hypothesis, attribute, Taxonomy, "a networkx.DiGraph")
-        return [self._with(hypothesis, attribute, kind) for kind in self.attributes[attribute].parents(condition)]
+        self._require(attribute, Taxonomy, "a networkx.DiGraph")
+        kinds = self._orders[attribute].parents(self._operand(hypothesis, attribute))
+        return [self._with(hypothesis, attribute, kind) for kind in kinds]
 
     # Sampling
 
     def sample(self, rng: np.random.Generator) -> Conjunction:
         chance = min(0.5, 2 / len(self.attributes))  # long conjunctions cover too little to tell apart
-        drawn = (kind.draw(name, rng) for name, kind in self.attributes.items() if rng.random() < chance)
-        return Conjunction(drawn)
+        return Conjunction(order.draw(rng) for order in self._orders.values() if rng.random() < chance)
 
     def mutate(self, hypothesis: Conjunction, rng: np.random.Generator) -> Conjunction:
         if hypothesis.empty:
             return self.sample(rng)
         if not hypothesis.conditions or rng.random() < 0.5:
             name = pick(list(self.attributes), rng)
-            return self._with(hypothesis, name, self.attributes[name].draw(name, rng))
+            return self._with(hypothesis, name, self._orders[name].draw(rng))
         condition = pick(hypothesis.conditions, rng)
         name = condition.attribute
-        return self._with(hypothesis, name, None if rng.random() < 0.4 else self.attributes[name].nudge(condition, rng))
+        return self._with(hypothesis, name, None if rng.random() < 0.4 else self._orders[name].nudge(condition, rng))
 
     def crossover(self, a: Conjunction, b: Conjunction, rng: np.random.Generator) -> Conjunction:
         return Conjunction(pick((a, b), rng)._on.get(name) for name in self.attributes)
@@ -200,9 +205,9 @@ class Conjunctions:
         try:
             if data.get("nothing"):
                 return NOTHING
-            saved = {item["attribute"]: item for item in data["all"]}
-            found = {name: decode_condition(item, self.attributes[name].values) for name, item in saved.items()}
-            if self.contains(hypothesis := Conjunction(found[name] for name in self.attributes if name in found)):
+            found = {item["attribute"]: decode_condition(item, self.attributes) for item in data["all"]}
+            hypothesis = Conjunction(map(found.get, self.attributes))
+            if found.keys() <= self.attributes.keys() and self.contains(hypothesis):
                 return hypothesis
         except (AttributeError, KeyError, TypeError):
             pass
@@ -217,34 +222,39 @@ class Conjunctions:
         conditions = hypothesis._on | {attribute: condition}
         return Conjunction(map(conditions.get, self.attributes))
 
-    def _admit(self, hypothesis: Conjunction, condition: Condition, value: Any) -> Conjunction:
-        name = condition.attribute
-        if condition.holds(self._values({name: value})[name]):
+    def _admit(self, hypothesis: Conjunction, attribute: str, given: Any) -> Conjunction:
+        condition, value = self._operand(hypothesis, attribute), self._value({attribute: given}, attribute)
+        if condition.holds(value):
             return hypothesis
-        return self._with(hypothesis, name, self.attributes[name].above(condition, value)[0])
+        [wider] = self._orders[attribute].above(condition, value)
+        return self._with(hypothesis, attribute, wider)
 
-    def _operand(self, hypothesis: Conjunction, attribute: str, kind: type, declaration: str) -> Any:
+    def _operand(self, hypothesis: Conjunction, attribute: str) -> Any:
         if attribute not in hypothesis._on:
             raise LearnkitError(f"The hypothesis ({hypothesis}) has no condition on {attribute!r} to generalize.")
-        if not isinstance(self.attributes[attribute], kind):
-            raise LearnkitError(f"This operator needs {attribute!r} to be declared as {declaration}.")
         return hypothesis._on[attribute]
 
+    def _require(self, attribute: str, kind: type, declaration: str) -> None:
+        if not isinstance(self.attributes.get(attribute), kind):
+            raise LearnkitError(f"This operator needs {attribute!r} to be declared as {declaration}.")
+
     def _values(self, example: Example) -> dict[str, Any]:
-        """The example's values, checked, because a mistyped one would silently become part of the concept."""
-        values = {name: value_of(example, name) for name in self.attributes}
-        for name, value in values.items():
-            kind = self.attributes[name]
-            if value is None:
-                continue
-            if isinstance(kind, Interval):
-                if not isinstance(value, numbers.Real) or math.isinf(value):
-                    raise LearnkitError(f"An example has {value!r} for {name!r}; expected a finite number or None.")
-            elif value not in kind.values:
-                raise LearnkitError(
-                    f"An example has {value!r} for {name!r}, whose values are {list(kind.values)!r:.200}. "
-                    "Correct it, declare the value, or use None where it is missing."
-                )
-        if example and not any(name in example for name in values):
+        values = {name: self._value(example, name) for name in self.attributes}
+        if len(example) and not any(name in example for name in values):
             raise LearnkitError(f"The example {example!r:.200} has none of the attributes {', '.join(values)}.")
         return values
+
+    def _value(self, example: Example, name: str) -> Any:
+        """Checked, because a mistyped value would silently become part of the concept."""
+        value, kind = value_of(example, name), self.attributes[name]
+        if value is None:
+            return None
+        if isinstance(kind, Interval):
+            if not is_finite(value):
+                raise LearnkitError(f"An example has {value!r} for {name!r}; expected a finite number or None.")
+        elif value not in kind.values:
+            raise LearnkitError(
+                f"An example has {value!r} for {name!r}, whose values are {list(kind.values)!r:.200}. "
+                "Correct it, declare the value, or use None where it is missing."
+            )
+        return value

@@ -2,15 +2,16 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import combinations_with_replacement
-from typing import TypeVar
 
 import attrs
 import numpy as np
 
+from learnkit.spaces.chance import T, pick, shuffled
 from learnkit.spaces.formula.arithmetic import UNARY
 from learnkit.spaces.formula.trees import ONE, Path, Term, Tree, constants, replaced, subtrees
 
-T = TypeVar("T")
+_FEW_FEATURES = 4
+_MOST_COMPOUNDS = 100
 
 
 @attrs.frozen
@@ -23,14 +24,14 @@ class Breeder:
         return [(self._number(), self._tree(self.rng.integers(3))) for _ in range(1 + self.rng.integers(3))]
 
     def lone_parts(self) -> list[Tree]:
-        return [*self._shuffled(self.features), ONE]
+        return [*shuffled(self.features, self.rng), ONE]
 
     def compounds(self, terms: Sequence[Term]) -> Iterator[Tree]:
         """Further terms to try: the products of two features if they are few, then mostly a term's multiples."""
         scaling = [operator for operator in ("*", "/") if operator in self.operators]
-        if "*" in scaling and len(self.features) <= 4:
-            yield from self._shuffled([("*", *pair) for pair in combinations_with_replacement(self.features, 2)])
-        for _ in range(100):
+        if "*" in scaling and len(self.features) <= _FEW_FEATURES:
+            yield from shuffled([("*", *pair) for pair in combinations_with_replacement(self.features, 2)], self.rng)
+        for _ in range(_MOST_COMPOUNDS):
             if terms and scaling and self.rng.random() < 0.75:
                 yield (self._pick(scaling), self._pick(terms)[1], self._pick(self.features))
             else:
@@ -43,6 +44,7 @@ class Breeder:
         return self._wrapped(self._pick(terms)[1])
 
     def mutate(self, terms: Sequence[Term]) -> list[Term]:
+        """Add a term, drop one, retune one of its numbers, or wrap or replace one of its subtrees."""
         if not terms:
             return self.sample()
         place = int(self.rng.integers(len(terms)))
@@ -70,6 +72,7 @@ class Breeder:
         return [(self._pick(parents).get(tree, 0.0), tree) for tree in parents[0] | parents[1]]
 
     def _retuned(self, weight: float, tree: Tree) -> Term:
+        """The term with its weight or an inner number scaled, or now and then negated."""
         factor = -1.0 if self.rng.random() < 0.1 else float(np.exp(self.rng.normal() * self._pick([0.1, 0.4, 1.0])))
         path, value = self._pick([((), weight), *constants(tree)])
         return (weight, replaced(tree, path, value * factor)) if path else (weight * factor, tree)
@@ -99,8 +102,5 @@ class Breeder:
     def _subtree(self, tree: Tree) -> tuple[Path, Tree]:
         return self._pick([(path, sub) for path, sub in subtrees(tree) if not path or not isinstance(sub, float)])
 
-    def _shuffled(self, options: Sequence[T]) -> list[T]:
-        return [options[place] for place in self.rng.permutation(len(options))]
-
     def _pick(self, options: Sequence[T]) -> T:
-        return options[int(self.rng.integers(len(options)))]
+        return pick(options, self.rng)

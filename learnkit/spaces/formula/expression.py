@@ -30,10 +30,13 @@ class Expression:
         Numbers give a float. Arrays are broadcast against each other, and give an array.
         """
         inputs = self._inputs(values, named)
-        if all(isinstance(value, _NUMBERS) for value in inputs):
+        if all(isinstance(value, _NUMBERS) and value == value for value in inputs):  # only arrays carry NaN through
             return bounded(self._run([bounded(float(value)) for value in inputs], apply, 0.0))
-        arrays = [bounded_array(np.asarray(value, dtype=float)) for value in inputs]
-        zeros = np.zeros(np.broadcast_shapes(*{array.shape for array in arrays}))
+        try:
+            arrays = [bounded_array(np.asarray(value, dtype=float)) for value in inputs]
+            zeros = np.zeros(np.broadcast_shapes(*{array.shape for array in arrays}))
+        except (TypeError, ValueError) as error:
+            raise LearnkitError(f"The formula {self} takes numbers, or arrays of one shape: {error}") from error
         with np.errstate(all="ignore"):
             return bounded_array(self._run(arrays, apply_to_arrays, zeros))
 
@@ -64,6 +67,7 @@ class Expression:
         return Program(*as_arrays(self.features, tuple(tree for _, tree in self.terms)), weights)
 
     def _inputs(self, values: tuple[Any, ...], named: dict[str, Any]) -> list[Any]:
+        """A value for each feature, in order; 0 for one that is neither given nor used."""
         if len(values) == 1 and hasattr(table := values[0], "keys"):
             columns = {name: table[name] for name in self.features if name in table}
             if columns or not hasattr(table, "dtype"):  # a pandas Series may be a row by name, or a lone column
@@ -74,6 +78,8 @@ class Expression:
                 f"{len(values) + len(named)}. For a matrix with a column for each feature, call formula(*matrix.T)."
             )
         given = dict(zip(self.features, values, strict=False)) | named
+        if len(given) < len(values) + len(named):
+            raise LearnkitError(f"A feature is given twice. Values without names go to {', '.join(self.features)}.")
         if missing := [name for name in self.uses if name not in given]:
             raise LearnkitError(f"The formula {self} needs a value for {', '.join(missing)}.")
         return [given.get(name, 0.0) for name in self.features]

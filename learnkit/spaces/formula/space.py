@@ -1,7 +1,6 @@
 """The space of formulas over named features."""
 
 import itertools
-import textwrap
 from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import Any
 
@@ -21,7 +20,8 @@ from learnkit.spaces.formula.trees import Term
 _TRIES = 50
 _NEGLIGIBLE = 1e-9
 _MAX_DEPTH = MAX_NESTING // 2 - 1  # a level of a tree is at most two levels of its text: a bracket and a sign
-_NUMBER_PER_COORDINATE = 2.0
+_NUMBER_PER_COORDINATE = 2.0  # a step of 0.1 changes a weight by 0.2
+_LINE_WIDTH = 100
 
 
 def _names(given: Iterable[str]) -> tuple[str, ...]:
@@ -137,14 +137,19 @@ class Formula:
 
     def describe(self, hypothesis: Expression) -> str:
         """The formula, broken into lines between its terms."""
-        unbreakable = " ".join(term.replace(" ", "\0") for term in term_texts(hypothesis.terms))
-        lines = textwrap.fill(unbreakable, 100, subsequent_indent="  ", break_long_words=False, break_on_hyphens=False)
-        return lines.replace("\0", " ")
+        first, *rest = term_texts(hypothesis.terms)
+        lines = [first]
+        for term in rest:
+            if len(lines[-1]) + 1 + len(term) > _LINE_WIDTH:
+                lines.append(" ")
+            lines[-1] += f" {term}"
+        return "\n".join(lines)
 
     def _breeder(self, rng: np.random.Generator) -> Breeder:
         return Breeder(self.features, self.operators, rng)
 
     def _bred(self, breed: Callable[[], Iterable[Term]], otherwise: Expression) -> Expression:
+        """The first child that is new and fits the space."""
         for _ in range(_TRIES):
             child = self._tidy(breed())
             if child.terms and child != otherwise and self.contains(child):
@@ -152,6 +157,7 @@ class Formula:
         return otherwise
 
     def _tidy(self, terms: Iterable[Term]) -> Expression:
+        """Simplified, with its numbers rounded."""
         exact = simplified(terms)
         rounded = _with_numbers(exact, [self._rounded(number) for number in _numbers(exact)])
         return Expression(self.features, exact if rounded == exact else simplified(rounded))

@@ -1,16 +1,16 @@
 """Formulas as text, and back. The reader is a small parser of its own: nothing is ever passed to `eval`."""
 
-import difflib
 import functools
-import math
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NoReturn
 
 from learnkit.errors import LearnkitError
+from learnkit.phrases import offer
 from learnkit.spaces.formula.algebra import weighted
 from learnkit.spaces.formula.arithmetic import LIMIT, UNARY
 from learnkit.spaces.formula.trees import ONE, Term, Tree
+from learnkit.spaces.tokens import Cursor, Token
 
 MAX_LENGTH = 20_000
 MAX_SYMBOLS = 500
@@ -18,11 +18,14 @@ MAX_NESTING = 40
 
 _NAME = r"[^\W\d]\w*"
 _TOKEN = re.compile(
-    rf"(?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)|(?P<name>{_NAME}|`(?:[^`]|``)+`)|\*\*|\S"
+    rf"""(?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)
+    | (?P<name>{_NAME} | `(?:[^`]|``)+`)
+    | (?P<sign>\*\* | \S)""",
+    re.VERBOSE,
 )
 _TYPOGRAPHY = {"−": "-", "–": "-", "×": "*", "·": "*", "⋅": "*", "÷": "/", "**": "^"}
 _FUNCTIONS = ("min", "max", *UNARY)
-_SUM, _PRODUCT, _POWER, _ATOM = range(4)
+_SUM, _PRODUCT, _POWER, _ATOM = range(4)  # how tightly each binds
 
 
 def term_texts(terms: Iterable[Term]) -> list[str]:
@@ -78,54 +81,47 @@ def parse(text: str, features: Sequence[str]) -> Tree:
     return _Parser(text, features).formula()
 
 
-class _Parser:
+def _tokens(text: str) -> Iterator[Token]:
+    for found in _TOKEN.finditer(text):
+        yield Token(str(found.lastgroup), _TYPOGRAPHY.get(found[0], found[0]), found.start())
+
+
+class _Parser(Cursor):
     """Recursive descent: a sum of products of signed powers of atoms."""
 
     def __init__(self, text: str, features: Sequence[str]) -> None:
+        super().__init__(_tokens(text), len(text))
         self._text = text
         self._features = features
-        self._tokens = list(_TOKEN.finditer(text))
-        self._words = [_TYPOGRAPHY.get(token[0], token[0]) for token in self._tokens] + [""]
-        self._next = 0
         self._nesting = 0
 
     def formula(self) -> Tree:
-        if sum(word not in "()," for word in self._words) > MAX_SYMBOLS:
+        if sum(token.text not in ("(", ")", ",", "") for token in self.tokens) > MAX_SYMBOLS:
             raise LearnkitError(f"The formula has over {MAX_SYMBOLS} names, numbers and operators. Shorten it.")
         tree = self._sum()
-        if self._word == ",":
+        if self.token.text == ",":
             self._refuse("a comma only separates the arguments of min and max. Write decimals with a point")
-        if self._word:
+        if not self.at_end:
             self._expected("an operator (+ - * / ^)")
         return tree
 
-    @property
-    def _word(self) -> str:
-        return self._words[self._next]
-
-    def _take(self, *words: str) -> str | None:
-        if self._word not in words:
-            return None
-        self._next += 1
-        return self._words[self._next - 1]
-
     def _sum(self) -> Tree:
         tree = self._product()
-        while operator := self._take("+", "-"):
+        while operator := self.take("+", "-"):
             tree = (operator, tree, self._product())
         return tree
 
     def _product(self) -> Tree:
         tree = self._power()
-        while operator := self._take("*", "/"):
+        while operator := self.take("*", "/"):
             tree = (operator, tree, self._power())
         return tree
 
     def _power(self) -> Tree:
-        if sign := self._take("+", "-"):
+        if sign := self.take("+", "-"):
             return ("*", float(f"{sign}1"), self._nested(self._power))
         base = self._atom()
-        return ("^", base, self._nested(self._power)) if self._take("^") else base
+        return ("^", base, self._nested(self._power)) if self.take("^") else base
 
     def _nested(self, read: Callable[[], Tree]) -> Tree:
         self._nesting += 1
@@ -136,56 +132,52 @@ class _Parser:
         return tree
 
     def _atom(self) -> Tree:
-        if self._take("("):
+        if self.take("("):
             tree = self._nested(self._sum)
             self._close()
             return tree
-        kind = self._tokens[self._next].lastgroup if self._word else None
-        if kind is None:
+        if self.token.kind == "number":
+            return self._value()
+        if self.token.kind != "name":
             self._expected("a feature, a number or a bracket")
-        if kind == "name" and self._words[self._next + 1] == "(":
-            return self._call()
-        leaf = self._feature() if kind == "name" else self._value()
-        self._next += 1
-        return leaf
+        return self._call() if self.peek().text == "(" else self._feature()
 
     def _value(self) -> float:
-        value = float(self._word)
-        if not math.isfinite(value) or value > LIMIT:
+        if float(self.token.text) > LIMIT:
             self._refuse(f"numbers may be at most {LIMIT:g}")
-        return value
+        return float(self.advance().text)
 
     def _feature(self) -> str:
-        name = self._word[1:-1].replace("``", "`") if self._word.startswith("`") else self._word
+        text = self.token.text
+        name = text[1:-1].replace("``", "`") if text.startswith("`") else text
         if name not in self._features:
-            close = difflib.get_close_matches(name.lower(), self._features, n=1)
-            hint = f" Did you mean {close[0]!r}?" if close else ""
-            self._refuse(f"{name!r:.60} is not a feature.{hint} The features are {', '.join(self._features)}")
+            self._refuse(f"{name!r:.60} is not a feature. {offer(name.lower(), self._features)}")
+        self.advance()
         return name
 
     def _call(self) -> Tree:
-        function = self._take(*_FUNCTIONS)
+        function = self.take(*_FUNCTIONS)
         if function is None:
-            self._refuse(f"{self._word!r:.60} is not a function. The functions are {', '.join(_FUNCTIONS)}")
-        self._take("(")
+            self._refuse(f"{self.token} is not a function. The functions are {', '.join(_FUNCTIONS)}")
+        self.take("(")
         tree = self._nested(self._sum)
         if function in UNARY:
             tree = (function, tree)
-        elif self._word != ",":
+        elif self.token.text != ",":
             self._expected(f"a comma and a second argument of {function}")
-        while function not in UNARY and self._take(","):
+        while function not in UNARY and self.take(","):
             tree = (function, tree, self._nested(self._sum))
         self._close()
         return tree
 
     def _close(self) -> None:
-        if not self._take(")"):
+        if not self.take(")"):
             self._expected("an operator or a closing bracket")
 
     def _expected(self, wanted: str) -> NoReturn:
-        self._refuse(f"expected {wanted}, found {f'{self._word!r:.60}' if self._word else 'the end'}")
+        self._refuse(f"expected {wanted}, found {self.token}")
 
     def _refuse(self, reason: str) -> NoReturn:
-        column = self._tokens[self._next].start() if self._word else len(self._text)
+        column = self.token.start
         shown = self._text if len(self._text) <= 80 else f"…{self._text[max(0, column - 30) : column + 30]}…"
-        raise LearnkitError(f"The formula {shown!r}, character {column + 1}: {reason}.")
+        raise LearnkitError(f"The formula {shown!r}, character {column + 1}: {reason.rstrip('.')}.")

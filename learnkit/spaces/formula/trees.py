@@ -1,6 +1,7 @@
 """Expression trees as nested tuples: cheap to hash, compare and pickle."""
 
 import functools
+import sys
 from collections.abc import Iterator
 from typing import Any
 
@@ -57,4 +58,4 @@ def order(tree: Tree) -> tuple[int, str]:
     """A sort key: simple trees first and numbers last. It ignores the numbers' values, so tuning keeps the order."""
     if isinstance(tree, tuple):
         return size(tree), f"{','.join(order(child)[1] for child in tree[1:])};{tree[0]}"
-    return (1, tree) if isinstance(tree, str) else (1 << 30, "#")
+    return (1, tree) if isinstance(tree, str) else (sys.maxsize, "#")

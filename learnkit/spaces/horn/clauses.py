@@ -48,8 +48,8 @@ class Clause:
         return [write(goal, names) for goal in goals]
 
     def _text(self, names: Mapping[Variable, str]) -> str:
-        conditions = ", ".join(write(goal, names) for goal in self.body)
-        return f"{write(self.head, names)}{conditions and ' :- '}{conditions}."
+        head, conditions = write(self.head, names), ", ".join(write(goal, names) for goal in self.body)
+        return f"{head} :- {conditions}." if self.body else f"{head}."
 
     def __str__(self) -> str:
         return self._text(name_variables([self.head, *self.body]))
@@ -90,13 +90,12 @@ def write(term: Term, names: Mapping[Variable, str], loosest: int = COMPARISON) 
         return _write_list(term, names)
     if name in OPERATORS and len(arguments) == 2:
         level = OPERATORS[name]
-        left = write(arguments[0], names, level - (level == COMPARISON))
+        left = write(arguments[0], names, level - 1 if level == COMPARISON else level)  # comparisons do not chain
         text = f"{left} {name} {write(arguments[1], names, level - 1)}"
         return text if level <= loosest else f"({text})"
-    plain = (
-        term == EMPTY_LIST or (name, len(arguments)) == ("-", 1) or (re.fullmatch(NAME, name) and not is_variable(name))
-    )
-    text = name if plain else "'" + name.replace("'", "''") + "'"
+    is_word = re.fullmatch(NAME, name) and not is_variable(name)
+    is_sign = term == EMPTY_LIST or (name == "-" and len(arguments) == 1)
+    text = name if is_word or is_sign else "'" + name.replace("'", "''") + "'"
     return f"{text}({', '.join([write(argument, names) for argument in arguments])})" if arguments else text
 
 

@@ -107,7 +107,7 @@ class Proof:
     def __str__(self) -> str:
         if not self:
             undefined = ", ".join(f"{name}/{arity}" for name, arity in self._search.undefined)
-            return f"No proof of {self._goal()}.{undefined and f' No clause defines {undefined}.'}"
+            return f"No proof of {self._goal()}." + (f" No clause defines {undefined}." if undefined else "")
         depths: dict[int | None, int] = {None: -1}
         lines = []
         for node in self._nodes():

@@ -57,39 +57,51 @@ class Search:
     undefined: list[tuple[str, int]]
 
 
+class _Agenda(NamedTuple):
+    """The goals left to prove, as a linked list, so that every choice point keeps its own at no cost."""
+
+    goal: Term
+    parent: int | None
+    rest: "_Agenda | None"
+
+
+class _Choice(NamedTuple):
+    """The untried ways to answer the agenda's first goal, and how much to keep on coming back to them."""
+
+    agenda: _Agenda
+    options: Iterator[tuple[str, Clause | None]]
+    n_bindings: int
+    n_steps: int
+
+
 def solve(query: Term, databases: Mapping[str, Database], limit: int) -> Search:
     bindings: Bindings = {}
     steps: list[Step] = []
     called = {predicate(query)}
-    choices = [((query, None, None), _options(query, bindings, databases), 0, 0)]
+    choices = [_Choice(_Agenda(query, None, None), _options(query, bindings, databases), 0, 0)]
     cost = 1
     while choices:
-        (goal, parent, agenda), options, bound, done = choices[-1]
-        undo(bindings, bound)
-        del steps[done:]
+        (goal, parent, agenda), options, n_bindings, n_steps = choices[-1]
+        undo(bindings, n_bindings)
+        del steps[n_steps:]
         if (option := next(options, None)) is None:
             choices.pop()
             continue
+        source, clause = option
         if (cost := cost + 1) > limit:
             raise _endless(query, goal, limit)
-        if (body := _apply(option[1], goal, bindings)) is None:
+        if (body := _apply(clause, goal, bindings)) is None:
             continue
-        steps.append(Step(goal, parent, *option))
-        agenda = _push(body, done, agenda)
+        steps.append(Step(goal, parent, source, clause))
+        for subgoal in reversed(body):
+            agenda = _Agenda(subgoal, n_steps, agenda)
         if agenda is None:
             break
         cost += 1
-        called.add(predicate(agenda[0]))
-        choices.append((agenda, _options(agenda[0], bindings, databases), len(bindings), len(steps)))
+        called.add(predicate(agenda.goal))
+        choices.append(_Choice(agenda, _options(agenda.goal, bindings, databases), len(bindings), len(steps)))
     undefined = [name for name in called - BUILT_IN if not any(name in each.clauses for each in databases.values())]
     return Search(steps=steps, bindings=bindings, cost=cost, undefined=sorted(undefined))
-
-
-def _push(goals: list[Term], parent: int, agenda: Any) -> Any:
-    """The agenda is a linked list of (goal, parent, rest), so every choice point keeps its own at no cost."""
-    for goal in reversed(goals):
-        agenda = (goal, parent, agenda)
-    return agenda
 
 
 def _options(goal: Term, bindings: Bindings, databases: Mapping[str, Database]) -> Iterator[tuple[str, Clause | None]]:

@@ -4,14 +4,15 @@ import math
 import re
 import unicodedata
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from learnkit.errors import LearnkitError
 from learnkit.spaces.horn.builtins import BUILT_IN
 from learnkit.spaces.horn.clauses import COMPARISON, NAME, OPERATORS, Clause, is_variable
 from learnkit.spaces.horn.terms import EMPTY_LIST, LIST_CELL, MAX_DEPTH, Term, Variable, predicate, resolve
+from learnkit.spaces.tokens import Cursor, Token
 
 MAX_CHARACTERS = 5_000_000
+_MAX_DIGITS = 400
 
 _TOKEN = re.compile(
     rf"""(?P<blank>[\s\ufeff\u200b\x1a]+ | %[^\n]* | /\*.*?\*/)
@@ -42,16 +43,10 @@ _ADVICE = {
 _DECLARATIONS = ("dynamic", "discontiguous")  # true of every predicate here, so they change nothing
 
 
-class _Token(NamedTuple):
-    kind: str
-    text: str
-    start: int
-
-
 def read_clauses(text: str, source: str) -> list[Clause]:
     reader = _Reader(text, source)
     clauses = list(reader.clauses())
-    if reader.token.kind != "end":
+    if not reader.at_end:
         raise reader.fault("a clause", "A theory holds no queries: give them to prove(), or as a problem's cases.")
     return clauses
 
@@ -65,7 +60,7 @@ def read_query(text: str) -> tuple[Term, list[Clause]]:
     reader.take("?-")
     goal = reader.goal()
     reader.take(".")
-    if reader.token.kind != "end":
+    if not reader.at_end:
         raise reader.fault("the end", "A query is one goal, after any facts of its own: light(o1). ?- cup(o1).")
     return goal, facts
 
@@ -78,12 +73,20 @@ def read_terms(*texts: str) -> list[Term]:
         reader = _Reader(text, "the term")
         reader.scope = scope
         terms.append(reader.whole_term())
-        if reader.token.kind != "end":
+        if not reader.at_end:
             raise reader.fault("the end", "Give one term.")
     return terms
 
 
-class _Reader:
+def _tokens(text: str) -> Iterator[Token]:
+    for found in _TOKEN.finditer(text):
+        if found.lastgroup != "blank":
+            yield Token(str(found.lastgroup), found[0], found.start())
+            if found[0] in ("/*", "‘", "“"):  # never closed, and looking again would take quadratic time
+                return
+
+
+class _Reader(Cursor):
     def __init__(self, text: str, source: str) -> None:
         if not isinstance(text, str):
             raise LearnkitError(f"{source} must be text, not a {type(text).__name__}. Read a file's text first.")
@@ -91,43 +94,24 @@ class _Reader:
             raise LearnkitError(f"{source} is over the limit of {MAX_CHARACTERS:,} characters. Use a smaller one.")
         self.text = unicodedata.normalize("NFC", text).replace("\r\n", "\n").replace("\r", "\n")
         self.source = source
-        self.tokens = list(self._tokens())
-        self.position = 0
         self.scope: dict[str, Variable] = {}
-
-    def _tokens(self) -> Iterator[_Token]:
-        end = 0
-        for found in _TOKEN.finditer(self.text):
-            if found.lastgroup != "blank":
-                end = found.end()
-                yield _Token(found.lastgroup or "", found.group(), found.start())
-                if found.group() in ("/*", "‘", "“"):  # never closed, and looking again would take quadratic time
-                    break
-        yield _Token("end", "", end)
-
-    @property
-    def token(self) -> _Token:
-        return self.tokens[self.position]
-
-    def take(self, text: str) -> bool:
-        found = self.token.text == text
-        self.position += found
-        return found
+        super().__init__(_tokens(self.text), len(self.text.rstrip()))
 
     def expect(self, text: str, expected: str, advice: str) -> None:
         if not self.take(text):
             raise self.fault(expected, advice)
 
     def fault(self, expected: str, advice: str) -> LearnkitError:
-        found = "the end" if self.token.kind == "end" else repr(self.token.text[:40])
-        return self.error(f"expected {expected}, found {found}. {_ADVICE.get(self.token.text, advice)}", self.token)
+        advice = _ADVICE.get(self.token.text, advice)
+        return self.error(f"expected {expected}, found {self.token}. {advice}", self.token)
 
-    def error(self, message: str, token: _Token) -> LearnkitError:
-        line, column = self.text.count("\n", 0, token.start) + 1, token.start - self.text.rfind("\n", 0, token.start)
+    def error(self, message: str, token: Token) -> LearnkitError:
+        line = self.text.count("\n", 0, token.start) + 1
+        column = token.start - self.text.rfind("\n", 0, token.start)
         return LearnkitError(f"{self.source}, line {line}, column {column}: {message}")
 
     def clauses(self) -> Iterator[Clause]:
-        while self.token.kind != "end" and self.token.text != "?-":
+        while not self.at_end and self.token.text != "?-":
             if self.take(":-"):
                 self.declaration()
             else:
@@ -136,14 +120,14 @@ class _Reader:
             if _DOTTED.match(self.text, self.token.start):
                 advice = "Put a space after it; or, if this is a file's name, use learnkit.domains.proofs.read_theory."
                 raise self.error(f"a full stop stands inside a word. {advice}", self.token)
-            if self.token.kind != "end":
+            if not self.at_end:
                 self.expect(".", "a comma or a full stop", "Put commas between conditions and a full stop after them.")
 
     def declaration(self) -> None:
-        if not any(map(self.take, _DECLARATIONS)):
+        if not self.take(*_DECLARATIONS):
             raise self.fault("dynamic or discontiguous", "No other directive is understood: remove it.")
-        while self.token.kind != "end" and self.token.text != ".":
-            self.position += 1
+        while not self.at_end and self.token.text != ".":
+            self.advance()
 
     def clause(self) -> Clause:
         first, head, body = self.token, self.goal(), []
@@ -159,7 +143,7 @@ class _Reader:
         first, goal = self.token, self.whole_term()
         if type(goal) is not tuple or goal[0] in (LIST_CELL, "[]", "+", "-", "*", "/", "//"):
             advice = _ADVICE.get(self.token.text, "Its name starts with a small letter, and joins words with _.")
-            raise self.error(f"expected a goal such as light(X), found {first.text[:40]!r}. {advice}", first)
+            raise self.error(f"expected a goal such as light(X), found {first}. {advice}", first)
         if predicate(goal) == ("not", 1):
             raise self.error(_ADVICE["\\+"], first)
         return goal
@@ -172,13 +156,14 @@ class _Reader:
             raise self.error(str(error), first) from None
 
     def term(self, loosest: int, depth: int) -> Term:
+        """Operands joined by operators up to the level `loosest`."""
         if depth > MAX_DEPTH:
             raise self.error(f"terms may nest {MAX_DEPTH} levels deep. Write long data as separate facts.", self.token)
         term = self.operand(depth + 1)
-        while (level := OPERATORS.get(name := self.token.text, math.inf)) <= loosest:
-            self.position += 1
-            term = (name, term, self.term(int(level) - 1, depth + 1))
-            loosest -= level == COMPARISON
+        while self.token.text in OPERATORS and (level := OPERATORS[self.token.text]) <= loosest:
+            term = (self.advance().text, term, self.term(level - 1, depth + 1))
+            if level == COMPARISON:  # comparisons do not chain
+                break
         return term
 
     def operand(self, depth: int) -> Term:
@@ -193,11 +178,9 @@ class _Reader:
             return -self.operand(depth) if self.token.kind == "number" else ("-", self.term(0, depth))
         if token.kind in ("symbol", "end"):
             raise self.fault("a name, a variable or a number", "Check for a stray comma, full stop or bracket.")
-        self.position += 1
+        self.advance()
         if token.kind == "number":
-            if not math.isfinite(float(token.text)) or len(token.text) > 400:
-                raise self.error("this number is too large. Put it in quotes if it is a name.", token)
-            return int(token.text) if token.text.isdigit() else float(token.text)
+            return self.number(token)
         if token.kind == "name" and is_variable(token.text):
             return self.variable(token)
         quote = token.text[0]
@@ -207,7 +190,12 @@ class _Reader:
             self.expect(")", "a comma or ')'", "Close the bracket, or put a name with spaces or signs in quotes.")
         return (name, *arguments)
 
-    def variable(self, token: _Token) -> Variable:
+    def number(self, token: Token) -> float:
+        if len(token.text) > _MAX_DIGITS or not math.isfinite(float(token.text)):
+            raise self.error("this number is too large. Put it in quotes if it is a name.", token)
+        return int(token.text) if token.text.isdigit() else float(token.text)
+
+    def variable(self, token: Token) -> Variable:
         if self.token.text == "(":
             raise self.error(f"{token.text} is a variable. Start a predicate's name with a small letter.", token)
         return Variable("_") if token.text == "_" else self.scope.setdefault(token.text, Variable(token.text))

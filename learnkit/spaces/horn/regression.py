@@ -12,14 +12,15 @@ class Explanation:
 
     def __init__(self, steps: Sequence[Step], operational: Sequence[bool], loop_suffix: str) -> None:
         self._steps, self._suffix = steps, loop_suffix
-        self._children: dict[int, list[int]] = {}
-        self._clauses: dict[int, Clause] = {}
+        self._clauses: dict[int, Clause] = {}  # of the goals that are not operational, nor below one that is
+        self._children: dict[int, list[int]] = {}  # of those goals
         for node, step in enumerate(steps):
-            if step.parent is None or step.parent in self._clauses:
-                if step.parent is not None:
-                    self._children[step.parent].append(node)
-                if step.clause is not None and not operational[node]:
-                    self._clauses[node], self._children[node] = step.clause, []
+            if step.parent is not None:
+                if step.parent not in self._clauses:
+                    continue
+                self._children[step.parent].append(node)
+            if step.clause is not None and not operational[node]:
+                self._clauses[node], self._children[node] = step.clause, []
 
     def generalize(self, repeat: bool) -> list[Clause]:
         """One clause for the goal. With `repeat`, a predicate that called itself becomes a loop with its own clauses.
@@ -29,7 +30,7 @@ class Explanation:
         if not self._clauses:
             return []
         loops = self._recursive() if repeat else set()
-        rounds = {self._regress(node, loops): None for node in self._clauses if self._predicate(node) in loops}
+        rounds = dict.fromkeys(self._regress(node, loops) for node in self._clauses if self._predicate(node) in loops)
         entry = self._entry() if self._predicate(0) in loops else self._regress(0, loops)
         return [entry, *sorted(rounds, key=self._goes_round)]
 
@@ -37,6 +38,7 @@ class Explanation:
         return predicate(self._steps[node].goal)
 
     def _recursive(self) -> set[tuple[str, int]]:
+        """The predicates that stand below themselves."""
         above: dict[int | None, frozenset[tuple[str, int]]] = {None: frozenset()}
         found = set()
         for node in self._clauses:
@@ -66,6 +68,7 @@ class Explanation:
         return Clause(resolve(head, bindings), tuple(dict.fromkeys(resolve(goal, bindings) for goal in conditions)))
 
     def _entry(self) -> Clause:
+        """The clause that hands the goal over to its loop."""
         name, *arguments = self._clauses[0].head
         head = (name, *(Variable(each.name if type(each) is Variable else "X") for each in arguments))
         return Clause(head, (self._looped(head),))

@@ -12,32 +12,29 @@ from learnkit.spaces.horn.prover import Database, Step, solve
 from learnkit.spaces.horn.reader import read_clauses, read_query, read_terms
 from learnkit.spaces.horn.terms import Bindings, match, predicate, resolve
 
-Rules = tuple[LearnedRule, ...]
+Learned = tuple[LearnedRule, ...]
 
 
 class Theory:
     """Horn clauses in Prolog's syntax.
 
     A learned rule may mention only operational predicates: those that no rule defines, and those named in
-    `operational`, as `liftable` or `liftable/1`. A query that takes over `max_steps` is an error. `source` names the
-    text in messages.
+    `operational`, as `liftable` or `liftable/1`. A query that takes over `max_steps` is an error.
     """
 
-    def __init__(
-        self, text: str, *, operational: Iterable[str] = (), max_steps: int = 100_000, source: str = "the theory"
-    ) -> None:
+    def __init__(self, text: str, *, operational: Iterable[str] = (), max_steps: int = 100_000) -> None:
         check_count("max_steps", max_steps)
-        clauses = read_clauses(text, source)
+        clauses = read_clauses(text, "the theory")
         if not clauses:
-            raise LearnkitError(f"{source} has no clauses. Write rules such as: cup(X) :- stable(X), liftable(X).")
+            raise LearnkitError("The theory has no clauses. Write rules such as: cup(X) :- stable(X), liftable(X).")
         self.clauses = tuple(map(str, clauses))
-        self.operational = tuple(sorted(map(str, [operational] if isinstance(operational, str) else operational)))
+        self.operational = tuple(sorted(map(str, _listed(operational))))
         self.max_steps = max_steps
         self._database = Database(clauses)
         mentioned = {predicate(goal) for clause in clauses for goal in (clause.head, *clause.body)}
         self._declared = {each for name in self.operational for each in _named(name, mentioned)}
         self._derived = {predicate(clause.head) for clause in clauses if clause.body}
-        self._loop_suffix = "_loop"
+        self._loop_suffix = "_loop"  # of a learned loop's name, which no predicate may have
         while any(name.endswith(self._loop_suffix) for name, _ in mentioned):
             self._loop_suffix += "_"
 
@@ -47,7 +44,7 @@ class Theory:
         The query is a goal, `cup(o1)`, or facts that hold for it alone and then a goal, `light(o1). ?- cup(o1).`
         """
         goal, facts = read_query(query)
-        rules = tuple(rules) if isinstance(rules, Iterable) and not isinstance(rules, str) else (rules,)
+        rules = _listed(rules)
         if not self.contains(rules):
             raise LearnkitError("The rules must come from a proof's generalize(), or from the theory's decode().")
         databases = {"learned": _database(rules), "query": Database(facts), "theory": self._database}
@@ -64,17 +61,17 @@ class Theory:
     def contains(self, rules: Any) -> bool:
         return isinstance(rules, tuple) and all(isinstance(rule, LearnedRule) for rule in rules)
 
-    def parts(self, rules: Rules) -> Rules:
+    def parts(self, rules: Learned) -> Learned:
         return rules
 
-    def keep(self, rules: Rules, parts: Collection[LearnedRule], baseline: Rules | None) -> Rules:
+    def keep(self, rules: Learned, parts: Collection[LearnedRule], baseline: Learned | None) -> Learned:
         """The baseline's own rules stay in any case."""
         return tuple(rule for rule in rules if rule in parts or rule in (baseline or ()))
 
-    def encode(self, rules: Rules) -> list[str]:
+    def encode(self, rules: Learned) -> list[str]:
         return [str(rule) for rule in rules]
 
-    def decode(self, data: Any) -> Rules:
+    def decode(self, data: Any) -> Learned:
         """Rules from their texts. Nothing checks that they follow from the theory."""
         if not isinstance(data, list | tuple):
             raise LearnkitError(f"Learned rules are stored as a list of texts, not as a {type(data).__name__}.")
@@ -83,7 +80,7 @@ class Theory:
             raise LearnkitError(f"Learned rule {rules.index(()) + 1} is empty. Remove it.")
         return tuple(map(LearnedRule, rules))
 
-    def describe(self, rules: Rules) -> str:
+    def describe(self, rules: Learned) -> str:
         return "\n".join(map(str, rules)) or "the theory alone"
 
     def __str__(self) -> str:
@@ -100,8 +97,13 @@ def unify(left: str, right: str) -> dict[str, str] | None:
     return {variable.name: write(resolve(variable, bindings), names) for variable in bindings if variable.name != "_"}
 
 
+def _listed(given: Any) -> tuple[Any, ...]:
+    """One thing may stand for a list of one."""
+    return tuple(given) if isinstance(given, Iterable) and not isinstance(given, str) else (given,)
+
+
 @functools.lru_cache(maxsize=64)
-def _database(rules: Rules) -> Database:
+def _database(rules: Learned) -> Database:
     """Rules may share a loop, whose clauses must then be tried only once."""
     return Database(dict.fromkeys(clause for rule in rules for clause in rule._clauses))
 

@@ -12,7 +12,7 @@ def _by_attribute(conditions: Iterable[Condition]) -> tuple[Condition, ...]:
     return tuple(sorted(conditions, key=lambda condition: condition.attribute))
 
 
-@attrs.frozen(cache_hash=True)
+@attrs.frozen(cache_hash=True, repr=False)
 class Production:
     """Gives `label` to an example that meets all the conditions."""
 
@@ -22,12 +22,15 @@ class Production:
     def __str__(self) -> str:
         return f"if {' and '.join(map(str, self.conditions)) or 'anything'} then {quote(self.label)}"
 
+    def __repr__(self) -> str:
+        return f"Production({str(self)!r})"
+
 
 def _as_tuple(rules: Iterable[Production]) -> tuple[Production, ...]:
     return tuple(rules)
 
 
-@attrs.frozen(cache_hash=True)
+@attrs.frozen(cache_hash=True, repr=False)
 class DecisionList:
     """The first rule that an example meets labels it. If there is none, it gets the `default` label."""
 
@@ -47,3 +50,14 @@ class DecisionList:
 
     def __str__(self) -> str:
         return "\n".join([*map(str, self.rules), f"{'else' if self.rules else 'always'} {quote(self.default)}"])
+
+    def __repr__(self) -> str:
+        return f"DecisionList({str(self)!r})"
+
+
+def conditions_by_attribute(hypothesis: DecisionList) -> dict[str, list[Any]]:
+    found: dict[str, list[Condition]] = {}
+    for rule in hypothesis.rules:
+        for condition in rule.conditions:
+            found.setdefault(condition.attribute, []).append(condition)
+    return found

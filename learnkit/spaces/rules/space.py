@@ -7,8 +7,9 @@ from typing import Any
 import attrs
 import numpy as np
 
-from learnkit.errors import LearnkitError
-from learnkit.spaces.conjunctions.attributes import Interval, distinct, pick, require_distinct_texts
+from learnkit.errors import LearnkitError, blaming
+from learnkit.spaces.chance import pick
+from learnkit.spaces.conjunctions.attributes import Interval, distinct, require_distinct_texts
 from learnkit.spaces.conjunctions.conditions import Condition, Within, as_json, decode_condition, encode_condition
 from learnkit.spaces.conjunctions.space import Conjunction, Conjunctions
 from learnkit.spaces.rules.lists import DecisionList, Production
@@ -16,6 +17,7 @@ from learnkit.spaces.rules.text import read_rules
 from learnkit.spaces.rules.tree import draw_tree
 
 MOST_BRED_RULES = 30
+_BITS_AN_END = 66  # a float, whether the end is there, and whether it is open
 
 
 class Rules:
@@ -27,10 +29,11 @@ class Rules:
     def __init__(self, attributes: Mapping[str, Any], labels: Iterable[Hashable]) -> None:
         self._bodies = Conjunctions(attributes)
         self.attributes = self._bodies.attributes
-        self.labels = distinct(labels)
+        with blaming("The labels"):
+            self.labels = distinct(labels)
+            require_distinct_texts(self.labels)
         if not self.labels:
             raise LearnkitError('Rules needs the labels that its rules may give, such as ["yes", "no"].')
-        require_distinct_texts(self.labels, "labels")
 
     def __repr__(self) -> str:
         return f"Rules({self.attributes!r}, {self.labels!r})"
@@ -57,7 +60,7 @@ class Rules:
         labels = (len(hypothesis.rules) + 1) * (2 + math.log2(len(self.labels)))
         names = len(conditions) * (1 + math.log2(len(self.attributes)))
         kinds = [self.attributes[condition.attribute] for condition in conditions]
-        values = sum(2 * 66 if isinstance(kind, Interval) else len(kind.values) + 2 for kind in kinds)
+        values = sum(2 * _BITS_AN_END if isinstance(kind, Interval) else len(kind.values) + 2 for kind in kinds)
         return math.ceil(labels + names + values)
 
     # Text
@@ -79,15 +82,17 @@ class Rules:
         return DecisionList([self._draw(rng) for _ in range(rng.integers(1, 4))], pick(self.labels, rng))
 
     def mutate(self, hypothesis: DecisionList, rng: np.random.Generator) -> DecisionList:
+        """Change the default, or insert, move, delete or (most often) change a rule."""
         rules, default, roll = list(hypothesis.rules), hypothesis.default, rng.random()
         if roll < 0.05:
             default = pick(self.labels, rng)
         elif not rules or (roll < 0.3 and len(rules) < MOST_BRED_RULES):
             rules.insert(rng.integers(len(rules) + 1), self._draw(rng))
+        elif roll < 0.35:
+            moved = rules.pop(rng.integers(len(rules)))
+            rules.insert(rng.integers(len(rules) + 1), moved)
         elif roll < 0.45:
-            rule = rules.pop(rng.integers(len(rules)))
-            if roll < 0.35:
-                rules.insert(rng.integers(len(rules) + 1), rule)
+            del rules[rng.integers(len(rules))]
         else:
             at = rng.integers(len(rules))
             rules[at] = self._changed(rules[at], rng)
@@ -135,6 +140,7 @@ class Rules:
     def _changed(self, rule: Production, rng: np.random.Generator) -> Production:
         if rng.random() < 0.1:
             return attrs.evolve(rule, label=pick(self.labels, rng))
+        # Conditions that a conjunction cannot hold, such as `!=`, stay unless a new one takes their attribute.
         plain = [condition for condition in rule.conditions if self._bodies.contains(Conjunction([condition]))]
         body = self._bodies.mutate(Conjunction(plain), rng).conditions
         taken = {condition.attribute for condition in (*plain, *body)}
@@ -146,7 +152,7 @@ def decode_rules(data: Any, attributes: Mapping[str, Any], labels: Iterable[Hash
     original = {as_json(label): label for label in labels}
 
     def rule(saved: Mapping[str, Any]) -> Production:
-        body = [decode_condition(c, getattr(attributes.get(c["attribute"]), "values", ())) for c in saved["if"]]
+        body = [decode_condition(condition, attributes) for condition in saved["if"]]
         return Production(body, original.get(saved["then"], saved["then"]))
 
     try:

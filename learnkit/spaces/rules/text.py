@@ -1,74 +1,72 @@
 """Reading rules from text, one a line: `if sky = sun and heat > 20 then yes`, and last `else no`."""
 
-import contextlib
-import difflib
 import json
 import math
 import re
-from collections.abc import Hashable, Iterable, Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from typing import Any
 
 from learnkit.errors import LearnkitError
+from learnkit.phrases import offer
 from learnkit.spaces.conjunctions.attributes import Interval
 from learnkit.spaces.conjunctions.conditions import KEYWORDS, Condition, NoneOf, OneOf, Within, caseless
 from learnkit.spaces.rules.lists import DecisionList, Production
+from learnkit.spaces.tokens import Cursor, Token
 
 _TOKEN = re.compile(
-    r"""\s*(?: (?P<comment>\#.*) | (?P<json>"(?:[^"\\]|\\.)*") | (?P<quoted>'[^']*'|`[^`]*`|“[^”]*”|‘[^’]*’)
-    | (?P<sign><=|>=|==|!=|<>|[=<>≤≥≠{},]) | (?P<word>[^\s=!<>≤≥≠{},"]+) | (?P<stray>\S) )""",
+    r"""(?P<comment>\#.*)
+    | (?P<quoted>"(?:[^"\\]|\\.)*" | '[^']*' | `[^`]*` | “[^”]*” | ‘[^’]*’)
+    | (?P<sign><= | >= | == | != | <> | [=<>≤≥≠{},])
+    | (?P<word>[^\s=!<>≤≥≠{},"]+)
+    | (?P<stray>\S)""",
     re.VERBOSE,
 )
 _SPELLINGS = {"==": "=", "<>": "!=", "≠": "!=", "≤": "<=", "≥": ">=", "otherwise": "else"}
 _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
 
 
-class _Token(NamedTuple):
-    kind: str  # "word", "quoted", or the keyword or sign itself
-    text: str
-
-
 def read_rules(text: str, attributes: Mapping[str, Any], labels: Sequence[Hashable]) -> DecisionList:
+    if not isinstance(text, str):
+        raise LearnkitError(f"Rules are read from text, not from a {type(text).__name__}. Read a file's text first.")
     rules: list[Production] = []
     default = None
     for number, line in enumerate(re.split(r"\r\n|\r|\n", text.removeprefix("\ufeff")), 1):
         try:
             reader = _Line(line, attributes, labels)
-            if not reader.tokens:
+            if reader.at_end:
                 continue
             if default is not None:
                 raise LearnkitError("nothing can follow the 'else' line. Move that line to the end")
-            if reader.at_rule():
-                rules.append(reader.rule())
-            if reader.take("else") or reader.take_word("always"):
-                default = reader.label()
-            reader.finish()
+            if rule := reader.rule():
+                rules.append(rule)
+            default = reader.default()
         except LearnkitError as error:
-            raise LearnkitError(f"Line {number} of the rules ({line.strip()!r:.120}): {error}.") from None
+            raise LearnkitError(
+                f"Line {number} of the rules ({line.strip()!r:.120}): {str(error).rstrip('.')}."
+            ) from None
     if default is None:
         raise LearnkitError(f"The rules need a last line such as 'else {labels[0]}' for examples that meet none.")
     return DecisionList(rules, default)
 
 
-def _tokens(line: str) -> list[_Token]:
-    tokens = []
-    for match in _TOKEN.finditer(line.rstrip()):
-        kind = str(match.lastgroup)
-        text = match[kind]
+def _tokens(line: str) -> Iterator[Token]:
+    """Signs and keywords come in their standard spelling. Quoted text keeps its quotes, so it is never one of them."""
+    for found in _TOKEN.finditer(line):
+        kind, text = str(found.lastgroup), found[0]
         if kind == "stray":
             raise LearnkitError(f"{text!r} is out of place. Put double quotes around a name or value that has it")
-        if kind in ("json", "quoted"):
-            tokens.append(_Token("quoted", _unquoted(text)))
-        elif kind == "sign" or (kind == "word" and text.lower() in KEYWORDS):
-            tokens.append(_Token(_SPELLINGS.get(text.lower(), text.lower()), text))
-        elif kind == "word":
-            tokens.append(_Token("word", text))
-    return tokens
+        if kind == "sign" or text.lower() in KEYWORDS:
+            yield Token("sign", _SPELLINGS.get(text.lower(), text.lower()), found.start())
+        elif kind != "comment":
+            yield Token(kind, text, found.start())
 
 
 def _unquoted(text: str) -> str:
-    with contextlib.suppress(ValueError):
+    """Double quotes have JSON's escapes, where those make sense."""
+    try:
         return str(json.loads(text))
-    return text[1:-1]
+    except ValueError:
+        return text[1:-1]
 
 
 def _find(text: str, known: Iterable[Any], what: str) -> Any:
@@ -79,10 +77,7 @@ def _find(text: str, known: Iterable[Any], what: str) -> Any:
     alike = [item for name, item in by_text.items() if caseless(name) == caseless(text)]
     if len(alike) == 1:
         return alike[0]
-    close = difflib.get_close_matches(text, by_text, n=1)
-    raise LearnkitError(
-        f"{text!r} is not {what}. " + (f"Perhaps {close[0]!r} is meant" if close else f"Use {', '.join(by_text):.200}")
-    )
+    raise LearnkitError(f"{text!r} is not {what}. {offer(text, by_text)}")
 
 
 def _compared(name: str, sign: str, text: str) -> Within:
@@ -92,7 +87,8 @@ def _compared(name: str, sign: str, text: str) -> Within:
         number = math.nan
     if not math.isfinite(number):
         raise LearnkitError(f"{name!r} is numeric, and {text!r} is not a number such as 2.5")
-    low, high = -math.inf if "<" in sign else number, math.inf if ">" in sign else number
+    low = -math.inf if "<" in sign else number
+    high = math.inf if ">" in sign else number
     return Within(name, low, high, open_low=sign == ">", open_high=sign == "<")
 
 
@@ -103,48 +99,50 @@ def _both(a: Any, b: Any) -> Condition:
     return both
 
 
-class _Line:
+class _Line(Cursor):
+    """A line holds a rule, a default, or the one and then the other."""
+
     def __init__(self, line: str, attributes: Mapping[str, Any], labels: Sequence[Hashable]) -> None:
-        self.tokens = _tokens(line)[::-1]
+        super().__init__(_tokens(line), len(line))
         self._attributes, self._labels = attributes, labels
 
-    def at_rule(self) -> bool:
-        if [token.kind for token in self.tokens[-2:]] == ["if", "else"]:
-            self.tokens.pop()
-        return self.take("if") is not None
-
-    def rule(self) -> Production:
-        conditions: dict[str, Any] = {}
-        if not self.take_word("anything", before="then"):
-            while True:
-                for condition in self._conditions():
-                    name = condition.attribute
-                    conditions[name] = _both(conditions[name], condition) if name in conditions else condition
-                if not self.take("and"):
-                    break
+    def rule(self) -> Production | None:
+        if self.peek().text == "if":
+            self.take("else")
+        if not self.take("if"):
+            return None
+        conditions = self._body()
         if self.take("or"):
             raise LearnkitError("write each side of an 'or' as a rule of its own, or use 'in {a, b}'")
         self._expect("then")
-        return Production(conditions.values(), self.label())
+        return Production(conditions, self._label())
 
-    def label(self) -> Hashable:
+    def default(self) -> Hashable | None:
+        label = None
+        if self.token.text.lower() in ("else", "always"):
+            self.advance()
+            label = self._label()
+        if not self.at_end:
+            raise LearnkitError(f"{self.token} is out of place. Write 'if … and … then …' or 'else …'")
+        return label
+
+    def _label(self) -> Hashable:
         text = self._text("a label")
         if self.take("="):  # as in "then play = yes"
             text = self._text("a label")
         return _find(text, self._labels, "a label")
 
-    def finish(self) -> None:
-        if self.tokens:
-            raise LearnkitError(f"{self.tokens[-1].text!r} is out of place. Write 'if … and … then …' or 'else …'")
-
-    def take(self, *kinds: str) -> str | None:
-        return self.tokens.pop().kind if self.tokens and self.tokens[-1].kind in kinds else None
-
-    def take_word(self, word: str, before: str | None = None) -> bool:
-        """Take a word that is a keyword only in this place."""
-        if len(self.tokens) < 2 or (self.tokens[-1].kind, self.tokens[-1].text.lower()) != ("word", word):
-            return False
-        return before in (None, self.tokens[-2].kind) and bool(self.tokens.pop())
+    def _body(self) -> list[Condition]:
+        """The conditions of a rule, those on one attribute joined into one."""
+        if self.token.text.lower() == "anything" and self.peek().text == "then":
+            self.advance()
+            return []
+        conditions: dict[str, Condition] = {}
+        while not conditions or self.take("and"):
+            for condition in self._conditions():
+                name = condition.attribute
+                conditions[name] = _both(conditions[name], condition) if name in conditions else condition
+        return list(conditions.values())
 
     def _conditions(self) -> list[Condition]:
         first = self._text("an attribute")
@@ -153,6 +151,10 @@ class _Line:
             name = _find(first, self._attributes, "an attribute")
             numeric = isinstance(self._attributes[name], Interval)
             return [self._numeric(name, sign) if numeric else self._nominal(name, sign)]
+        return self._bounds(first, sign)
+
+    def _bounds(self, first: str, sign: str) -> list[Condition]:
+        """The rest of `wind < 20`, `5 < wind` or `5 < wind < 20`."""
         second = self._text("a number")
         last_sign = self.take(*_MIRRORED)
         if last_sign or (first not in self._attributes and second in self._attributes):
@@ -160,12 +162,16 @@ class _Line:
         name = _find(first, self._attributes, "an attribute")
         if not isinstance(self._attributes[name], Interval):
             raise LearnkitError(f"{name!r} is not numeric. Test it with '=', '!=' or 'in {{a, b}}'")
-        bounds = [(sign, second), *([(last_sign, self._text("a number"))] if last_sign else [])]
-        return [_compared(name, *bound) for bound in bounds]
+        bounds: list[Condition] = [_compared(name, sign, second)]
+        if last_sign:
+            bounds.append(_compared(name, last_sign, self._text("a number")))
+        return bounds
 
     def _numeric(self, name: str, sign: str) -> Condition:
-        if sign == "is" and (word := self.take("missing", "known")):
-            return OneOf(name, [None]) if word == "missing" else Within(name)
+        if sign == "is" and self.take("missing"):
+            return OneOf(name, [None])
+        if sign == "is" and (self.take("known") or (self.take("not") and self._expect("missing"))):
+            return Within(name)
         if sign not in ("=", "is"):
             raise LearnkitError(f"{name!r} is numeric. Test it with <, <=, =, >=, >, 'is missing' or 'is known'")
         return _compared(name, "=", self._text("a number"))
@@ -198,19 +204,17 @@ class _Line:
 
     def _text(self, what: str) -> str:
         """One quoted text, or a run of bare words."""
-        if self.tokens and self.tokens[-1].kind == "quoted":
-            return self.tokens.pop().text
+        if self.token.kind == "quoted":
+            return _unquoted(self.advance().text)
         words = []
-        while self.tokens and self.tokens[-1].kind == "word":
-            words.append(self.tokens.pop().text)
+        while self.token.kind == "word":
+            words.append(self.advance().text)
         if not words:
-            raise LearnkitError(f"expected {what} {self._place()}. A keyword used as a name needs double quotes")
+            hint = ". A keyword used as a name needs double quotes" if self.token.text in KEYWORDS else ""
+            raise LearnkitError(f"expected {what}, found {self.token}{hint}")
         return " ".join(words)
 
-    def _expect(self, *kinds: str) -> str:
-        if (kind := self.take(*kinds)) is None:
-            raise LearnkitError(f"expected {' or '.join(map(repr, kinds))} {self._place()}")
-        return kind
-
-    def _place(self) -> str:
-        return f"before {self.tokens[-1].text!r}" if self.tokens else "at the end"
+    def _expect(self, *texts: str) -> str:
+        if (text := self.take(*texts)) is None:
+            raise LearnkitError(f"expected {' or '.join(map(repr, texts))}, found {self.token}")
+        return text

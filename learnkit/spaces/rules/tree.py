@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from learnkit.errors import LearnkitError
 from learnkit.spaces.conjunctions.conditions import Condition, Within, quote
-from learnkit.spaces.rules.lists import DecisionList, Production
+from learnkit.spaces.rules.lists import DecisionList, Production, conditions_by_attribute
 
 MOST_TESTS = 2000
 DEEPEST = 100
@@ -20,11 +20,7 @@ class _Test(NamedTuple):
 
 
 def draw_tree(hypothesis: DecisionList) -> str:
-    by_attribute: dict[str, list[Any]] = {}
-    for rule in hypothesis.rules:
-        for condition in rule.conditions:
-            by_attribute.setdefault(condition.attribute, []).append(condition)
-    possible = {name: _probes(conditions) for name, conditions in by_attribute.items()}
+    possible = {name: _probes(conditions) for name, conditions in conditions_by_attribute(hypothesis).items()}
     rules = [*hypothesis.rules, Production((), hypothesis.default)]
     return "\n".join(_lines(_grow(rules, possible, 0, itertools.count()), "", ""))
 
@@ -34,20 +30,15 @@ def _probes(conditions: Sequence[Condition]) -> list[Any]:
     ends = {end for c in conditions if isinstance(c, Within) for end in (c.low, c.high)}
     if ends:
         return [None, *(math.nextafter(end, towards) for end in ends for towards in (-math.inf, end, math.inf))]
-    return [None, object(), *{value for c in conditions if not isinstance(c, Within) for value in c.values}]
+    unseen = object()
+    return [None, unseen, *{value for c in conditions if not isinstance(c, Within) for value in c.values}]
 
 
 def _grow(
     rules: Sequence[Production], possible: Mapping[str, list[Any]], depth: int, tests: Iterator[int]
 ) -> _Test | str:
-    """`possible` holds each attribute's probes that agree with the answers so far."""
-    live = []
-    for rule in rules:
-        outcomes = [(c, {bool(c.holds(value)) for value in possible[c.attribute]}) for c in rule.conditions]
-        if all(True in seen for _, seen in outcomes):
-            live.append(Production([c for c, seen in outcomes if False in seen], rule.label))
-            if not live[-1].conditions:
-                break
+    """`possible` holds each attribute's probes that agree with the answers so far; `tests` counts those made."""
+    live = _undecided(rules, possible)
     if len({rule.label for rule in live}) == 1:
         return quote(live[0].label)
     if depth >= DEEPEST or next(tests) >= MOST_TESTS:
@@ -59,6 +50,18 @@ def _grow(
     sides = ([value for value in possible[test.attribute] if test.holds(value) == answer] for answer in (True, False))
     yes, no = (_grow(live, {**possible, test.attribute: side}, depth + 1, tests) for side in sides)
     return yes if yes == no else _Test(test, yes, no)
+
+
+def _undecided(rules: Sequence[Production], possible: Mapping[str, list[Any]]) -> list[Production]:
+    """The rules that may still fire, each with only the conditions that may still fail."""
+    live = []
+    for rule in rules:
+        outcomes = [(c, {bool(c.holds(value)) for value in possible[c.attribute]}) for c in rule.conditions]
+        if all(True in seen for _, seen in outcomes):
+            live.append(Production([c for c, seen in outcomes if False in seen], rule.label))
+            if not live[-1].conditions:
+                break
+    return live
 
 
 def _lines(node: _Test | str, lead: str, indent: str) -> Iterator[str]:

@@ -1,0 +1,16 @@
+"""Random choices that leave their options as they are, where `rng.choice` would make an array of them."""
+
+from collections.abc import Sequence
+from typing import TypeVar
+
+import numpy as np
+
+T = TypeVar("T")
+
+
+def pick(options: Sequence[T], rng: np.random.Generator) -> T:
+    return options[int(rng.integers(len(options)))]
+
+
+def shuffled(options: Sequence[T], rng: np.random.Generator) -> list[T]:
+    return [options[place] for place in rng.permutation(len(options))]
