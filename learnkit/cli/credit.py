@@ -16,6 +16,7 @@ from learnkit.credit.experiment import entries
 from learnkit.credit.testbeds import Game
 from learnkit.errors import LearnkitError
 from learnkit.formats.tables import write_table
+from learnkit.formats.text import refuse_overwriting
 
 _CLEAR_LINE = "\r\x1b[K"
 _FILE = re.compile(r"(?P<file>.+\.py)(?::(?P<name>\w+))?(?::(?P<settings>.*=.*))?")
@@ -48,9 +49,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    counts = {
-        name: value for name in ("episodes", "budget", "seeds", "seed") if (value := vars(args)[name]) is not None
-    }
+    specs = _specs([*(args.testbeds or []), *(args.methods or []), args.baseline or ""])
+    refuse_overwriting([args.csv, args.report], [match["file"] for match in map(_FILE.fullmatch, specs) if match])
     with options.quiet_stdout():
         experiment = run_experiment(
             args.testbeds and _entries(args.testbeds, entries.testbed_entries, _is_testbed),
@@ -59,7 +59,7 @@ def run(args: argparse.Namespace) -> int:
             sweep=_sweep(args.sweep or []),
             gate=options.gate_from(args),
             progress=_progress if sys.stderr.isatty() else None,
-            **counts,
+            **options.given(args, "episodes", "budget", "seeds", "seed"),
         )
     if args.csv:
         write_table(args.csv, experiment.rows())

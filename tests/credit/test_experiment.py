@@ -207,6 +207,8 @@ def test_what_cannot_run_is_named(cli):
         ("--testbeds gates --methods inferred", "needs a structural method"),
         ("--testbeds key:length=1", "length must be"),
         ("--testbeds key:length=99999999", "length must be"),
+        ("--methods mine.py:rate=1 --csv mine.py", "already in use"),
+        ("--csv same --report same", "already in use"),
         ("--episodes 0", "episodes must be"),
         ("--methods missing.py", "no file missing.py"),
     ],
