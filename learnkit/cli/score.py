@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from learnkit.errors import LearnkitError
+from learnkit.report.text import table
 
 Scored = tuple[dict[str, Any], str]
 """The result as JSON, and as text."""
@@ -39,7 +40,6 @@ def _jobshop(args: argparse.Namespace) -> Scored:
     from learnkit.domains import jobshop
     from learnkit.domains._instances import read_all
     from learnkit.formats.jobshop import read_bounds
-    from learnkit.report.text import table
 
     rule, shops = jobshop.rule(args.rule, args.delay), read_all(args.files, jobshop.read_shops)
     bounds = read_bounds(args.bounds) if args.bounds else {}
@@ -70,7 +70,6 @@ def _jobshop(args: argparse.Namespace) -> Scored:
 def _binpacking(args: argparse.Namespace) -> Scored:
     from learnkit.domains import binpacking
     from learnkit.domains._instances import instance_files
-    from learnkit.report.text import table
 
     if args.bounds is not None or args.delay is not None:
         raise LearnkitError("--bounds and --delay are for jobshop. Bin packing computes its own lower bounds.")

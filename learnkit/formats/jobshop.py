@@ -142,7 +142,7 @@ def read_bounds(path: str | os.PathLike[str]) -> dict[str, float]:
     """Best known makespans from a table with the columns `name` and `upper_bound`, by name in lower case."""
     table = read_table(path)
     names = table.column(table.find("instance") or "name")
-    column = table.find("upper_bound", "upper bound", "best_known", "best known", "bound", "optimum") or "upper_bound"
+    column = table.find("upper_bound", "best_known", "bound", "optimum") or "upper_bound"
     bounds: dict[str, float] = {}
     for row, (name, bound) in enumerate(zip(names, table.numbers(column, missing=True).tolist(), strict=True)):
         if math.isnan(bound):

@@ -16,6 +16,7 @@ import learnkit as lk
 from learnkit.domains import jobshop
 from learnkit.report.page import axes, charts, embed, render
 from learnkit.report.text import verdict_rows
+from learnkit.spaces import Parameters, Real
 from tests.report import test_page_samples as samples
 
 
@@ -228,7 +229,8 @@ def test_other_things_have_no_page(tmp_path):
 
 def test_a_page_is_not_written_over_its_journal(cli, tmp_path):
     journal = tmp_path / "run.db"
-    lk.learn(samples.problem(), budget=300, journal=journal)
+    problem = lk.Problem(Parameters({"x": Real(0, 1)}), {"x": 1.0}, {"all": float}, lambda h, _: 1 + h["x"])
+    lk.learn(problem, budget=100, journal=journal)
     status, _, err = cli("report", str(journal), "--report", str(journal))
     assert (status, "already in use" in err) == (2, True)
     assert lk.read_journal(journal).finished

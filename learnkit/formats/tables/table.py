@@ -7,9 +7,9 @@ import attrs
 import numpy as np
 
 from learnkit.errors import LearnkitError
-from learnkit.formats.names import fold, match_name  # noqa: F401
+from learnkit.formats.names import match_name
 from learnkit.formats.tables.numbers import BadNumber, decimal_mark, parse_numbers
-from learnkit.phrases import listing, offer  # noqa: F401
+from learnkit.phrases import offer
 
 _SAMPLE_ROWS = 1000
 
