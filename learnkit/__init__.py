@@ -39,12 +39,13 @@ _EXPORTS = {
     "evaluation": "Gate Verdict improvements pwin",
     "spaces": "check_space",
 }
+_MODULES = ("checks", "comparison", "credit", "domains", "estimators", "evaluation", "formats", "report", "spaces")
 _HOMES = {name: home for home, names in _EXPORTS.items() for name in names.split()}
 __all__ = sorted(_HOMES)
 
 
 def __getattr__(name: str) -> Any:
-    if name in ("credit", "domains", "estimators", "evaluation", "formats", "report", "spaces"):
+    if name in _MODULES:
         return importlib.import_module(f"learnkit.{name}")
     if name not in _HOMES:
         raise AttributeError(f"module 'learnkit' has no attribute {name!r}")

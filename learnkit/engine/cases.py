@@ -21,7 +21,7 @@ Slot = tuple[str, CaseId, int]
 
 @attrs.define(eq=False)
 class Case:
-    """One test input."""
+    """One test input. Its underscored fields are the engine's, and no concern of a strategy."""
 
     subdomain: str
     id: CaseId
@@ -79,6 +79,7 @@ class Pool:
         return (id_ for id_, found in self.sides.items() if found == side)
 
     def index(self, side: Side, pair: int) -> int:
+        """The member of this pair of a function's indices that the coin sent to this side."""
         return 2 * pair + (shuffled(self._seed, self.name, pair) + (side == "search")) % 2
 
     def side_of(self, id_: CaseId) -> Side | None:
@@ -87,13 +88,10 @@ class Pool:
         return self.sides.get(id_)
 
     def case(self, id_: CaseId) -> Case:
-        calls = tuple(
-            [
-                ((self.name, id_, repeat), shuffled(self._seed, self.name, id_, repeat) if self._seeded else 0)
-                for repeat in self._repeats
-            ]
-        )
-        return Case(self.name, id_, int(id_) if self.endless else self._positions[id_], calls, self._evaluator)
+        slots = [(self.name, id_, repeat) for repeat in self._repeats]
+        calls = [(slot, shuffled(self._seed, *slot) if self._seeded else 0) for slot in slots]
+        position = int(id_) if self.endless else self._positions[id_]
+        return Case(self.name, id_, position, tuple(calls), self._evaluator)
 
     def search_cases(self) -> Iterator[Case]:
         """Without end: a list is cycled."""

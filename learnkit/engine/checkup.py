@@ -4,15 +4,16 @@ import copy
 from collections.abc import Iterator
 from typing import Any
 
+import cloudpickle
 import numpy as np
 
 from learnkit.engine.digest import digest
 from learnkit.engine.evaluator import Evaluator, Failure
-from learnkit.engine.problem import Problem
+from learnkit.engine.problem import Problem, check_is_problem
 from learnkit.errors import LearnkitError
 from learnkit.spaces.codec import belongs
 
-_CASES = 2
+_CASES = 2  # of each subdomain
 
 
 def check_problem(problem: Problem) -> None:
@@ -21,6 +22,7 @@ def check_problem(problem: Problem) -> None:
     The faults: `evaluate` fails for the incumbent, does not repeat under one seed, changes its arguments, or cannot
     reach a worker on another machine; a function gives different cases for one index.
     """
+    check_is_problem(problem)
     faults = list(dict.fromkeys([*_evaluation_faults(problem), *_transport_faults(problem)]))
     if faults:
         raise LearnkitError("\n- ".join(["The problem has faults:", *faults]))
@@ -62,8 +64,6 @@ def _call_faults(evaluator: Evaluator, who: str, hypothesis: Any, case: Any, sub
 
 
 def _transport_faults(problem: Problem) -> Iterator[str]:
-    import cloudpickle
-
     parts = {"evaluate": problem.evaluate, "The incumbent": problem.incumbent}
     parts |= {f"Subdomain {name!r}": source for name, source in problem.subdomains.items()}
     if hasattr(problem.space, "sample") and not belongs(problem.space, problem.incumbent):

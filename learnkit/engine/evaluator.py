@@ -54,7 +54,7 @@ class Evaluator:
         self._objective = problem.objective
         self._constraints = tuple(problem.constraints)
         self._seeded = takes_seed(problem.evaluate)
-        self._made: tuple[str, int, Any] | None = None
+        self._made: tuple[str, int, Any] = ("", -1, None)
 
     def __call__(self, job: Job) -> Measurement:
         """Evaluate. Only a fault of the problem itself raises, as a `LearnkitError`."""
@@ -66,10 +66,8 @@ class Evaluator:
             returned = self.call(hypothesis, case, seed)
         except TimeoutError as error:
             return Failure(kind="timed out", detail=str(error))
-        except MemoryError:
-            return Failure(kind="out of memory", detail=traceback.format_exc())
-        except (Exception, SystemExit):
-            return Failure(kind="raised", detail=traceback.format_exc())
+        except (Exception, SystemExit) as error:
+            return Failure(kind="out of memory" if isinstance(error, MemoryError) else "raised", detail=_trace(error))
         return self.read(returned)
 
     def call(self, hypothesis: Any, case: Any, seed: int) -> Any:
@@ -80,16 +78,17 @@ class Evaluator:
         source = self._subdomains[subdomain]
         if not callable(source):
             return source[position]
-        made = self._made
-        if made is None or made[1] != position or made[0] != subdomain:
+        made_in, made_at, case = self._made
+        if made_at != position or made_in != subdomain:
             try:
-                made = self._made = (subdomain, position, source(position))
+                case = source(position)
             except Exception as error:
                 raise LearnkitError(
                     f"Subdomain {subdomain!r} could not make case {position}: {error!r}. "
                     "A function must give a case for every index from 0 up; give a list if there are only so many."
                 ) from error
-        return made[2]
+            self._made = (subdomain, position, case)
+        return case
 
     def read(self, returned: Any) -> Measurement:
         """Turn whatever `evaluate` returned into a measurement."""
@@ -123,6 +122,14 @@ def takes_seed(evaluate: Any) -> bool:
         return "seed" in list(inspect.signature(evaluate).parameters)[2:]
     except (TypeError, ValueError):
         return False
+
+
+def _trace(error: BaseException) -> str:
+    """The traceback from `evaluate` down, without the frames of this module."""
+    frames = error.__traceback__
+    while frames and frames.tb_frame.f_globals is globals():
+        frames = frames.tb_next
+    return "".join(traceback.format_exception(type(error), error, frames))
 
 
 def _number(value: Any) -> float | None:

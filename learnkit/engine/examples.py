@@ -64,6 +64,8 @@ def problem_parts(
 
 
 def _pairs(space: Any, subdomain: str, examples: Iterable[Example]) -> list[Example]:
+    if not isinstance(examples, Iterable):
+        raise LearnkitError(f"The examples of {subdomain!r} are {examples!r:.80}; expected a list of (x, label) pairs.")
     pairs = []
     yes_or_no = not hasattr(space, "predict")
     for number, example in enumerate(examples, 1):

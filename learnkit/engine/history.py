@@ -6,12 +6,13 @@ from typing import Any
 import attrs
 import numpy as np
 
-from learnkit.engine.cases import Slot
-from learnkit.engine.record import Entry
+from learnkit.engine.record import Entry, alike
 from learnkit.engine.scoring import Scoring
 from learnkit.evaluation import Verdict, pwin
+from learnkit.evaluation.gate import FEWEST_CASES
 
 _MOST_TESTED = 200
+_SPLIT_RISK = 0.05
 
 
 @attrs.frozen(kw_only=True)
@@ -36,18 +37,17 @@ class Tried:
 
 
 def history(entries: Sequence[Entry], scoring: Scoring) -> tuple[Tried, ...]:
-    together: dict[tuple[int, frozenset[Slot]], list[Entry]] = {}
-    for entry in entries:  # a generation ran on the same cases, and is scored in one step
-        together.setdefault((entry.baseline, frozenset(entry.results)), []).append(entry)
-    found = [tried for group in together.values() for tried in _tried(group, entries[group[0].baseline], scoring)]
+    found = [tried for group in alike(entries) for tried in _tried(group, entries[group[0].baseline], scoring)]
     return tuple(sorted(found, key=lambda tried: tried.number))
 
 
 def _tried(group: Sequence[Entry], baseline: Entry, scoring: Scoring) -> Iterator[Tried]:
+    """A whole group is scored in one step, which is far quicker than one by one."""
     counts, means = {}, {}
     for name, gains in scoring.by_subdomain([entry.results for entry in group], baseline.results).items():
         known = (~np.isnan(gains[:, :, 0])).sum(axis=1)
-        counts[name], means[name] = known.tolist(), (np.nansum(gains[:, :, 0], axis=1) / np.maximum(known, 1)).tolist()
+        counts[name] = known.tolist()
+        means[name] = (np.nansum(gains[:, :, 0], axis=1) / np.maximum(known, 1)).tolist()
     for row, entry in enumerate(group):
         names = [name for name in counts if counts[name][row]]
         yield Tried(
@@ -64,23 +64,24 @@ def _tried(group: Sequence[Entry], baseline: Entry, scoring: Scoring) -> Iterato
 def split(
     subdomains: Sequence[str], verdicts: Sequence[Verdict], entries: Sequence[Entry], scoring: Scoring
 ) -> tuple[tuple[str, ...], ...]:
-    """Few groups of subdomains such that some hypothesis wins throughout each; those where none wins come last.
-
-    A win on search cases counts if it stays significant after allowing for the number of hypotheses looked at.
-    """
+    """Few groups of subdomains such that some hypothesis wins throughout each; those where none wins come last."""
     wins = [{name for name, found in verdict.subdomains.items() if found.status == "won"} for verdict in verdicts]
-    tested = sorted(
-        (entry for entry in entries if not entry.fault(entries[entry.baseline])), key=lambda entry: -len(entry.results)
-    )
-    tested = tested[:_MOST_TESTED]
-    for entry in tested:
-        gains = scoring.common(entry.results, entries[entry.baseline].results)
-        sure = {name for name, rows in gains.items() if len(rows) > 2 and pwin(rows[:, 0]) > 1 - 0.05 / len(tested)}
-        wins.append(sure)
+    wins += _search_wins(entries, scoring)
+    wins = [won for won in wins if not won >= set(subdomains)]  # a win everywhere suggests no split
     groups, left = [], list(subdomains)
-    while group := max(
-        ([name for name in left if name in won] for won in wins if not won >= set(subdomains)), key=len, default=[]
-    ):
+    while group := max(([name for name in left if name in won] for won in wins), key=len, default=[]):
         groups.append(tuple(group))
         left = [name for name in left if name not in group]
-    return tuple([*groups, tuple(left)] if groups and left else groups)
+    if groups and left:
+        groups.append(tuple(left))
+    return tuple(groups)
+
+
+def _search_wins(entries: Sequence[Entry], scoring: Scoring) -> Iterator[set[str]]:
+    """For each of the most tested hypotheses, where it wins significantly after allowing for their number."""
+    sound = [entry for entry in entries if not entry.fault(entries[entry.baseline])]
+    tested = sorted(sound, key=lambda entry: -len(entry.results))[:_MOST_TESTED]
+    for entry in tested:
+        gains = scoring.common(entry.results, entries[entry.baseline].results)
+        sure = 1 - _SPLIT_RISK / len(tested)
+        yield {name for name, rows in gains.items() if len(rows) >= FEWEST_CASES and pwin(rows[:, 0]) > sure}

@@ -20,7 +20,7 @@ from learnkit.engine.record import FIRST, Entry
 from learnkit.errors import LearnkitError
 
 _SPOT_CHECKS = 2  # of the incumbent and of other hypotheses, in each subdomain
-_REMEMBERED = 100
+_REMEMBERED = 100  # fingerprints, besides the first
 
 
 @attrs.frozen
@@ -58,7 +58,7 @@ class Identity:
             if known and ("#0" in known) != pool.endless:
                 raise self._changed(f"subdomain {name!r} was a list of cases and is a function, or the reverse")
             for id_, content in contents.items():
-                if id_ in known and known[id_][1] != content:
+                if id_ in known and known[id_][1] != content and not _id_suffices(pool, id_):
                     raise self._changed(f"case {id_!r} of subdomain {name!r} has other content")
             new = [
                 (id_, pool.sides.get(id_, "search"), content) for id_, content in contents.items() if id_ not in known
@@ -119,6 +119,11 @@ def _content(case: Any) -> str:
         with Path(case).open("rb") as file:
             return hashlib.file_digest(file, "sha256").hexdigest()[:20]
     return fingerprint(case) if callable(case) else digest(case)
+
+
+def _id_suffices(pool: Pool, id_: CaseId) -> bool:
+    """A program's instance has its content in its id, and also a path and a serial number, which may change."""
+    return not pool.endless and getattr(pool.case(id_).data, "id_has_content", False) is True
 
 
 def _same(now: Measurement, stored: Measurement) -> bool:

@@ -9,7 +9,7 @@ import attrs
 from learnkit.engine import registry
 from learnkit.engine.budget import default_budget, least_for_gate, least_for_search
 from learnkit.engine.digest import digest, settings_digest
-from learnkit.engine.problem import Problem
+from learnkit.engine.problem import Problem, check_is_problem
 from learnkit.engine.result import Result
 from learnkit.engine.session import Session, open_session
 from learnkit.engine.settings import Settings
@@ -17,7 +17,7 @@ from learnkit.errors import LearnkitError
 from learnkit.evaluation.gate import Gate, fewest_cases
 
 _DEFAULT_GATE = Gate()
-_AUDIT_SHARE = 0.25
+_AUDIT_SHARE = 0.25  # of what is left of the budget
 
 
 def learn(
@@ -53,7 +53,7 @@ def learn(
         seed: with a budget and a repeatable `evaluate`, one seed gives one result, whatever the workers.
         progress: whether to draw a progress bar; by default, on a terminal.
     """
-    _check_type(problem)
+    check_is_problem(problem)
     settings = Settings(
         budget=budget,
         seconds=seconds,
@@ -69,8 +69,10 @@ def learn(
     )
     strategy = registry.resolve(strategy)
     count, repeats = len(problem.subdomains), problem.repeats
-    least = least_for_search(count, repeats) + least_for_gate(gate, count, repeats, finalists=min(rounds, 2))
-    if unlimited := budget is None and seconds is None:
+    # A later round's winner faces the first incumbent too, which costs as much as a second finalist.
+    least = least_for_search(count, repeats) + least_for_gate(gate, count, repeats, finalists=min(settings.rounds, 2))
+    unlimited = budget is None and seconds is None
+    if unlimited:
         settings = attrs.evolve(settings, budget=max(default_budget(count, repeats), 4 * least) * settings.rounds)
     _check_sizes(problem, fewest_cases(gate) * settings.rounds, search=1)
     _check_budget(settings, least * settings.rounds)
@@ -95,12 +97,10 @@ def confirm(problem: Problem, candidates: Iterable[Any], *, gate: Gate = _DEFAUL
     It takes `learn`'s keywords, except `rounds`. Without a journal, every case of a list may be used, so none of them
     may have had a part in choosing the candidates.
     """
-    _check_type(problem)
+    check_is_problem(problem)
     if isinstance(candidates, str | Mapping) or not isinstance(candidates, Iterable):
         raise LearnkitError("confirm takes a list of candidates; put a single one in brackets.")
-    if unknown := settings.keys() - (attrs.fields_dict(Settings).keys() - {"rounds"}):
-        raise TypeError(f"confirm() got an unexpected keyword argument {min(unknown)!r}")
-    given, chosen = list(candidates), Settings(gate=gate, **settings)
+    given, chosen = list(candidates), Settings.of("confirm", {"gate": gate, **settings}, without="rounds")
     if not given:
         raise LearnkitError("confirm needs at least one candidate.")
     least = least_for_gate(gate, len(problem.subdomains), problem.repeats, len(given))
@@ -144,11 +144,6 @@ def _can_go_on(session: Session, least: int) -> bool:
     else:
         return True
     return False
-
-
-def _check_type(problem: Any) -> None:
-    if not isinstance(problem, Problem):
-        raise LearnkitError(f"The first argument must be a learnkit.Problem; got {problem!r:.80}.")
 
 
 def _check_sizes(problem: Problem, confirmation: int, search: int) -> None:

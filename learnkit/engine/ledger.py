@@ -12,13 +12,16 @@ from learnkit.engine.evaluator import Failure, Job, Measurement
 from learnkit.engine.executors import Executor
 from learnkit.engine.journal import Journal
 from learnkit.engine.problem import Problem
-from learnkit.engine.record import FIRST, Entry
+from learnkit.engine.record import FIRST, Entry, pack
 from learnkit.engine.scoring import Scoring
 from learnkit.errors import LearnkitError
 from learnkit.spaces.codec import belongs
 
 Plan = dict[tuple[Entry, Slot], Job]
 """The evaluations that a request still needs, in the order in which to run them."""
+
+_RECENT = 500
+"""An entry is packed once at least so many newer ones exist."""
 
 
 class Ledger:
@@ -28,7 +31,7 @@ class Ledger:
     were new, so the strategy or the gate takes the same path again.
     """
 
-    def __init__(self, problem: Problem, executor: Executor, progress: Progress | None = None) -> None:
+    def __init__(self, problem: Problem, executor: Executor) -> None:
         self.scoring = Scoring.of(problem)
         self.entries: list[Entry] = []
         self.spent = 0
@@ -36,13 +39,13 @@ class Ledger:
         self.replaying = False
         self.journal: Journal | None = None
         self.clock = Clock()
-        self.progress = progress
+        self.progress: Progress | None = None
         self._problem = problem
         self._executor = executor
         self._by_key: dict[str, Entry] = {}
         self._step: tuple[int, Side] = (0, "search")
         self._baseline = FIRST
-        self._timed = [0, 0.0]  # evaluations, and the seconds that they took
+        self._timed_evaluations, self._timed_seconds = 0, 0.0
         self.incumbent_belongs = belongs(problem.space, problem.incumbent)
         self.entry(problem.incumbent)
 
@@ -74,6 +77,8 @@ class Ledger:
             self.entries.append(found)
             if self.journal:
                 self.journal.add_entry(found)
+            if len(self.entries) % _RECENT == 0:
+                pack(self.entries[-2 * _RECENT : -_RECENT])
         elif found.number != FIRST:
             found.hypothesis = hypothesis  # the earlier object may have been changed in place since
         return found
@@ -108,22 +113,29 @@ class Ledger:
         return plan
 
     def cost(self, plan: Plan) -> int:
-        """What the count would rise to by, including journalled results that a changed strategy no longer asks for."""
-        return len(plan) + len(self.replay) - sum(key in self.replay for key in plan) if self.replay else len(plan)
+        """How much the count would rise, including journalled results that a changed strategy no longer asks for."""
+        if not self.replay:
+            return len(plan)
+        return len(self.replay) + sum(key not in self.replay for key in plan)
 
     def run(self, plan: Plan, seconds: float = math.inf) -> bool:
         """Carry out a plan, until the stage's clock shows `seconds`. Returns whether it was completed."""
         if self.replay:
-            for key in [key for key in plan if key in self.replay]:
-                key[0].keep(key[1], self.replay.pop(key))
+            for entry, slot in [key for key in plan if key in self.replay]:
+                entry.keep(slot, self.replay.pop((entry, slot)))
                 self.spent += 1
-                del plan[key]
+                del plan[entry, slot]
         if self.replaying and (plan or not self.replay):
             self.replaying = False
             self.clock.forgive_replay()
         if plan and not self.entries[FIRST].results:
             self._run_first_case(plan)
         return not plan or self._execute(plan, self.clock.deadline(seconds))
+
+    @property
+    def stored(self) -> int:
+        """The number of results; `spent` also counts those of `Lab.run`, which are not kept."""
+        return sum(len(entry.results) for entry in self.entries)
 
     def end_step(self) -> None:
         """Take in the journalled results that were not asked for again."""
@@ -139,28 +151,30 @@ class Ledger:
     def count(self, evaluations: int, seconds: float) -> None:
         """Note how fast evaluations go. The very first is left out: it pays for imports and compilation."""
         if self.spent > 1:
-            self._timed[0] += evaluations
-            self._timed[1] += seconds
+            self._timed_evaluations += evaluations
+            self._timed_seconds += seconds
         if self.progress:
             self.progress.update(self.spent)
 
     @property
     def speed(self) -> float:
         """Evaluations a second; infinite until it is known."""
-        return self._timed[0] / self._timed[1] if all(self._timed) else math.inf
+        known = self._timed_evaluations and self._timed_seconds
+        return self._timed_evaluations / self._timed_seconds if known else math.inf
 
     def _run_first_case(self, plan: Plan) -> None:
         """Alone and before all else: a broken `evaluate` must stop the run, not fill the journal with failures."""
-        key = next((key for key in plan if key[0].number == FIRST), None)
-        if key is None:
+        first = self.entries[FIRST]
+        slot = next((slot for entry, slot in plan if entry is first), None)
+        if slot is None:
             return
-        for _, measurement in self._executor.run([plan.pop(key)], math.inf):
+        for _, measurement in self._executor.run([plan.pop((first, slot))], math.inf):
             if isinstance(measurement, Failure) and (self.scoring.penalty is None or measurement.kind == "raised"):
                 raise LearnkitError(
-                    f"The incumbent failed on its first case, in subdomain {key[1][0]!r} ({measurement.kind}). "
+                    f"The incumbent failed on its first case, in subdomain {slot[0]!r} ({measurement.kind}). "
                     f"Nothing can be compared with it until that is mended.\n{measurement.detail.rstrip()}"
                 )
-            self._keep(key, measurement)
+            self._keep((first, slot), measurement)
 
     def _execute(self, plan: Plan, deadline: float) -> bool:
         keys, before, start = list(plan), self.spent, time.monotonic()

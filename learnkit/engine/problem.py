@@ -7,7 +7,9 @@ from typing import Any, Self
 import attrs
 import numpy as np
 
-from learnkit.checks import check_count, check_number, field_check
+from learnkit.checks import check_count, check_flag, check_number, field_check
+from learnkit.engine.evaluator import takes_seed
+from learnkit.engine.examples import problem_parts
 from learnkit.errors import LearnkitError
 from learnkit.evaluation.normalization import check_normalization
 
@@ -22,7 +24,7 @@ class Constraint:
     """
 
     margin: float = attrs.field(validator=field_check(check_number, least=0))
-    maximize: bool = False
+    maximize: bool = attrs.field(default=False, validator=field_check(check_flag))
     normalization: str | None = None
 
     def __attrs_post_init__(self) -> None:
@@ -74,7 +76,7 @@ class Problem:
     incumbent: Any
     subdomains: Mapping[str, Source] = attrs.field(converter=_sources)
     evaluate: Callable[..., Any]
-    maximize: bool = attrs.field(default=False, kw_only=True)
+    maximize: bool = attrs.field(default=False, kw_only=True, validator=field_check(check_flag))
     normalization: str = attrs.field(default="symmetric", kw_only=True)
     objective: str | None = attrs.field(default=None, kw_only=True)
     constraints: Mapping[str, Constraint] = attrs.field(factory=dict, kw_only=True)
@@ -85,6 +87,8 @@ class Problem:
     def __attrs_post_init__(self) -> None:
         check_normalization(self.normalization)
         _check_signature(self.evaluate)
+        if self.case_id is not None and not callable(self.case_id):
+            raise LearnkitError(f"case_id must be a function from a case to its name; got {self.case_id!r:.80}.")
         if not isinstance(self.constraints, Mapping) or not all(
             isinstance(limit, Constraint) for limit in self.constraints.values()
         ):
@@ -101,9 +105,12 @@ class Problem:
 
         The default incumbent always predicts the most common label.
         """
-        from learnkit.engine.examples import problem_parts
-
         return cls(**problem_parts(space, examples, incumbent))
+
+
+def check_is_problem(given: Any) -> None:
+    if not isinstance(given, Problem):
+        raise LearnkitError(f"The first argument must be a learnkit.Problem; got {given!r:.80}.")
 
 
 def _check_signature(evaluate: Any) -> None:
@@ -114,7 +121,7 @@ def _check_signature(evaluate: Any) -> None:
     except (TypeError, ValueError):
         return
     try:
-        signature.bind(None, None, **({"seed": 0} if "seed" in list(signature.parameters)[2:] else {}))
+        signature.bind(None, None, **({"seed": 0} if takes_seed(evaluate) else {}))
     except TypeError as error:
         raise LearnkitError(
             f"evaluate must take a hypothesis, a case and optionally seed; it takes {signature}."

@@ -1,6 +1,7 @@
 """What a run knows, as plain data: what a journal stores, and what a result is made from."""
 
-from collections.abc import Mapping
+from array import array
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, Literal
 
 import attrs
@@ -11,6 +12,27 @@ from learnkit.evaluation import SubdomainVerdict, Verdict
 
 FIRST = 0
 """The number of the problem's own incumbent."""
+
+Kind = Literal["search", "confirm", "audit"]
+
+
+class Packed(Mapping[Slot, Measurement]):
+    """Results at eight bytes each. The `places` of the slots are shared by all that ran on the same cases."""
+
+    __slots__ = ("_places", "_values")
+
+    def __init__(self, places: Mapping[Slot, int], results: Mapping[Slot, Any]) -> None:
+        self._places = places
+        self._values = array("d", [results[slot] for slot in places])
+
+    def __getitem__(self, slot: Slot) -> float:
+        return self._values[self._places[slot]]
+
+    def __iter__(self) -> Iterator[Slot]:
+        return iter(self._places)
+
+    def __len__(self) -> int:
+        return len(self._places)
 
 
 @attrs.define(eq=False, kw_only=True)
@@ -23,10 +45,12 @@ class Entry:
     baseline: int
     first_evaluation: int
     parents: tuple[int, ...] = ()
-    results: dict[Slot, Measurement] = attrs.field(factory=dict)
+    results: dict[Slot, Measurement] | Packed = attrs.field(factory=dict)
     failures: dict[Slot, Failure] = attrs.field(factory=dict)
 
     def keep(self, slot: Slot, measurement: Measurement) -> None:
+        if not isinstance(self.results, dict):
+            self.results = dict(self.results)
         self.results[slot] = measurement
         if type(measurement) is Failure:
             self.failures[slot] = measurement
@@ -39,6 +63,23 @@ class Entry:
         # The least slot, not the first to arrive, so that the number of workers makes no difference.
         slot = min((slot for slot in self.failures if slot[:2] not in excused), key=repr, default=None)
         return slot and (slot[0], self.failures[slot])
+
+
+def alike(entries: Iterable[Entry]) -> Iterable[list[Entry]]:
+    """Groups that faced the same incumbent on the same cases, as a generation does."""
+    groups: dict[tuple[int, frozenset[Slot]], list[Entry]] = {}
+    for entry in entries:
+        groups.setdefault((entry.baseline, frozenset(entry.results)), []).append(entry)
+    return groups.values()
+
+
+def pack(entries: Iterable[Entry]) -> None:
+    """Shrink the results of entries that are unlikely to run again. Only plain numbers are packed."""
+    for group in alike(entry for entry in entries if entry.results and not entry.failures):
+        if len(group) > 1 and type(next(iter(group[0].results.values()))) is float:
+            places = {slot: place for place, slot in enumerate(group[0].results)}
+            for entry in group:
+                entry.results = Packed(places, entry.results)
 
 
 @attrs.define(kw_only=True)
@@ -57,7 +98,7 @@ class Stage:
 
     number: int
     call: dict[str, Any]
-    kind: Literal["search", "confirm", "audit"]
+    kind: Kind
     incumbent: int
     subdomains: list[str]
     budget: int | None

@@ -19,10 +19,9 @@ _ALIAS = "_learnkit_strategies"
 
 def strategy(name: str, **settings: Any) -> Any:
     """Make a strategy by name. Unlike `import strategies`, this also works beside a `strategies.py` of your own."""
+    if name not in _installed():
+        _installed.cache_clear()  # it may have been installed since
     point = _installed().get(name)
-    if point is None:
-        _installed.cache_clear()
-        point = _installed().get(name)
     if point is None:
         raise LearnkitError(f"There is no strategy {name!r}. Choose one of {', '.join(sorted(_installed()))}.")
     kind = getattr(_built_ins(), point.attr) if point.module == "strategies" else point.load()

@@ -9,13 +9,14 @@ from typing import Any
 
 import attrs
 
+from learnkit.checks import check_number
 from learnkit.engine import history
-from learnkit.engine.journal import read_contents
+from learnkit.engine.journal import Recorded, read_contents
 from learnkit.engine.lab import Lab
 from learnkit.engine.problem import Problem
 from learnkit.engine.record import FIRST, Entry, Stage, standing
 from learnkit.engine.scoring import Scoring
-from learnkit.errors import LearnkitError
+from learnkit.errors import LearnkitError, blaming
 from learnkit.evaluation import Gate, Verdict
 from learnkit.spaces.codec import belongs, decode, describe, encode, plain_text
 
@@ -84,6 +85,7 @@ class Result:
 
     @cached_property
     def history(self) -> tuple[history.Tried, ...]:
+        """Every hypothesis that the run met, in order, from the incumbent on."""
         return history.history(self._entries, self._scoring)
 
     @property
@@ -93,6 +95,7 @@ class Result:
 
     @property
     def finished(self) -> bool:
+        """False only for the journal of a run that was interrupted, or is still going."""
         return bool(self._stages) and self._stages[-1].verdicts is not None
 
     @property
@@ -122,6 +125,7 @@ class Result:
         return (*self._remarks, *refusals, *self._failures())
 
     def describe(self, hypothesis: Any) -> str:
+        """As text, whether or not it belongs to the space."""
         known = hasattr(self._space, "describe") and belongs(self._space, hypothesis)
         return describe(self._space, hypothesis) if known else plain_text(hypothesis)
 
@@ -129,6 +133,7 @@ class Result:
         """A new lab on the same search cases, in this process, facing the problem's own incumbent."""
         if self._open_lab is None:
             raise LearnkitError("This result was read from a journal. Call learn on that journal to get its problem.")
+        check_number("budget", budget, least=0)
         return self._open_lab(budget)
 
     def to_dict(self) -> dict[str, Any]:
@@ -177,10 +182,10 @@ class Result:
         return {"description": self.describe(verdict.hypothesis) if verdict.subdomains else None, **verdict.to_dict()}
 
     def _encoded(self, hypothesis: Any) -> Any:
-        if self._space is None:
+        if isinstance(hypothesis, Recorded):
             return hypothesis.data
-        try:
-            return encode(self._space, hypothesis) if belongs(self._space, hypothesis) else None
+        try:  # `confirm` needs no space
+            return encode(self._space, hypothesis) if self._space is None or belongs(self._space, hypothesis) else None
         except LearnkitError:
             return None
 
@@ -207,9 +212,11 @@ def read_journal(path: str | os.PathLike[str], space: Any = None) -> Result:
         raise LearnkitError(f"The journal {path} holds nothing yet.")
     for (entry, slot), measurement in contents.unfinished.items():
         entry.keep(slot, measurement)
-    for entry in contents.entries if space is not None else ():
-        if entry.number != FIRST or entry.hypothesis.data is not None:
-            entry.hypothesis = decode(space, entry.hypothesis.data)
+    if space is not None:
+        with blaming(path):
+            for entry in contents.entries:
+                if entry.number != FIRST or entry.hypothesis.data is not None:  # None: it lay outside the space
+                    entry.hypothesis = decode(space, entry.hypothesis.data)
     scoring = Scoring.from_dict(contents.facts["scoring"])
     return Result(
         problem=None,

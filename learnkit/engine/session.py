@@ -3,10 +3,9 @@
 import contextlib
 import functools
 import math
-import sys
 from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, Literal
+from typing import Any
 
 import attrs
 import numpy as np
@@ -23,15 +22,15 @@ from learnkit.engine.journal import Contents, Journal
 from learnkit.engine.lab import Lab
 from learnkit.engine.ledger import Ledger
 from learnkit.engine.problem import Problem
-from learnkit.engine.record import FIRST, Entry, Stage, standing
+from learnkit.engine.record import FIRST, Entry, Kind, Stage, standing
 from learnkit.engine.result import Result
 from learnkit.engine.settings import Settings
 from learnkit.evaluation import Gate, Verdict
 from learnkit.evaluation.gate import fewest_cases
 from learnkit.spaces.codec import decode
 
-Kind = Literal["search", "confirm", "audit"]
 _REMATCH_SHARE = 0.25  # of the gate's allowance, for a later round's winner to face the first incumbent
+_TIME_TRUSTED = 0.8  # of the time left: evaluations at the gate may be slower than those so far
 
 
 @contextlib.contextmanager
@@ -57,7 +56,7 @@ def open_session(problem: Problem, settings: Settings, task: str, *, holdout: fl
         )
         stack.callback(executor.close)
         ledger = Ledger(problem, executor)
-        if sys.stderr is not None and (sys.stderr.isatty() if settings.progress is None else settings.progress):
+        if settings.shows_progress:
             ledger.progress = stack.enter_context(contextlib.closing(Progress(settings.budget, settings.seconds)))
         if journal:
             identity = Identity(journal, problem, ledger, pools)
@@ -96,6 +95,7 @@ class Session:
         self.problem, self.settings, self.ledger, self.pools = problem, settings, ledger, pools
         self.remarks: list[str] = []
         self._readings = old.readings
+        # A call is numbered, so that going back to earlier settings is a new call and not the old one resumed.
         cases = digest({name: frozenset(pool.sides) for name, pool in pools.items()}) if ledger.journal else None
         last = old.stages[-1].call if old.stages else {"number": -1}
         self._call = {**settings.to_dict(), "task": task, "cases": cases, "number": last["number"]}
@@ -157,12 +157,15 @@ class Session:
         most = budgets.most_for_gate(gate, (self._fresh(stage, name).size for name in self.pools), self.problem.repeats)
         limits = budgets.Limits(evaluations=stage.budget or math.inf, seconds=stage.seconds or math.inf)
         budget = budgets.SearchBudget(ledger, limits, least=least, most=most, readings=self._readings)
-        self._readings, runs = [], ledger.spent - _cached(ledger)
+        self._readings = []
+        earlier_runs = ledger.spent - ledger.stored
         rng = np.random.default_rng([self.settings.seed, stage.number])
         lab = Lab(self.problem, gate, ledger, self.pools, budget, incumbent=self.incumbent, rng=rng, notes=stage.notes)
-        shortlist = next(iter(deque(lab.delegate(strategy), maxlen=1)), [])
+        shortlist = []
+        for yielded in lab.delegate(strategy):
+            shortlist = yielded
         ledger.end_step()
-        stage.runs = ledger.spent - _cached(ledger) - runs
+        stage.runs = ledger.spent - ledger.stored - earlier_runs
         entries = dict.fromkeys(map(ledger.entry, shortlist))
         finalists = [entry for entry in entries if entry.number not in (FIRST, stage.incumbent)]
         taken = budgets.affordable_finalists(gate, count, self.problem.repeats, self._allowance(stage))
@@ -187,7 +190,8 @@ class Session:
             previous = standing(self.stages)
             if stage.kind == "audit" and winner and previous:
                 winner = attrs.evolve(previous, subdomains={**previous.subdomains, **winner.subdomains})
-            stage.verdicts, stage.standing = verdicts, winner if winner or stage.kind == "audit" else previous
+            stage.verdicts = verdicts
+            stage.standing = winner if stage.kind == "audit" else winner or previous  # a failed audit withdraws it
             self.ledger.end_step()
             self._save(stage)
         self.stages.append(stage)
@@ -230,9 +234,7 @@ class Session:
         )
         if stage.kind == "audit" and gate.tolerance:  # it is better somewhere already
             verdicts = [attrs.evolve(one, accepted=not one.blockers) for one in verdicts]
-        passed = [verdict for verdict in verdicts if verdict.accepted]
-        # With a fixed Δ, raising it until one finalist is left leaves the one with the highest PWIN.
-        winner = max(passed, key=lambda one: (one.pwin if gate.delta is not None else 0, one.mean), default=None)
+        winner = _winner(verdicts, gate)
         if winner and baseline is not first:
             entry, left = ledger.entries[winner.hypothesis], allowance - (ledger.spent - start)
             rematch = attempt(baseline=first, allowance=left).judge([entry], [seen[entry, first]])[0]
@@ -248,10 +250,11 @@ class Session:
         if stage.seconds is None:
             return left
         speed = self.ledger.speed
-        in_time = 0.8 * speed * (stage.seconds - self.ledger.clock.elapsed) if speed < math.inf else math.inf
+        in_time = _TIME_TRUSTED * speed * (stage.seconds - self.ledger.clock.elapsed) if speed < math.inf else math.inf
         return min(left, max(in_time, least))
 
     def _fresh(self, stage: Stage, name: str) -> Fresh:
+        """This round's part of a subdomain's unspent confirmation cases."""
         count = self.fresh_count(name)
         size = min(max(count / stage.rounds_left, fewest_cases(self.settings.gate)), count)
         return Fresh(map(self.pools[name].case, self._fresh_ids(name)), size if size == math.inf else int(size))
@@ -269,11 +272,16 @@ class Session:
             self.ledger.journal.save_stage(stage)
 
 
-def _cached(ledger: Ledger) -> int:
-    return sum(len(entry.results) for entry in ledger.entries)
+def _winner(verdicts: Sequence[Verdict], gate: Gate) -> Verdict | None:
+    passed = [verdict for verdict in verdicts if verdict.accepted]
+    if gate.delta is None:
+        return max(passed, key=lambda one: one.mean, default=None)
+    # Raising Δ until one finalist is left leaves the one with the highest PWIN.
+    return max(passed, key=lambda one: (one.pwin, one.mean), default=None)
 
 
 def _spare_lab(problem: Problem, gate: Gate, pools: Mapping[str, Pool], seed: int, budget: int) -> Lab:
+    """What `Result.lab` gives: a lab with a ledger of its own, and no gate to save for."""
     ledger = Ledger(problem, open_executor(Evaluator(problem)))
     pools = {name: pool.for_search() for name, pool in pools.items()}
     spending = budgets.SearchBudget(ledger, budgets.Limits(evaluations=budget), least=0, most=0)

@@ -28,12 +28,13 @@ def save(path: str | os.PathLike[str], space: Any, hypothesis: Any) -> None:
     except (TypeError, ValueError) as error:
         raise LearnkitError(f"{type(space).__name__}.encode must give JSON values: {error}") from error
     target = Path(path).resolve()
-    draft = target.with_name(f".{target.name}.{os.getpid()}") if target.is_file() or not target.exists() else target
+    special = target.exists() and not target.is_file()  # a pipe or a device is written to, never replaced
+    draft = target if special else target.with_name(f".{target.name}.{os.getpid()}")
     try:
         draft.write_text(text, encoding="utf-8")
         draft.replace(target)
     except OSError as error:
-        if draft != target:
+        if not special:
             draft.unlink(missing_ok=True)
         raise LearnkitError(f"{path} cannot be written: {error.strerror}.") from error
 

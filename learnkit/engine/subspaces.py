@@ -9,10 +9,10 @@ import attrs
 
 from learnkit.engine.digest import digest
 from learnkit.engine.learning import learn
-from learnkit.engine.problem import Problem
+from learnkit.engine.problem import Problem, check_is_problem
 from learnkit.engine.result import Result
-from learnkit.errors import LearnkitError
-from learnkit.evaluation import Gate
+from learnkit.engine.settings import Settings
+from learnkit.errors import LearnkitError, blaming
 
 
 @attrs.frozen
@@ -23,7 +23,7 @@ class Selector:
 
     def __call__(self, subdomain: str) -> Any:
         for group, result in self.results.items():
-            if subdomain in group:
+            if str(subdomain) in group:
                 return result.best
         known = ", ".join(name for group in self.results for name in group)
         raise LearnkitError(f"Nothing was learned for a subdomain {subdomain!r}; there are {known}.")
@@ -47,27 +47,29 @@ def learn_subspaces(
     The groups share the risk equally, and `budget` and `seconds` by their number of subdomains. With a `journal`,
     each group gets a file of its own beside that path.
     """
-    parts = _partition(problem, groups.values() if isinstance(groups, Mapping) else groups or ())
-    gate = settings.pop("gate", Gate())
-    results = {}
+    check_is_problem(problem)
+    whole = Settings.of("learn_subspaces", settings)
+    parts = _partition(problem, groups)
+    count, results = len(problem.subdomains), {}
     for group in parts:
-        own = dict(settings, gate=attrs.evolve(gate, risk=gate.risk / len(parts)))
-        if own.get("budget") is not None:
-            own["budget"] = max(own["budget"] * len(group) // len(problem.subdomains), 1)
-        if own.get("seconds") is not None:
-            own["seconds"] *= len(group) / len(problem.subdomains)
-        if own.get("journal") is not None:
-            own["journal"] = _beside(own["journal"], group)
+        share: dict[str, Any] = {
+            "gate": attrs.evolve(whole.gate, risk=whole.gate.risk / len(parts)),
+            "budget": whole.budget and max(whole.budget * len(group) // count, 1),
+            "seconds": whole.seconds and whole.seconds * (len(group) / count),
+            "journal": whole.journal and _beside(whole.journal, group),
+        }
         part = attrs.evolve(problem, subdomains={name: problem.subdomains[name] for name in group})
-        try:
-            results[group] = learn(part, strategy, **own)
-        except LearnkitError as error:
-            raise LearnkitError(f"In the group of {', '.join(group)}, with its share of the run: {error}") from error
+        with blaming(f"In the group of {', '.join(group)}, with its share of the run"):
+            results[group] = learn(part, strategy, **settings | share)
     return Selector(results)
 
 
-def _partition(problem: Problem, groups: Iterable[Iterable[str]]) -> list[tuple[str, ...]]:
-    parts = [(group,) if isinstance(group, str) else tuple(map(str, group)) for group in groups]
+def _partition(problem: Problem, groups: Any) -> list[tuple[str, ...]]:
+    if isinstance(groups, Mapping):
+        groups = groups.values()
+    if isinstance(groups, str) or not isinstance(groups, Iterable | None):
+        raise LearnkitError(f"groups must be a list of lists of subdomains, such as result.split; got {groups!r:.80}.")
+    parts = [_names(group) for group in groups or ()]
     named = [name for group in parts for name in group]
     for name in named:
         if name not in problem.subdomains:
@@ -75,6 +77,12 @@ def _partition(problem: Problem, groups: Iterable[Iterable[str]]) -> list[tuple[
         if named.count(name) > 1:
             raise LearnkitError(f"Subdomain {name!r} is in two groups; it can have only one hypothesis.")
     return [*filter(None, parts), *((name,) for name in problem.subdomains if name not in named)]
+
+
+def _names(group: Any) -> tuple[str, ...]:
+    """As text, which is how a problem keeps them. A lone name is a group of one."""
+    lone = isinstance(group, str) or not isinstance(group, Iterable)
+    return (str(group),) if lone else tuple(map(str, group))
 
 
 def _beside(journal: str | os.PathLike[str], group: tuple[str, ...]) -> Path:

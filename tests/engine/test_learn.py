@@ -4,6 +4,7 @@ import math
 import os
 import subprocess
 import sys
+import tracemalloc
 
 import attrs
 import numpy as np
@@ -153,8 +154,9 @@ def test_an_incumbent_that_fails_at_once_stops_the_run_with_its_traceback():
     def my_solver(hypothesis, case):
         raise KeyError("no such option")
 
-    with pytest.raises(lk.LearnkitError, match=r"(?s)first case.*my_solver.*no such option"):
+    with pytest.raises(lk.LearnkitError, match=r"(?s)first case.*my_solver.*no such option") as error:
         lk.learn(bowl(evaluate=my_solver))
+    assert str(error.value).count('File "') == 1
 
 
 def test_later_failures_of_the_incumbent_are_left_out_and_counted():
@@ -250,6 +252,38 @@ def test_subspaces_where_nothing_wins_everywhere():
     assert sum(part.risk for part in select.results.values()) == pytest.approx(0.05)
 
 
+def test_subdomains_may_be_numbers():
+    select = lk.learn_subspaces(bowl(subdomains={1: range(60), 2: range(60)}), [1, 2], Nominate([BEST]))
+    assert select(1) == select("2") == BEST
+
+
+def test_confirm_needs_no_space():
+    result = lk.confirm(bowl(space=None), [BEST])
+    assert json.loads(json.dumps(result.to_dict()))["best"] == BEST
+
+
+def test_old_results_are_kept_compactly_and_still_count():
+    """Two sweeps over thousands of hypotheses, so that the second meets results that were put away."""
+
+    class Sweeps:
+        def search(self, lab):
+            cases = lab.cases(30)
+            for count in (20, 30):
+                for start in range(1, 2000, 50):
+                    lab.test(range(start, start + 50), cases[:count])
+                held.append(tracemalloc.get_traced_memory()[0])
+                tracemalloc.stop()
+            yield []
+
+    held = []
+    problem = lk.Problem(Labels(), 0, {"a": range(60)}, lambda h, case: case - h / 8, normalization="difference")
+    tracemalloc.start()
+    result = lk.learn(problem, Sweeps(), budget=100_000)
+    assert result.evaluations == 2001 * 30
+    assert all(tried.improvements == {"a": tried.hypothesis / 8} for tried in result.history)
+    assert held[0] / (2000 * 20) < 60  # bytes a result
+
+
 def test_progress_goes_to_standard_error(capsys):
     lk.learn(bowl(), HillClimb(), budget=300, progress=True)
     out, err = capsys.readouterr()
@@ -265,6 +299,12 @@ def test_progress_goes_to_standard_error(capsys):
         (lambda: bowl(subdomains={"a": "cases.txt"}), "is a str"),
         (lambda: bowl(evaluate=lambda h: 1), "must take a hypothesis, a case"),
         (lambda: bowl(constraints={"m": lk.Constraint(0)}), "objective="),
+        (lambda: bowl(maximize="false"), "maximize must be True or False"),
+        (lambda: bowl(case_id="name"), "must be a function"),
+        (lambda: lk.check_problem(bowl), "must be a learnkit.Problem"),
+        (lambda: lk.learn_subspaces(bowl(), 2), "list of lists"),
+        (lambda: lk.learn_subspaces(bowl(), budget=-5), "budget must be"),
+        (lambda: lk.learn_subspaces(bowl(), gate=0.05), "must be a learnkit.Gate"),
         (lambda: lk.learn(bowl(case_id=lambda case: 1)), "id of its own"),
         (lambda: lk.learn(bowl(evaluate=lambda h, c: {"t": 1})), "Set objective="),
         (lambda: lk.learn(bowl(evaluate=lambda h, c: h["x"] - 0.5)), "'difference'"),

@@ -25,9 +25,9 @@ def open_executor(
     if os.name != "posix":
         raise LearnkitError("workers, executor, timeout and memory need Linux or macOS. On Windows, run under WSL.")
     if client is None:
-        from learnkit.engine.executors.pool import Pool
+        from learnkit.engine.executors.pool import WorkerPool
 
-        return Pool(evaluator, workers, limits)
+        return WorkerPool(evaluator, workers, limits)
     if not all(hasattr(client, method) for method in ("submit", "gather", "nthreads")):
         raise LearnkitError(
             f"executor must be a Dask client, such as distributed.Client(cluster), not {type(client).__name__}. "

@@ -33,7 +33,8 @@ class Pace:
         if self.seconds_a_job is None:
             return 1
         worthwhile = min(self.shortest / self.seconds_a_job, total / workers)
-        return max(1, math.ceil(min(max(waiting / (2 * workers), worthwhile), self.longest / self.seconds_a_job)))
+        wanted = max(waiting / (2 * workers), worthwhile)
+        return max(1, math.ceil(min(wanted, self.longest / self.seconds_a_job)))
 
 
 class Backlog:

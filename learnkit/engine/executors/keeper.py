@@ -29,6 +29,7 @@ from learnkit.engine.executors.wire import FAREWELL, Ending
 SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGCHLD)
 """A keeper is born with these blocked, and unblocks them once it is ready."""
 
+# Seconds between the keeper's looks.
 _LOOK = 0.05
 _LOOK_AT_MEMORY = 0.02
 _LOOK_FOR_CHILDREN = 0.2

@@ -18,7 +18,7 @@ class _Batch:
     answered: int = 0
 
 
-class Pool:
+class WorkerPool:
     def __init__(self, evaluator: Evaluator, workers: int, limits: Limits) -> None:
         self._workers = [Worker(evaluator, limits) for _ in range(workers)]
         self._pace = Pace(shortest=0.003, longest=0.05)

@@ -16,7 +16,7 @@ import psutil
 
 from learnkit.engine.evaluator import Evaluator, Failure, Job
 from learnkit.engine.executors.base import Limits
-from learnkit.engine.executors.wire import HEADER, RING, Done, frame, unpack
+from learnkit.engine.executors.wire import RING, Done, frame, read_frames, unpack
 from learnkit.errors import LearnkitError
 
 STARTED, BEGUN, BASELINE = range(3)
@@ -50,7 +50,7 @@ class Server:
         """With no evaluator, the first message brings one."""
         np.random.seed()  # or every fork would draw the same "random" numbers
         with self.channel.makefile("rb") as incoming:
-            messages = iter(lambda: (size := incoming.read(HEADER.size)) and incoming.read(*HEADER.unpack(size)), b"")
+            messages = read_frames(incoming)
             try:
                 evaluator = evaluator or unpack(next(messages), "the problem")
                 self.board[BASELINE] = psutil.Process().memory_info().rss

@@ -7,7 +7,8 @@ socket when there is reason to look.
 
 import pickle
 import struct
-from typing import Any
+from collections.abc import Iterator
+from typing import IO, Any
 
 import attrs
 import cloudpickle
@@ -18,7 +19,7 @@ from learnkit.errors import LearnkitError
 RING = b"."
 FAREWELL = b"#"
 """On the socket, what follows this byte is an `Ending`."""
-HEADER = struct.Struct("<Q")
+_HEADER = struct.Struct("<Q")
 
 
 @attrs.frozen
@@ -37,17 +38,23 @@ class Ending:
 
 
 def frame(data: bytes) -> bytes:
-    return HEADER.pack(len(data)) + data
+    return _HEADER.pack(len(data)) + data
+
+
+def read_frames(stream: IO[bytes]) -> Iterator[bytes]:
+    """Wait for each message in turn, until the stream ends."""
+    while header := stream.read(_HEADER.size):
+        yield stream.read(*_HEADER.unpack(header))
 
 
 def unframe(buffer: bytearray) -> list[Any]:
     """Take every complete record off the front of the buffer."""
     records, start = [], 0
-    while start + HEADER.size <= len(buffer):
-        end = start + HEADER.size + HEADER.unpack_from(buffer, start)[0]
+    while start + _HEADER.size <= len(buffer):
+        end = start + _HEADER.size + _HEADER.unpack_from(buffer, start)[0]
         if end > len(buffer):
             break
-        records.append(pickle.loads(buffer[start + HEADER.size : end]))
+        records.append(pickle.loads(buffer[start + _HEADER.size : end]))
         start = end
     del buffer[:start]
     return records

@@ -30,7 +30,7 @@ sys.path[:], ends, limits = json.loads(sys.argv.pop())
 from learnkit.engine.executors import base, keeper
 keeper.keep(*ends, base.Limits(**limits), None)
 """
-_STILLBIRTHS = 3
+_MOST_FALSE_STARTS = 3  # processes in a row that die before their first job
 _OMP_PAUSE_SOFT = 1
 
 
@@ -42,7 +42,7 @@ class Worker:
         self._fork = sys.platform == "linux" and os.environ.get("LEARNKIT_FORK") != "0"
         self._process: _Process | None = None
         self._owed = 0
-        self._stillbirths = 0
+        self._false_starts = 0
         self.busy = False
         self.seconds: float | None = None
         """How long the last batch took; None if the process did not live to say."""
@@ -83,8 +83,8 @@ class Worker:
             if self.busy and self._owed and ending.begun > process.answered:
                 measurements.append(ending.failure)
             self.close()
-            self._stillbirths = 0 if ending.begun else self._stillbirths + 1
-            if self._stillbirths == _STILLBIRTHS:
+            self._false_starts = 0 if ending.begun else self._false_starts + 1
+            if self._false_starts == _MOST_FALSE_STARTS:
                 raise LearnkitError(f"Workers die before their first evaluation. {ending.failure.detail}")
         return measurements
 

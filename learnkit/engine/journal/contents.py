@@ -87,8 +87,9 @@ def _read(connection: sqlite3.Connection) -> Contents:
         )
     for number, elapsed in rows("clocks"):
         found.stages[number].elapsed = max(found.stages[number].elapsed, elapsed)
-    last = found.stages[-1] if found.stages and found.stages[-1].verdicts is None else None
-    unfinished = last and (last.number, last.finalists is not None)
+    unfinished = None  # a stage's number, and whether it had reached the gate
+    if found.stages and (last := found.stages[-1]).verdicts is None:
+        unfinished = (last.number, last.finalists is not None)
     slots: dict[Slot, Slot] = {}  # one tuple a slot, shared by all hypotheses, saves most of the memory
     for stage, confirming, number, subdomain, id_, repeat, value, text in rows("evaluations"):
         slot = slots.setdefault((subdomain, id_, repeat), (subdomain, id_, repeat))

@@ -38,7 +38,7 @@ def check_header(path: Path) -> None:
         raise LearnkitError(
             f"{path} is not a learnkit journal, or is damaged. It was left as it is; name another file."
         )
-    version, _, application = struct.unpack(">iii", header[60:72])
+    version, _, application = struct.unpack(">iii", header[60:72])  # where SQLite keeps these two pragmas
     if application != _APPLICATION_ID:
         raise LearnkitError(f"{path} is some other program's database, not a learnkit journal. Name another file.")
     if version > VERSION:

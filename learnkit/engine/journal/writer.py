@@ -15,7 +15,7 @@ import attrs
 
 from learnkit.engine.cases import CaseId, Side, Slot
 from learnkit.engine.evaluator import Failure, Measurement
-from learnkit.engine.journal.contents import read_contents
+from learnkit.engine.journal.contents import Contents, read_contents
 from learnkit.engine.journal.format import TABLES, check_header, start_afresh
 from learnkit.engine.record import FIRST, Entry, Stage
 from learnkit.errors import LearnkitError
@@ -42,11 +42,11 @@ class Journal:
             self._lock_out_others(opened)
             self.contents = read_contents(self.path)
             try:
-                self._connection = sqlite3.connect(self.path, timeout=600, check_same_thread=False)
+                self._connection = sqlite3.connect(self.path.absolute(), timeout=600, check_same_thread=False)
                 opened.callback(self._connection.close)
                 if not self.contents.spent and not self.contents.unfinished:  # nothing to lose, so nothing binds
                     start_afresh(self._connection)
-                    self.contents = type(self.contents)()
+                    self.contents = Contents()
             except sqlite3.Error as error:
                 raise self._unwritable(error) from error
             self._opened = opened.pop_all()
