@@ -156,13 +156,19 @@ def test_data_from_another_space_is_refused(data):
         (lambda: Real(0, 1, log=True), "above zero"),
         (lambda: Real(0, math.inf), "finite"),
         (lambda: Integer(0.5, 3), "not whole"),
+        (lambda: Integer(10, 100, 10), "log must be True or False"),
+        (lambda: Real(0, 1, digits=0.01), "digits must be a whole number"),
         (lambda: Choice("abc"), "list of options"),
         (lambda: Choice([1, 1.0]), "twice"),
         (lambda: Parameters({"x": (0, 1)}), "Use Real"),
-        (lambda: Parameters(RANGES, conditions={"heat": "knid == 'swap'"}), "Did you mean 'kind'"),
+        (lambda: Parameters(RANGES, conditions={"heat": "knid == 'swap'"}), 'Did you mean "kind"'),
         (lambda: Parameters(RANGES, conditions={"heat": "kind == 'swop'"}), "its options are"),
         (lambda: Parameters(RANGES, conditions={"heat": "moves > 1", "moves": "heat > 0"}), "circle"),
-        (lambda: Parameters(RANGES, forbidden=[lambda h: True]), "as text"),
+        (lambda: Parameters(RANGES, conditions={"heat": "'swop' == kind"}), "its options are"),
+        (lambda: Parameters(RANGES, conditions={"heat": "kind > 'insert'"}), "List the values"),
+        (lambda: Parameters({"level": Choice(["2", "10"])}, forbidden="1 < level < 5"), "List the values"),
+        (lambda: Parameters(RANGES, conditions=["heat"]), "must map names to tests"),
+        (lambda: Parameters(RANGES, forbidden=lambda h: True), "as text"),
         (lambda: Parameters(RANGES, forbidden="__import__('os')"), "not allowed"),
         (lambda: Parameters(RANGES, forbidden="-" * 5000 + "moves"), "Cannot read"),
         (lambda: Parameters(RANGES, forbidden="moves > 0").sample(np.random.default_rng(0)), "nothing"),
@@ -171,6 +177,13 @@ def test_data_from_another_space_is_refused(data):
 def test_mistakes_are_named(make, message):
     with pytest.raises(lk.LearnkitError, match=message):
         make()
+
+
+@pytest.mark.parametrize("test", ["moves < 4 and\n kind == 'flip'", {"moves": range(1, 4), "kind": ("flip",)}])
+def test_a_test_may_span_lines_or_list_its_values_in_any_sequence(test):
+    space = Parameters(RANGES, forbidden=test)
+    allowed = [space.contains({"heat": 0.1, "moves": moves, "kind": "flip"}) for moves in (1, 3, 4)]
+    assert allowed == [False, False, True]
 
 
 def test_a_narrow_allowed_region_is_still_sampled(rng):

@@ -1,4 +1,8 @@
-"""The range of one parameter. Each maps its values onto the unit interval (`locate`) and back (`at`)."""
+"""The range of one parameter.
+
+For `Parameters`, not for users, each maps its values onto the unit interval (`locate`) and back (`at`), and finds
+another value about a step away on that interval (`near`).
+"""
 
 import json
 import math
@@ -10,6 +14,7 @@ from typing import Any
 import attrs
 import numpy as np
 
+from learnkit.checks import check_count, check_flag, field_check
 from learnkit.errors import LearnkitError
 from learnkit.spaces.parameters.expressions import UNKNOWN, Expression
 
@@ -20,8 +25,8 @@ class Real:
 
     low: float
     high: float
-    log: bool = False
-    digits: int | None = attrs.field(default=None, kw_only=True)
+    log: bool = attrs.field(default=False, validator=field_check(check_flag))
+    digits: int | None = attrs.field(default=None, kw_only=True, validator=field_check(check_count, least=0))
 
     def __attrs_post_init__(self) -> None:
         _check_range(self)
@@ -63,7 +68,7 @@ class Integer:
 
     low: int
     high: int
-    log: bool = False
+    log: bool = attrs.field(default=False, validator=field_check(check_flag))
 
     def __attrs_post_init__(self) -> None:
         _check_range(self)
@@ -90,7 +95,8 @@ class Integer:
         moved = self.at(self.locate(value) + step)
         if moved != value or self.low == self.high:
             return moved
-        return moved + 1 if moved == self.low or (step > 0 and moved < self.high) else moved - 1
+        upward = value == self.low or (step > 0 and value < self.high)
+        return value + 1 if upward else value - 1
 
     def encode(self, value: Any) -> Any:
         return int(value) if _is_number(value) and value % 1 == 0 else value

@@ -5,6 +5,7 @@ treat as SQL and R do. As in R, `x in [...]` is plainly false for an inactive `x
 """
 
 import ast
+import itertools
 import keyword
 import math
 import operator
@@ -78,8 +79,8 @@ class Expression:
         return self._compiler.names
 
     @property
-    def matches(self) -> list[tuple[str, Any]]:
-        """Each parameter that is tested for being equal to a constant, with that constant."""
+    def matches(self) -> list[tuple[str, Any, bool]]:
+        """Each parameter that is compared with a constant, that constant, and whether it is by order."""
         return self._compiler.matches
 
 
@@ -93,12 +94,12 @@ class _Compiler:
 
     def __init__(self, text: str) -> None:
         self.names: set[str] = set()
-        self.matches: list[tuple[str, Any]] = []
+        self.matches: list[tuple[str, Any, bool]] = []
         self._aliases: dict[str, str] = {}
         if len(text) > MAX_LENGTH:
             raise LearnkitError(f"An expression has over {MAX_LENGTH} characters. Split it up.")
         try:
-            tree = ast.parse(_STRING_OR_NAME.sub(self._alias, text).strip(), mode="eval")
+            tree = ast.parse(_STRING_OR_NAME.sub(self._alias, text).strip().replace("\n", " "), mode="eval")
             self.function = self._compile(tree.body, MAX_DEPTH)
         except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
             reason = error.msg if isinstance(error, SyntaxError) else str(error) or "it is nested too deeply"
@@ -145,11 +146,12 @@ class _Compiler:
             case ast.Compare(
                 left, [ast.In() | ast.NotIn() as op], [ast.List(items) | ast.Tuple(items) | ast.Set(items)]
             ):
-                self._note_matches(left, items)
+                for item in items:
+                    self._note_match(left, item, by_order=False)
                 return _membership(each(left)[0], each(*items), wanted=isinstance(op, ast.In))
             case ast.Compare(left, ops, others) if all(type(op) in _COMPARISONS for op in ops):
-                if isinstance(ops[0], ast.Eq | ast.NotEq):
-                    self._note_matches(left, others[:1])
+                for relation, (a, b) in zip(ops, itertools.pairwise([left, *others]), strict=True):
+                    self._note_match(a, b, by_order=not isinstance(relation, ast.Eq | ast.NotEq))
                 sides = each(left, *others)
                 links = [_comparison(_COMPARISONS[type(op)], *sides[i : i + 2]) for i, op in enumerate(ops)]
                 return links[0] if len(links) == 1 else _connective(links, decisive=False)
@@ -158,9 +160,10 @@ class _Compiler:
             f"and the functions active, {', '.join(sorted(_FUNCTIONS))}"
         )
 
-    def _note_matches(self, left: ast.expr, rights: list[ast.expr]) -> None:
-        if isinstance(left, ast.Name):
-            self.matches += [(self._name(left), right.value) for right in rights if isinstance(right, ast.Constant)]
+    def _note_match(self, a: ast.expr, b: ast.expr, *, by_order: bool) -> None:
+        match a, b:
+            case (ast.Name() as name, ast.Constant(value)) | (ast.Constant(value), ast.Name() as name):
+                self.matches.append((self._name(name), value, by_order))
 
 
 def _connective(operands: list[Compiled], decisive: bool) -> Compiled:
@@ -221,4 +224,6 @@ def _as_text(value: Any) -> Any:
     """irace's options are text, and it compares a number with one by writing the number out."""
     if isinstance(value, bool):
         return str(value).upper()
-    return f"{value:.15g}" if isinstance(value, float) else str(value) if isinstance(value, int) else value
+    if isinstance(value, float):
+        return f"{value:.15g}"
+    return str(value) if isinstance(value, int) else value

@@ -8,14 +8,21 @@ import numpy as np
 
 from learnkit.errors import LearnkitError
 from learnkit.spaces.parameters.configuration import Configuration
-from learnkit.spaces.parameters.constraints import Dimensions, Test, check_names, parents_first, read_test
+from learnkit.spaces.parameters.constraints import (
+    Dimensions,
+    Test,
+    check_names,
+    parents_first,
+    read_conditions,
+    read_forbidden,
+)
 from learnkit.spaces.parameters.dimensions import Choice, Dependent, Dimension, Integer, Real
 from learnkit.spaces.parameters.expressions import Expression, Values
 
 _STEP = 0.07
 """The scale of a mutation's logistic step: half of all steps are within 8% of the range, one in 20 is over 25%."""
-_TRIES = 50
-_LAST_TRIES = 2000
+_TRIES = 50  # plain draws, before walking out of a forbidden combination
+_LAST_TRIES = 2000  # steps of that walk
 _ABSENT: Any = object()
 
 
@@ -31,17 +38,14 @@ class Parameters:
         self, dimensions: Dimensions, *, conditions: Mapping[str, Test] | None = None, forbidden: Iterable[Test] = ()
     ) -> None:
         self.dimensions = _checked(dimensions)
-        check_names(conditions or (), dimensions, "A condition")
-        tests = {
-            name: read_test(test, dimensions, f"The condition of {name}") for name, test in (conditions or {}).items()
-        }
-        clauses = [forbidden] if isinstance(forbidden, str | Mapping) else forbidden
-        self._forbidden = [read_test(test, dimensions, "A forbidden combination") for test in clauses]
+        tests = read_conditions(conditions or {}, dimensions)
+        self._forbidden = read_forbidden(forbidden or (), dimensions)
         self.conditions = {name: test.text for name, test in tests.items()}
         self.forbidden = tuple(test.text for test in self._forbidden)
 
         axes = {name: axis for axis, name in enumerate(dimensions)}
-        self._plan = [(axes[n], n, dimensions[n], tests.get(n)) for n in parents_first(dimensions, tests)]
+        order = parents_first(dimensions, tests)
+        self._plan = [(axes[name], name, dimensions[name], tests.get(name)) for name in order]
         self._fixed_shape = not tests and not any(isinstance(each, Dependent) for each in dimensions.values())
         self._free = [name for name, each in dimensions.items() if isinstance(each, Dependent) or _varies(each)]
         self._middle = [each.locate(each.at(0.5)) if isinstance(each, Choice) else 0.5 for each in dimensions.values()]
@@ -64,9 +68,9 @@ class Parameters:
             first, *draws = rng.random(2 * len(names) + 1).tolist()
             chosen, chance = names[int(first * len(names))], 0.5 / len(names)
             steps = {
-                name: _logistic(draws[2 * i + 1])
-                for i, name in enumerate(names)
-                if name is chosen or draws[2 * i] < chance
+                name: _logistic(how_far)
+                for name, whether, how_far in zip(names, draws[::2], draws[1::2], strict=True)
+                if name is chosen or whether < chance
             }
             values = self._stepped(hypothesis, steps, rng)
             if not self._violated(values):
