@@ -3,7 +3,6 @@
 import argparse
 import importlib
 import inspect
-import sys
 from pathlib import Path
 from typing import Any
 
@@ -37,33 +36,32 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    from learnkit.formats.text import refuse_overwriting  # here, so that --help loads no numpy
+
+    files = [userfile.path_of(spec) for spec in (args.target, args.strategy or "") if ".py" in spec]
+    refuse_overwriting([args.journal, args.save, args.report], files)
     gate = options.gate_from(args)
     with options.quiet_stdout(), options.run_settings(args) as settings:
         problem, domain = _problem(args)
         strategy: Any = args.strategy or getattr(domain, "STRATEGY", "population")
         if strategy in getattr(domain, "SPACES", ()):  # a controller may be a network, or a set of rules
             problem = attrs.evolve(problem, space=domain.SPACES[strategy])
-        if ".py" in strategy:
-            strategy = userfile.load(strategy, "strategy")
+        strategy = userfile.strategy(strategy)
         if args.explain:
             strategy = lk.credit.Explained(strategy)
         if args.budget is None and args.seconds is None and hasattr(domain, "BUDGET"):
             settings["budget"] = domain.BUDGET
         result = lk.learn(problem, strategy, gate=gate, **settings)
-    try:
+    with options.saving(args.save, problem.space, result):
         options.show(args, result)
         if args.explain and not args.json:
             print(f"\n{lk.credit.explanation(result)}")
-    finally:
-        if args.save:
-            _save(args.save, problem, result)
     return 0
 
 
 def _problem(args: argparse.Namespace) -> tuple["lk.Problem", Any]:
-    given = {
-        name: value for name in ("instances", "distributions", "bits") if (value := getattr(args, name)) is not None
-    }
+    """The problem, and the module of a built-in domain."""
+    given = options.given(args, "instances", "distributions", "bits")
     if args.target in DOMAINS:
         domain = importlib.import_module(f"learnkit.domains.{args.target}")
         found = domain.problem
@@ -74,7 +72,12 @@ def _problem(args: argparse.Namespace) -> tuple["lk.Problem", Any]:
     for name in given:
         if domain is None or name not in inspect.signature(found).parameters:
             raise LearnkitError(f"--{name} does not apply to {args.target}.")
-    problem = found(**given) if callable(found) and _needs_no_arguments(found) else found
+    problem = found
+    if domain:
+        problem = found(**given)
+    elif _needs_no_arguments(found):
+        with userfile.blamed(args.target):
+            problem = found()
     if not isinstance(problem, lk.Problem):
         raise LearnkitError(f"{args.target} must give a learnkit.Problem, but gives a {type(problem).__name__}.")
     return problem, domain
@@ -86,13 +89,3 @@ def _needs_no_arguments(function: Any) -> bool:
     except (TypeError, ValueError):
         return False
     return True
-
-
-def _save(path: Path, problem: "lk.Problem", result: "lk.Result") -> None:
-    from learnkit.spaces.codec import belongs
-
-    if not result.accepted and (path.exists() or not belongs(problem.space, result.best)):
-        print(f"No candidate was accepted, so {path} was not written.", file=sys.stderr)
-        return
-    lk.save(path, problem.space, result.best)
-    print(f"Saved the {'accepted hypothesis' if result.accepted else 'incumbent'} to {path}.", file=sys.stderr)

@@ -13,6 +13,11 @@ import learnkit as lk
 from learnkit.errors import LearnkitError, import_extra
 
 
+def given(args: argparse.Namespace, *names: str) -> dict[str, Any]:
+    """Those of these flags that were given."""
+    return {name: value for name in names if (value := getattr(args, name)) is not None}
+
+
 def add_gate_flags(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("the gate")
     form = group.add_mutually_exclusive_group()
@@ -22,28 +27,26 @@ def add_gate_flags(parser: argparse.ArgumentParser) -> None:
 
 
 def gate_from(args: argparse.Namespace, **defaults: Any) -> "lk.Gate":
-    given = {name: value for name in ("risk", "delta", "tolerance") if (value := getattr(args, name)) is not None}
-    return lk.Gate(**defaults | given)
+    return lk.Gate(**defaults | given(args, "risk", "delta", "tolerance"))
 
 
 def add_run_flags(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("the run")
-    group.add_argument("--budget", type=int, help="the most evaluations, the gate's included")
-    group.add_argument("--seconds", type=float, help="the most time")
-    group.add_argument("--rounds", type=int, help="how many times to search and confirm (default 1)")
-    group.add_argument("--workers", type=int, help="processes that evaluate (default 1)")
+    group.add_argument("--budget", type=number, metavar="N", help="the most evaluations, the gate's included")
+    group.add_argument("--seconds", type=float, metavar="S", help="the most time")
+    group.add_argument("--rounds", type=int, metavar="N", help="how many times to search and confirm (default 1)")
+    group.add_argument("--workers", type=int, metavar="N", help="processes that evaluate (default 1)")
     group.add_argument("--scheduler", metavar="ADDRESS", help="evaluate on the Dask cluster at this address")
     group.add_argument("--timeout", type=float, metavar="SECONDS", help="fail an evaluation that takes longer")
     group.add_argument("--memory", type=float, metavar="MB", help="fail an evaluation whose worker needs more")
     group.add_argument("--journal", metavar="FILE", help="keep the run here; the same command then resumes it")
-    group.add_argument("--seed", type=int, help="(default 0)")
+    group.add_argument("--seed", type=int, metavar="N", help="with a budget, one seed gives one result (default 0)")
 
 
 @contextlib.contextmanager
 def run_settings(args: argparse.Namespace) -> Iterator[dict[str, Any]]:
     """The run flags that were given, as keyword arguments of `learn`."""
-    names = ("budget", "seconds", "rounds", "workers", "timeout", "memory", "journal", "seed")
-    settings = {name: value for name in names if (value := getattr(args, name)) is not None}
+    settings = given(args, "budget", "seconds", "rounds", "workers", "timeout", "memory", "journal", "seed")
     if args.scheduler is None:
         yield settings
         return
@@ -60,6 +63,12 @@ def add_output_flags(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("output")
     group.add_argument("--json", action="store_true", help="print one JSON object and nothing else")
     group.add_argument("--report", type=output_path, metavar="FILE.html", help="write the result as a page")
+
+
+def number(text: str) -> int | float:
+    """An argument type for a count that may be written as 1e6. `learn` refuses a fraction."""
+    value = float(text)
+    return int(value) if value.is_integer() else value
 
 
 def output_path(text: str) -> Path:
@@ -88,10 +97,23 @@ def quiet_stdout() -> Iterator[None]:
         os.close(saved)
 
 
-def show(args: argparse.Namespace, result: Any) -> None:
-    """Print anything with `__str__` and `to_dict`, and write its page, as the output flags ask."""
+def show(args: argparse.Namespace, result: Any, *, page: Any = None) -> None:
+    """Print anything with `__str__` and `to_dict`, and write its page (or another's), as the output flags ask."""
     print(json.dumps(result.to_dict(), allow_nan=False) if args.json else result)
     if args.report:
-        from learnkit.report import write_page
+        lk.report.write_page(args.report, page or result)
 
-        write_page(args.report, result)
+
+@contextlib.contextmanager
+def saving(path: Path | None, space: Any, result: "lk.Result") -> Iterator[None]:
+    """Save the hypothesis to use, whatever happens to the output within. The incumbent never replaces a file."""
+    from learnkit.spaces.codec import belongs
+
+    try:
+        yield
+    finally:
+        if path and (result.accepted or (not path.exists() and belongs(space, result.best))):
+            lk.save(path, space, result.best)
+            print(f"Saved the {'accepted hypothesis' if result.accepted else 'incumbent'} to {path}.", file=sys.stderr)
+        elif path:
+            print(f"No candidate was accepted, so {path} was not written.", file=sys.stderr)

@@ -8,17 +8,24 @@ from typing import Any
 import attrs
 
 import learnkit as lk
-from learnkit.cli import options
+from learnkit.cli import options, userfile
 
 _NEVER = 1e9
 """A timeout that only buys isolation: in a worker, the program dies with us even if we are killed."""
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("scenario", help="a scenario in TOML, or one of irace's")
+    parser.add_argument("scenario", metavar="SCENARIO", help="a scenario in TOML, or one of irace's")
     parser.add_argument("--dry-run", action="store_true", help="check the scenario and show commands, but run nothing")
-    parser.add_argument("--strategy", default="population", help="(default population)")
-    parser.add_argument("--normalization", help="how results are set against the incumbent's, such as log")
+    parser.add_argument(
+        "--strategy",
+        default="population",
+        metavar="NAME",
+        help="a strategy's name, or FILE.py[:NAME] (default population)",
+    )
+    parser.add_argument(
+        "--normalization", metavar="NAME", help="how results are set against the incumbent's, such as log"
+    )
     parser.add_argument("--save", type=options.output_path, metavar="FILE.json", help="write the best parameters here")
     options.add_run_flags(parser)
     options.add_gate_flags(parser)
@@ -26,12 +33,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from learnkit.domains.programs import read_scenario
+    from learnkit.domains.programs.scenario import read_scenario  # here, so that --help loads no numpy
+    from learnkit.formats.text import refuse_overwriting
 
+    refuse_overwriting([args.journal, args.save, args.report], [args.scenario])
     scenario = read_scenario(args.scenario)
-    problem = scenario.problem
-    if args.normalization:
-        problem = attrs.evolve(problem, normalization=args.normalization)
+    problem = attrs.evolve(scenario.problem, **options.given(args, "normalization"))
+    gate = options.gate_from(args, **scenario.gate)
     for note in scenario.notes:
         print(f"learnkit: {note}", file=sys.stderr)
     if args.dry_run:
@@ -39,22 +47,14 @@ def run(args: argparse.Namespace) -> int:
         options.show(args, _Plan.of(problem, scenario.command))
         return 0
 
-    gate = options.gate_from(args, **_without(scenario.gate, ["risk"] if args.delta is not None else []))
-    limited = args.budget is not None or args.seconds is not None
-    defaults = {"timeout": _NEVER} | _without(scenario.run, ["budget", "seconds"] if limited else [])
+    defaults = {"timeout": _NEVER, **scenario.run}
+    if options.given(args, "budget", "seconds"):  # either flag replaces both of the file's limits
+        defaults |= {"budget": None, "seconds": None}
     with options.quiet_stdout(), options.run_settings(args) as settings:
-        defaults = _without(defaults, ["workers"] if "executor" in settings else [])
-        result = lk.learn(problem, args.strategy, gate=gate, **defaults | settings)
-    if args.save:
-        lk.save(args.save, problem.space, result.best)
-    options.show(argparse.Namespace(json=args.json, report=None), _Tuned(result, scenario.command.show(result.best)))
-    if args.report:
-        lk.report.write_page(args.report, result)
+        result = lk.learn(problem, userfile.strategy(args.strategy), gate=gate, **defaults | settings)
+    with options.saving(args.save, problem.space, result):
+        options.show(args, _Tuned(result, scenario.command.show(result.best)), page=result)
     return 0
-
-
-def _without(settings: Any, names: list[str]) -> dict[str, Any]:
-    return {name: value for name, value in settings.items() if name not in names}
 
 
 @attrs.frozen

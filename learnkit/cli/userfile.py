@@ -1,9 +1,12 @@
 """A name from a user's Python file, given as `file.py` or `file.py:name`."""
 
+import contextlib
+import functools
 import importlib.machinery
 import importlib.util
 import sys
 import traceback
+from collections.abc import Iterator
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -14,32 +17,56 @@ from learnkit.errors import LearnkitError
 
 
 def load(spec: str, default_name: str) -> Any:
-    file, colon, name = spec.rpartition(":")
-    if not (colon and name.isidentifier()):
-        file, name = spec, default_name
-    module = _run(Path(file))
+    file, name = _split(spec)
+    name = name or default_name
+    if not Path(file).is_file():
+        raise LearnkitError(f"There is no file {file}.")
+    path = Path(file).resolve()
+    with blamed(spec):
+        module = _run(path, path.read_bytes())
     if not hasattr(module, name):
         raise LearnkitError(f"{file} defines no `{name}`. Define it, or name another with {file}:NAME.")
     return getattr(module, name)
 
 
-def _run(path: Path) -> ModuleType:
+def strategy(spec: str) -> Any:
+    """What `--strategy` names: a user's object, or else the name itself."""
+    return load(spec, "strategy") if ".py" in spec else spec
+
+
+@contextlib.contextmanager
+def blamed(spec: str) -> Iterator[None]:
+    """Turn any error within into one message, with the last line of the user's file that was running."""
+    file = path_of(spec)
+    try:
+        yield
+    except Exception as error:
+        source = str(Path(file).resolve())
+        lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == source]
+        where = f"{file}, line {lines[-1]}" if lines else file
+        kind = "" if isinstance(error, LearnkitError) else f"{type(error).__name__}: "
+        raise LearnkitError(f"{where}: {kind}{error}") from error
+
+
+def path_of(spec: str) -> str:
+    return _split(spec)[0]
+
+
+def _split(spec: str) -> tuple[str, str | None]:
+    file, colon, name = spec.rpartition(":")
+    return (file, name) if colon and name.isidentifier() else (spec, None)
+
+
+@functools.cache  # a file that holds both a problem and a strategy runs once, so that they share its classes
+def _run(path: Path, source: bytes) -> ModuleType:
     """Import the file as `python file.py` would find its neighbours, but not as `__main__`."""
-    if not path.is_file():
-        raise LearnkitError(f"There is no file {path}.")
-    name = path.stem if path.stem.isidentifier() and path.stem not in sys.modules else "_learnkit_user_file"
-    if name in ("strategies", *sys.stdlib_module_names):
+    name = path.stem
+    if not name.isidentifier() or name in ("strategies", *sys.modules, *sys.stdlib_module_names):
         name = "_learnkit_user_file"
     loader = importlib.machinery.SourceFileLoader(name, str(path))
     module = sys.modules[name] = importlib.util.module_from_spec(importlib.machinery.ModuleSpec(name, loader))
-    module.__file__ = str(path.resolve())
-    sys.path.insert(0, str(path.resolve().parent))
-    try:
-        exec(compile(path.read_bytes(), str(path), "exec"), vars(module))
-    except Exception as error:
-        lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(path)]
-        where = f"{path}, line {lines[-1]}" if lines else path
-        kind = "" if isinstance(error, LearnkitError) else f"{type(error).__name__}: "
-        raise LearnkitError(f"{where}: {kind}{error}") from error
+    module.__file__ = str(path)
+    sys.path.insert(0, str(path.parent))
+    exec(compile(source, str(path), "exec"), vars(module))
     cloudpickle.register_pickle_by_value(module)  # workers on other machines do not have the file
     return module

@@ -59,6 +59,8 @@ def test_a_refusal_exits_0_and_overwrites_nothing(cli, file, tmp_path):
         ("learn {} --instances .", "does not apply"),
         ("learn {} --save absent/best.json", "does not exist"),
         ("learn {} --journal absent/run.db", "does not exist"),
+        ("learn {0}:problem --save {0}", "mine.py"),
+        ("learn {0} --journal {0}.db --report {0}.db", "mine.py.db"),
         ("report {}", "not a learnkit journal"),
     ],
 )
@@ -68,9 +70,16 @@ def test_bad_input_gets_one_message_and_status_2(cli, file, words, message):
     assert message in err
 
 
-def test_an_error_in_the_users_file_is_given_with_its_line(cli, file):
-    file.write_text("x = 1\ny = x / 0\n")
+@pytest.mark.parametrize("text", ["x = 1\ny = x / 0\n", "def problem():\n    return 1 / 0\n"])
+def test_an_error_in_the_users_file_is_given_with_its_line(cli, file, text):
+    file.write_text(text)
     assert "line 2: ZeroDivisionError" in cli("learn", file)[2]
+
+
+def test_a_file_with_both_problem_and_strategy_runs_once(cli, file):
+    file.write_text(f"{PROBLEM}\nprint('loading')\nstrategy = HillClimb()")
+    status, _, err = cli("learn", file, "--strategy", file, "--budget", "1e2")
+    assert (status, err.count("loading")) == (0, 1)
 
 
 def test_help_loads_no_numpy():

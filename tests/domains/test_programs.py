@@ -11,7 +11,8 @@ import psutil
 import pytest
 
 import learnkit as lk
-from learnkit.domains.programs import read_scenario
+from learnkit.domains import programs
+from learnkit.domains.programs.scenario import read_scenario
 from learnkit.engine.evaluator import Failure
 from tests.support import ROOT
 
@@ -147,6 +148,30 @@ def test_an_edited_instance_is_a_new_case_and_a_rebuilt_program_is_noticed(write
     assert before.evaluate != after.evaluate == attrs.evolve(before.evaluate, build=after.evaluate.build)
 
 
+def test_a_journal_goes_on_after_instances_are_added_and_the_folder_is_moved(write, cli, tmp_path):
+    path, flags = write(), ["--json", "--journal", tmp_path / "run.db", "--budget"]
+    first = json.loads(cli("tune", path, *flags, 40)[1])
+    (path.parent / "data" / "small !.txt").write_text("5\n")  # it sorts first, so the others' numbers change
+    status, output, errors = cli("tune", path.parent.rename(tmp_path / "moved") / path.name, *flags, 200)
+    assert status == 0, errors
+    assert json.loads(output)["evaluations"] > first["evaluations"]
+
+
+@pytest.mark.parametrize("ranges", ["[1, 4], default = 7", "[1, 9], default = 7"], ids=["outside", "inside"])
+def test_a_kept_incumbent_is_shown_and_replaces_no_saved_file(write, cli, tmp_path, ranges):
+    (saved := tmp_path / "best.json").write_text("earlier")
+    path = write(tables=TABLES.replace("[1, 9], default = 2", ranges))
+    status, output, _ = cli("tune", path, "--budget", 30, "--save", saved, "--report", tmp_path / "run.html")
+    assert (status, saved.read_text()) == (0, "earlier")
+    assert "Keep running" in output
+    assert "<html" in (tmp_path / "run.html").read_text()
+
+
+def test_a_scenarios_notes_reach_a_caller_in_python(write):
+    with pytest.warns(UserWarning, match="outside the space"):
+        programs.problem(write(tables=TABLES.replace("default = 2", "default = 20")))
+
+
 @pytest.fixture
 def irace(write):
     script = """
@@ -201,7 +226,7 @@ def test_a_runner_in_a_toml_scenario_with_a_pcs_file(write, cli):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ("command", "comand", "Did you mean command?"),
+        ("command", "comand", 'Did you mean "command"?'),
         ("{n}", "{m}", "{m}, which is neither"),
         (" {n}", "", "never passes n"),
         ("{instance} ", "", "never passes the instance"),

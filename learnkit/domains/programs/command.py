@@ -11,7 +11,9 @@ import numpy as np
 
 from learnkit.domains.programs.instances import Instance
 from learnkit.errors import LearnkitError
-from learnkit.formats.parameters.lines import ParameterFile
+from learnkit.formats.parameters.lines import split
+from learnkit.formats.parameters.space import ParameterFile
+from learnkit.spaces.parameters.expressions import Expression
 
 _FIELD = re.compile(r"\{\{|\}\}|\{([^{}\s]+)\}")
 _SHELL_WORDS = {"|", "||", "&", "&&", ";", "<", ">", ">>", "2>", "2>&1", "&>"}
@@ -39,10 +41,11 @@ class Command:
         named = _fields(words)
         _check_fields(words, space, cutoff)
         switches = {name: switch for name, switch in space.switches.items() if name not in named - set(_BUILT_IN)}
-        unused = [name for name in switches if name not in space.deciding]
+        deciding = {name for condition in space.conditions.values() for name in Expression(condition).names}
+        unused = [name for name in switches if name not in deciding]
         if unused and "parameters" not in named:
             raise LearnkitError(f"The command never passes {unused[0]}. Add {{{unused[0]}}} or {{parameters}} to it.")
-        return cls(words=words, switches=switches, splits_values=space.splits_values, cutoff=cutoff)
+        return cls(words=words, switches=switches, splits_values=space._splits_values, cutoff=cutoff)
 
     @property
     def takes_instance(self) -> bool:
@@ -77,13 +80,6 @@ class Command:
                 value = texts[name]
                 words += split(switch + (value if self.splits_values or not value else shlex.quote(value)))
         return words
-
-
-def split(text: str) -> list[str]:
-    try:
-        return shlex.split(text)
-    except ValueError as error:
-        raise LearnkitError(f"Cannot split {text!r:.200} into words: {str(error).lower()}.") from None
 
 
 def _fields(words: Sequence[str]) -> set[str]:

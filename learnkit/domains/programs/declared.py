@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from learnkit.domains.programs.settings import PARAMETER_KEYS, SCENARIO_KEYS, as_list, check_keys
-from learnkit.errors import LearnkitError
+from learnkit.errors import LearnkitError, blaming
 from learnkit.formats.parameters import read_parameters
 from learnkit.formats.parameters.irace import read_configurations, typed
-from learnkit.formats.parameters.lines import ParameterFile, blaming
+from learnkit.formats.parameters.space import ParameterFile
 from learnkit.spaces.parameters import Choice, Integer, Real
 from learnkit.spaces.parameters.configuration import Configuration
 from learnkit.spaces.parameters.constraints import check_names
@@ -51,7 +51,7 @@ def incumbent_of(settings: Mapping[str, Any], space: ParameterFile, base: Path, 
     elif not given and space.default is None:
         notes.append("No incumbent is given, so the middle of every range stands in for it.")
         return space.moved({}, np.full(len(space.dimensions), 0.5))
-    values = space.defaults | {name: typed(space.dimensions[name], value) for name, value in given.items()}
+    values = space._defaults | {name: typed(space.dimensions[name], value) for name, value in given.items()}
     incumbent = space.active(values)
     if missing := [name for name in incumbent if name not in values and not _is_fixed(space.dimensions[name])]:
         raise LearnkitError(f"{missing[0]} has no default. Give the value in use today: it is the one to beat.")

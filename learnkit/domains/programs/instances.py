@@ -6,16 +6,21 @@ import os
 import shlex
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import ClassVar
 
 import attrs
 
 from learnkit.errors import LearnkitError
-from learnkit.formats.parameters.lines import read_lines
+from learnkit.formats.parameters.lines import read_lines, split
+
+_LARGEST_LIST = 100_000_000  # bytes
 
 
 @attrs.frozen(kw_only=True)
 class Instance:
     """`words` go on the command line. `id` has a digest of the content, so an edited file is a new case."""
+
+    id_has_content: ClassVar[bool] = True  # tells a journal to go by the id alone
 
     words: tuple[str, ...]
     id: str
@@ -43,12 +48,9 @@ def matching(patterns: Sequence[str], base: Path) -> list[Instance]:
 def listed(path: Path, folder: Path | None, base: Path, working: Path) -> list[Instance]:
     """One instance a line, as irace has it: not always a file, and perhaps with further arguments."""
     instances = []
-    for line in read_lines(path, limit=100_000_000):
+    for line in read_lines(path, limit=_LARGEST_LIST):
         with line.blamed():
-            try:
-                first, *rest = shlex.split(line.text)
-            except ValueError as error:
-                raise LearnkitError(f"{error}.") from None
+            first, *rest = split(line.text)
             first = str(folder / first.lstrip("/")) if folder else first
             instances.append(_instance([first, *rest], base, working))
     if not instances:

@@ -6,11 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from learnkit.domains.programs import instances
-from learnkit.domains.programs.command import split
 from learnkit.domains.programs.settings import NUMBER, TEXT, Kind, check_keys
 from learnkit.errors import LearnkitError
 from learnkit.formats.parameters.irace import read_irace
-from learnkit.formats.parameters.lines import is_number, number, read_lines
+from learnkit.formats.parameters.lines import is_number, number, read_lines, split
 
 _PATHS = (
     "parameterFile",
@@ -33,6 +32,7 @@ _FIELDS = {
     "{bound}": "{cutoff}",
 }
 _CONSTANTS = {"TRUE": 1, "T": 1, "FALSE": 0, "F": 0, "NULL": None, "NA": None}
+_INCLUDE = re.compile(r"""(?:irace::)?(?:include\.scenario|source)\(\s*["'](.+)["']\s*\)""")
 _MAX_INCLUDES = 10
 
 
@@ -70,9 +70,7 @@ def _assignments(path: Path, includes: int) -> dict[str, Any]:
     given: dict[str, Any] = {}
     for line in read_lines(path):
         with line.blamed():
-            if included := re.fullmatch(
-                r"""(?:irace::)?(?:include\.scenario|source)\(\s*["'](.+)["']\s*\)""", line.text
-            ):
+            if included := _INCLUDE.fullmatch(line.text):
                 if not includes:
                     raise LearnkitError(f"Scenarios include each other over {_MAX_INCLUDES} deep.")
                 given |= _assignments(path.parent / included[1], includes - 1)

@@ -11,7 +11,7 @@ from typing import Any
 import attrs
 
 from learnkit.domains.programs import instances
-from learnkit.domains.programs.command import Command, split
+from learnkit.domains.programs.command import Command
 from learnkit.domains.programs.declared import incumbent_of, space_of
 from learnkit.domains.programs.irace import read_irace_scenario
 from learnkit.domains.programs.program import MEASURES, TIMES, Program
@@ -26,12 +26,14 @@ from learnkit.domains.programs.settings import (
     check_keys,
 )
 from learnkit.engine.problem import Constraint, Problem
-from learnkit.errors import LearnkitError
-from learnkit.formats.parameters.lines import MAX_BYTES, ParameterFile, blaming
+from learnkit.errors import LearnkitError, blaming
+from learnkit.formats.parameters.lines import MAX_BYTES, split
+from learnkit.formats.parameters.space import ParameterFile
 from learnkit.formats.text import read_text
 
 Settings = Mapping[str, Any]
 
+_RUNNER_FIELDS = ("{configuration_id}", "{instance_id}", "{seed}", "{instance}")
 _SCRIPTS = (".py", ".sh", ".R", ".rb", ".pl", ".jar")
 
 
@@ -88,8 +90,7 @@ def _read_toml(path: Path) -> Settings:
         if "runner" in settings:
             runner = split(settings["runner"]) if isinstance(settings["runner"], str) else settings["runner"]
             bound = ["{cutoff}"] if "bound" in settings else []
-            settings["runner"] = [*runner, "{configuration_id}", "{instance_id}", "{seed}", "{instance}", *bound]
-            settings["runner"].append("{parameters}")
+            settings["runner"] = [*runner, *_RUNNER_FIELDS, *bound, "{parameters}"]
         elif "bound" in settings:
             raise LearnkitError("bound goes with runner. For a command, set cutoff.")
     return settings
@@ -185,13 +186,14 @@ def _subdomains(table: Settings, base: Path, working: Path, notes: list[str]) ->
 
 def _instances(name: str, source: Any, base: Path, working: Path) -> list[instances.Instance]:
     if isinstance(source, list) and source and isinstance(source[0], instances.Instance):
-        return source
+        return source  # an irace scenario's, which are found already
     if isinstance(source, dict) and "list" in source:
         check_keys(source, {"list": TEXT, "folder": TEXT})
         folder = base / Path(source["folder"]).expanduser() if "folder" in source else None
         return instances.listed(base / Path(source["list"]).expanduser(), folder, base, working)
-    if name in SCENARIO_KEYS and not (TEXTS[1](source) and any("/" in each or "*" in each for each in as_list(source))):
+    looks_like_paths = TEXTS.fits(source) and any("/" in each or "*" in each for each in as_list(source))
+    if name in SCENARIO_KEYS and not looks_like_paths:
         raise LearnkitError("In TOML, a key below [instances] belongs to it. Move this one above the first table.")
-    if not TEXTS[1](source):
+    if not TEXTS.fits(source):
         raise LearnkitError('Expected a pattern such as "data/*.cnf", a list of them, or { list = "instances.txt" }.')
     return instances.matching(as_list(source), base)

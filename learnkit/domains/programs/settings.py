@@ -1,13 +1,16 @@
 """The keys of a scenario, and the kind of value that each takes."""
 
-import difflib
 import math
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 from learnkit.errors import LearnkitError
+from learnkit.phrases import offer
 
-Kind = tuple[str, Callable[[Any], bool]]
+
+class Kind(NamedTuple):
+    description: str
+    fits: Callable[[Any], bool]
 
 
 def _is_number(value: Any) -> bool:
@@ -18,16 +21,16 @@ def _is_list(value: Any, *types: type) -> bool:
     return isinstance(value, list) and all(type(item) in types for item in value)
 
 
-TEXT: Kind = ("text in quotes", lambda value: isinstance(value, str) and "\0" not in value)
-TEXTS: Kind = ("text, or a list of texts", lambda value: TEXT[1](value) or _is_list(value, str))
-NUMBER: Kind = ("a number", _is_number)
-POSITIVE: Kind = ("a number above zero", lambda value: _is_number(value) and value > 0)
-WHOLE: Kind = ("a whole number", lambda value: type(value) is int)
-SWITCH: Kind = ("true or false", lambda value: isinstance(value, bool))
-TABLE: Kind = ("a table", lambda value: isinstance(value, dict))
-FILE_OR_TABLE: Kind = ("a file's name, or a table", lambda value: TEXT[1](value) or TABLE[1](value))
-OPTIONS: Kind = ("a list of texts or numbers", lambda value: _is_list(value, str, int, float, bool))
-SCALAR: Kind = ("text or a number", lambda value: OPTIONS[1]([value]))
+TEXT = Kind("text in quotes", lambda value: isinstance(value, str) and "\0" not in value)
+TEXTS = Kind("text, or a list of texts", lambda value: TEXT.fits(value) or _is_list(value, str))
+NUMBER = Kind("a number", _is_number)
+POSITIVE = Kind("a number above zero", lambda value: _is_number(value) and value > 0)
+WHOLE = Kind("a whole number", lambda value: type(value) is int)
+SWITCH = Kind("true or false", lambda value: isinstance(value, bool))
+TABLE = Kind("a table", lambda value: isinstance(value, dict))
+FILE_OR_TABLE = Kind("a file's name, or a table", lambda value: TEXT.fits(value) or TABLE.fits(value))
+OPTIONS = Kind("a list of texts or numbers", lambda value: _is_list(value, str, int, float, bool))
+SCALAR = Kind("text or a number", lambda value: OPTIONS.fits([value]))
 
 RUN_KEYS = {"budget": WHOLE, "seconds": POSITIVE, "rounds": WHOLE, "workers": WHOLE, "memory": POSITIVE, "seed": WHOLE}
 GATE_KEYS = {"risk": NUMBER, "tolerance": NUMBER}
@@ -36,7 +39,7 @@ SCENARIO_KEYS: Mapping[str, Kind] = {
     "runner": TEXTS,
     "folder": TEXT,
     "stdin": SWITCH,
-    "exit_codes": ("a list of whole numbers", lambda value: _is_list(value, int) and bool(value)),
+    "exit_codes": Kind("a list of whole numbers", lambda value: _is_list(value, int) and bool(value)),
     "result": TEXT,
     "pattern": TEXT,
     "maximize": SWITCH,
@@ -45,7 +48,7 @@ SCENARIO_KEYS: Mapping[str, Kind] = {
     "repeats": WHOLE,
     "cutoff": POSITIVE,
     "bound": POSITIVE,
-    "par": ("a number, at least 1", lambda value: _is_number(value) and value >= 1),
+    "par": Kind("a number, at least 1", lambda value: _is_number(value) and value >= 1),
     "penalty": NUMBER,
     "instances": TABLE,
     "parameters": FILE_OR_TABLE,
@@ -55,8 +58,8 @@ SCENARIO_KEYS: Mapping[str, Kind] = {
     **GATE_KEYS,
 }
 PARAMETER_KEYS: Mapping[str, Kind] = {
-    "real": ("[lower, upper]", lambda value: _is_list(value, int, float) and len(value) == 2),
-    "integer": ("[lower, upper], both whole", lambda value: _is_list(value, int) and len(value) == 2),
+    "real": Kind("[lower, upper]", lambda value: _is_list(value, int, float) and len(value) == 2),
+    "integer": Kind("[lower, upper], both whole", lambda value: _is_list(value, int) and len(value) == 2),
     "choice": OPTIONS,
     "ordered": OPTIONS,
     "log": SWITCH,
@@ -70,12 +73,9 @@ PARAMETER_KEYS: Mapping[str, Kind] = {
 def check_keys(table: Mapping[str, Any], kinds: Mapping[str, Kind]) -> None:
     for key, value in table.items():
         if key not in kinds:
-            close = difflib.get_close_matches(key, list(kinds), n=1)
-            advice = f"Did you mean {close[0]}?" if close else f"The keys are {', '.join(kinds)}."
-            raise LearnkitError(f"{key!r:.60} is not a key here. {advice}")
-        wanted, fits = kinds[key]
-        if not fits(value):
-            raise LearnkitError(f"{key} is {value!r:.80}, expected {wanted}.")
+            raise LearnkitError(f"{key!r:.60} is not a key here. {offer(key, kinds)}")
+        if not kinds[key].fits(value):
+            raise LearnkitError(f"{key} is {value!r:.80}, expected {kinds[key].description}.")
 
 
 def as_list(value: str | list[str]) -> list[str]:

@@ -6,8 +6,9 @@ from pathlib import Path
 
 from learnkit.errors import LearnkitError
 from learnkit.formats.parameters.irace import read_irace
-from learnkit.formats.parameters.lines import ParameterFile, read_lines
+from learnkit.formats.parameters.lines import read_lines
 from learnkit.formats.parameters.pcs import read_pcs
+from learnkit.formats.parameters.space import ParameterFile
 
 __all__ = ["read_parameters"]
 

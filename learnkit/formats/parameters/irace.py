@@ -2,12 +2,12 @@
 
 import os
 import re
-import shlex
 from collections.abc import Sequence
 from typing import Any
 
-from learnkit.errors import LearnkitError
-from learnkit.formats.parameters.lines import Line, ParameterFile, blaming, is_number, number, read_lines, unquoted
+from learnkit.errors import LearnkitError, blaming
+from learnkit.formats.parameters.lines import Line, is_number, number, read_lines, split, unquoted
+from learnkit.formats.parameters.space import ParameterFile
 from learnkit.formats.parameters.translation import translate
 from learnkit.spaces.parameters import Choice, Integer, Parameters, Real
 from learnkit.spaces.parameters.constraints import check_names
@@ -50,7 +50,9 @@ def read_irace(lines: Sequence[Line], *, forbidden: Sequence[Line] = (), digits:
     if not dimensions:
         raise LearnkitError(f"{lines[0].source if lines else 'The file'} declares no parameters.")
     with blaming(lines[0].source):
-        return ParameterFile(dimensions, switches=switches, irace=True, conditions=conditions, forbidden=clauses)
+        return ParameterFile(
+            dimensions, switches=switches, splits_values=True, conditions=conditions, forbidden=clauses
+        )
 
 
 def read_configurations(path: str | os.PathLike[str], space: Parameters) -> list[dict[str, Any]]:
@@ -59,10 +61,7 @@ def read_configurations(path: str | os.PathLike[str], space: Parameters) -> list
     header: list[str] = []
     for line in read_lines(path):
         with line.blamed():
-            try:
-                cells = shlex.split(line.text.replace("\\", "\\\\"))
-            except ValueError as error:
-                raise LearnkitError(f"{error}.") from None
+            cells = split(line.text.replace("\\", "\\\\"))
             if not header:
                 header = cells
                 check_names([name for name in header if not name.startswith(".")], space.dimensions, "The header")

@@ -1,60 +1,20 @@
-"""What the readers share: lines that know where they stand, and the space that comes of them."""
+"""What the readers share: lines that know where they stand, and the words and numbers in them."""
 
 import contextlib
 import os
 import re
-from collections.abc import Iterator, Mapping
-from typing import Any
+import shlex
 
 import attrs
 
-from learnkit.errors import LearnkitError
+from learnkit.errors import LearnkitError, blaming
 from learnkit.formats.text import read_text
-from learnkit.spaces.parameters import Parameters
-from learnkit.spaces.parameters.configuration import Configuration
-from learnkit.spaces.parameters.constraints import Dimensions
 
 MAX_BYTES = 5_000_000
 MAX_LINE = 20_000
 
 _NUMBER = re.compile(r"[-+]?(\d+(\.\d*)?|\.\d+)([eE][-+]?\d+)?")
 _BEFORE_COMMENT = re.compile(r"""(?:"[^"]*"|'[^']*'|[^#])*""")
-
-
-class ParameterFile(Parameters):
-    """A space with what its file says besides: the text that goes before each value on a command line, and defaults."""
-
-    def __init__(
-        self, dimensions: Dimensions, *, switches: Mapping[str, str], irace: bool = False, **tests: Any
-    ) -> None:
-        super().__init__(dimensions, **tests)
-        self.switches = dict(switches)
-        self._irace = irace
-        self._defaults: dict[str, Any] = {}
-
-    @property
-    def default(self) -> Configuration | None:
-        return self.active(self._defaults) if self._defaults else None
-
-    @property
-    def defaults(self) -> dict[str, Any]:
-        """Also those of parameters that are inactive in `default`."""
-        return dict(self._defaults)
-
-    @property
-    def deciding(self) -> set[str]:
-        """The parameters that decide whether another is active."""
-        return {name for *_, condition in self._plan if condition for name in condition.names}
-
-    @property
-    def splits_values(self) -> bool:
-        """irace passes its arguments through a shell, so a value with spaces in it is several words."""
-        return self._irace
-
-    def set_defaults(self, values: Mapping[str, Any]) -> None:
-        if objection := self.objection(values):
-            raise LearnkitError(f"The defaults lie outside the space: {objection}.")
-        self._defaults = dict(values)
 
 
 @attrs.frozen
@@ -67,15 +27,6 @@ class Line:
         return blaming(f"{self.source}, line {self.number}")
 
 
-@contextlib.contextmanager
-def blaming(where: object) -> Iterator[None]:
-    """Put a place before the message of any error within."""
-    try:
-        yield
-    except LearnkitError as error:
-        raise LearnkitError(f"{where}: {error}") from None
-
-
 def read_lines(path: str | os.PathLike[str], *, limit: int = MAX_BYTES) -> list[Line]:
     """The lines that say something, without their comments."""
     lines = []
@@ -85,6 +36,14 @@ def read_lines(path: str | os.PathLike[str], *, limit: int = MAX_BYTES) -> list[
         if said := _BEFORE_COMMENT.findall(text)[0].replace("\xa0", " ").strip():
             lines.append(Line(str(path), number, said))
     return lines
+
+
+def split(text: str) -> list[str]:
+    """Into words, as a shell would."""
+    try:
+        return shlex.split(text)
+    except ValueError as error:
+        raise LearnkitError(f"Cannot split {text!r:.200} into words: {str(error).lower()}.") from None
 
 
 def is_number(text: str) -> bool:

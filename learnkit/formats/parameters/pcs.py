@@ -1,12 +1,14 @@
 """Parameter configuration space (PCS) files, in their old and new forms."""
 
+import operator
 import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from learnkit.errors import LearnkitError
+from learnkit.errors import LearnkitError, blaming
 from learnkit.formats.parameters.irace import typed
-from learnkit.formats.parameters.lines import Line, ParameterFile, blaming, number, unquoted
+from learnkit.formats.parameters.lines import Line, number, unquoted
+from learnkit.formats.parameters.space import ParameterFile
 from learnkit.formats.parameters.translation import translate
 from learnkit.spaces.parameters import Choice, Integer, Real
 from learnkit.spaces.parameters.constraints import check_names
@@ -18,6 +20,7 @@ _DECLARATION = re.compile(
     r"(?:\{(?P<options>[^{}]*)\}|\[(?P<bounds>[^\[\]]*)\])\s*\[(?P<default>[^\[\]]*)\]\s*(?P<suffix>\w*)"
 )
 _TEST = re.compile(r"(\S+?)(?:\s+(in)\s*\{([^{}]*)\}|\s*(==|!=|<=|>=|<|>)\s*(\S+))")
+_ORDERS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 _SUFFIXES = {None: ("", "i", "l", "il", "li"), "real": ("", "log"), "integer": ("", "log")}
 
 Dimensions = Mapping[str, Dimension]
@@ -51,9 +54,9 @@ def read_pcs(lines: Sequence[Line]) -> ParameterFile:
 
     with blaming(lines[0].source):
         switches = {name: f"-{name} " for name in dimensions}
-        space = ParameterFile(dimensions, switches=switches, conditions=conditions, forbidden=forbidden)
-        space.set_defaults(defaults)
-    return space
+        return ParameterFile(
+            dimensions, switches=switches, defaults=defaults, conditions=conditions, forbidden=forbidden
+        )
 
 
 def _declaration(text: str) -> tuple[str, Dimension, Any]:
@@ -111,11 +114,8 @@ def _test(text: str, dimensions: Dimensions) -> str:
     if not dimension.ordered:
         raise LearnkitError(f"{name} is categorical, so {relation} means nothing for it. Declare it ordinal.")
     place = dimension.options.index(_value(name, match[5], dimension))
-    inclusive = relation.endswith("=")
-    beyond = (
-        dimension.options[: place + inclusive] if relation[0] == "<" else dimension.options[place + 1 - inclusive :]
-    )
-    return f"{quoted(name)} in {list(beyond)}"
+    passing = [option for at, option in enumerate(dimension.options) if _ORDERS[relation](at, place)]
+    return f"{quoted(name)} in {passing}"
 
 
 def _forbidden(text: str, dimensions: Dimensions) -> Expression:

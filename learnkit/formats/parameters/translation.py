@@ -15,7 +15,7 @@ _WORD = re.compile(
 )
 _OPERATORS = {"&": "and", "&&": "and", "|": "or", "||": "or", "!": "not", "^": "**", "%%": "%", "%/%": "//"}
 _CONSTANTS = {"TRUE": "True", "FALSE": "False"}
-_FUNCTIONS = {"ceiling": "ceil", "as.numeric": "float", "as.integer": "trunc", "is.na": "not active"}
+_FUNCTIONS = {"ceiling": "ceil", "as.numeric": "float", "as.integer": "trunc", "is.na": "(not active", "c": ""}
 
 
 def translate(text: str, name: Callable[[str], str] = quoted) -> Expression:
@@ -30,12 +30,21 @@ def translate(text: str, name: Callable[[str], str] = quoted) -> Expression:
         elif word == ")":
             spelled.append(closers.pop() if closers else ")")
         elif following == "(" and word[0].isalpha():
-            spelled.append("" if word == "c" else "(" * (word == "is.na") + _FUNCTIONS.get(word, word))
+            spelled.append(_FUNCTIONS.get(word, word))
         elif previous == "%in%":
             spelled.append(_collection(word, name))
         else:
             spelled.append(_spelled(word, name))
-    return Expression(re.sub(r"\0(?=[)\],])|(?<=[(\[])\0", "", "\0".join(filter(None, spelled))).replace("\0", " "))
+    return Expression(_joined(spelled))
+
+
+def _joined(words: list[str]) -> str:
+    """With spaces between, but for just inside a bracket and before a comma."""
+    text = ""
+    for word in filter(None, words):
+        tight = not text or text[-1] in "([" or word[0] in ")],"
+        text += word if tight else f" {word}"
+    return text
 
 
 def _words(text: str) -> Iterator[str]:

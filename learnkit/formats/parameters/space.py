@@ -1,0 +1,39 @@
+"""The space that a parameter file declares."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from learnkit.errors import LearnkitError
+from learnkit.spaces.parameters import Parameters
+from learnkit.spaces.parameters.configuration import Configuration
+from learnkit.spaces.parameters.constraints import Dimensions
+
+
+class ParameterFile(Parameters):
+    """A space with what its file says besides.
+
+    Attributes:
+        switches: the text that goes before each value on a command line.
+    """
+
+    def __init__(
+        self,
+        dimensions: Dimensions,
+        *,
+        switches: Mapping[str, str],
+        defaults: Mapping[str, Any] | None = None,
+        splits_values: bool = False,
+        **tests: Any,
+    ) -> None:
+        super().__init__(dimensions, **tests)
+        if defaults and (objection := self.objection(defaults)):
+            raise LearnkitError(f"The defaults lie outside the space: {objection}.")
+        self.switches = dict(switches)
+        # These two are for `domains.programs`, not for users.
+        self._defaults = dict(defaults or {})  # also of parameters that are inactive in `default`
+        self._splits_values = splits_values  # irace's arguments pass through a shell, which splits them at spaces
+
+    @property
+    def default(self) -> Configuration | None:
+        """The hypothesis that the file names, if it names one."""
+        return self.active(self._defaults) if self._defaults else None
