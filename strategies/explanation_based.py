@@ -7,12 +7,12 @@ from typing import Any
 import attrs
 
 from learnkit import Case, Lab, LearnkitError, Scores
+from learnkit.checks import check_count, field_check
 from learnkit.spaces import LearnedRule, Proof, Theory
 
-__all__ = ["ExplanationBased"]
-
+_TESTS_TO_EXPLAIN = 2  # the incumbent's result, and a run for its proof
 _TESTS_A_RULE = 3  # alone, and added to each of two sets
-_RULES_PLANNED = 6
+_RULES_PLANNED = 6  # a small budget takes fewer cases, so that it can test this many rules
 _MOST_NOTED_STEPS = 500
 
 
@@ -26,12 +26,8 @@ class ExplanationBased:
     rule if neither set took any.
     """
 
-    cases: int = 50
+    cases: int = attrs.field(default=50, validator=field_check(check_count))
     repeat: bool = True
-
-    def __attrs_post_init__(self) -> None:
-        if type(self.cases) is not int or self.cases < 1:
-            raise LearnkitError(f"cases must be a whole number, at least 1; got {self.cases!r}.")
 
     def search(self, lab: Lab) -> Iterator[list[Any]]:
         if not isinstance(lab.space, Theory) or not lab.space.contains(lab.incumbent):
@@ -39,9 +35,7 @@ class ExplanationBased:
                 "explanation-based needs a Theory as the rule space, and a tuple of learned rules, such as (), as the "
                 "incumbent. learnkit.domains.proofs.problem(theory, queries) makes such a problem."
             )
-        each = len(lab.subdomains) * lab.problem.repeats
-        count = max(1, min(self.cases, lab.remaining // (each * (2 + _TESTS_A_RULE * _RULES_PLANNED))))
-        cases = list({(case.subdomain, case.id): case for case in lab.cases(count)}.values())
+        cases = self._cases(lab)
         proofs, support = self._explain(lab, cases)
         affordable = lab.remaining // (_TESTS_A_RULE * len(cases) * lab.problem.repeats)
         rows = _utilities(lab, cases, dict(support.most_common(max(1, affordable))))
@@ -51,12 +45,20 @@ class ExplanationBased:
         for rule in rows:
             safe = _grown(lab, cases, safe, rule, everywhere=True)
             fast = _grown(lab, cases, fast, rule, everywhere=False)
-            sets = [each for each in dict.fromkeys([safe, fast]) if each != lab.incumbent]
+            sets = [rules for rules in dict.fromkeys([safe, fast]) if rules != lab.incumbent]
             shortlist = lab.test(sets, cases).ranked() if sets else [(*lab.incumbent, next(iter(rows)))]
             chosen = shortlist[0] if sets else ()
             lab.note("utility", note | {"rules": [row | {"chosen": each in chosen} for each, row in rows.items()]})
-            _note_proof(lab, proofs, shortlist[0][len(lab.incumbent)])
+            first_learned = shortlist[0][len(lab.incumbent)]
+            _note_proof(lab, proofs[first_learned], first_learned)
             yield shortlist
+
+    def _cases(self, lab: Lab) -> list[Case]:
+        """As many search cases as the budget affords, each once."""
+        tests = _TESTS_TO_EXPLAIN + _TESTS_A_RULE * _RULES_PLANNED
+        affordable = lab.remaining // (tests * len(lab.subdomains) * lab.problem.repeats)
+        cases = lab.cases(max(1, min(self.cases, affordable)))
+        return list({(case.subdomain, case.id): case for case in cases}.values())
 
     def _explain(self, lab: Lab, cases: list[Case]) -> tuple[dict[LearnedRule, Proof], Counter[LearnedRule]]:
         """Each new rule's first proof, and the number of cases that it explains."""
@@ -92,7 +94,7 @@ def _grown(lab: Lab, cases: list[Case], rules: tuple, rule: LearnedRule, *, ever
     if scores.mean(more) <= scores.mean(rules):
         return rules
     before, after = _by_subdomain(scores, rules), _by_subdomain(scores, more)
-    if everywhere and any(after[name] < before[name] - lab.tolerance for name in before):
+    if everywhere and any(after[name] < before[name] - lab.gate.tolerance for name in before):
         return rules
     lab.derive(more, rules)
     return more
@@ -102,7 +104,7 @@ def _by_subdomain(scores: Scores, rules: tuple) -> dict[str, float]:
     return {name: float(gains.mean()) for name, gains in scores.improvements(rules).items() if len(gains)}
 
 
-def _note_proof(lab: Lab, proofs: dict[LearnedRule, Proof], rule: LearnedRule) -> None:
-    proof = proofs[rule].to_dict()
-    shown = proof["nodes"][:_MOST_NOTED_STEPS]
-    lab.note("proof", proof | {"nodes": shown, "omitted": len(proof["nodes"]) - len(shown), "rule": str(rule)})
+def _note_proof(lab: Lab, proof: Proof, rule: LearnedRule) -> None:
+    whole = proof.to_dict()
+    shown = whole["nodes"][:_MOST_NOTED_STEPS]
+    lab.note("proof", whole | {"nodes": shown, "omitted": len(whole["nodes"]) - len(shown), "rule": str(rule)})

@@ -35,7 +35,7 @@ class ConceptLearner:
     space: Any = None
     noise: float = attrs.field(default=0.0, kw_only=True, validator=field_check(check_number, least=0, below=0.5))
 
-    needs: ClassVar[type] = Ordered
+    needs: ClassVar[type] = Ordered  # tells RuleClassifier and the concept command to give it conjunctions
 
     _name: ClassVar[str]
     _examples: list[Example] = attrs.field(init=False, factory=list, repr=False)
@@ -62,6 +62,7 @@ class ConceptLearner:
         None if examples were set aside, or if the space states neither a finite `size` nor a `vc_bound`.
         """
         size, dimension = getattr(self.space, "size", math.inf), getattr(self.space, "vc_bound", None)
+        check_number("risk", risk, above=0, below=1)
         if self._aside or (size == math.inf and dimension is None):
             return None
         measure: dict[str, Any] = {"dimension": dimension} if size == math.inf else {"size": size}
@@ -84,7 +85,7 @@ class ConceptLearner:
     def extend(self, examples: Iterable[tuple[Any, bool]]) -> None:
         """Learn from many examples at once. This takes the positives first, which keeps the search small."""
         everything = [*self._examples, *map(_checked, examples)]
-        if self._fitted(self._probe(), everything) is None:
+        if self._fitted(self._probe(), everything) is None:  # a conflict is found before G has a chance to explode
             self._review(everything)
         else:
             self._search, self._examples = self._fitted(self._new_search(), everything), everything
@@ -137,6 +138,7 @@ class ConceptLearner:
 
     @staticmethod
     def _fitted(search: Search, examples: Iterable[Example]) -> Search | None:
+        """The search after these examples, or None if they conflict."""
         positives_first = sorted(examples, key=lambda example: not example[1])
         return search if all(search.absorb(x, label) for x, label in positives_first) else None
 
@@ -170,19 +172,13 @@ class ConceptLearner:
         lines = [f"  example {at + 1}, {examples[at][1]}: {examples[at][0]!r:.300}" for at in positions[:MOST_NAMED]]
         if len(positions) > MOST_NAMED:
             lines.append(f"  and {len(positions) - MOST_NAMED} more")
-        return Conflict(
-            "\n".join(
-                [
-                    f"{preface}The version space is empty: no hypothesis agrees with these examples, which conflict:",
-                    *lines,
-                    f"If labels may be wrong, give {self._name} a share of them to tolerate, such as "
-                    f"noise={min(0.45, 2 * self.noise or 0.05):g}. If the concept has several cases, use "
-                    "production-rules on a Rules space.",
-                ]
-            ),
-            [examples[at] for at in positions],
-            positions,
+        headline = f"{preface}The version space is empty: no hypothesis agrees with these examples, which conflict:"
+        advice = (
+            f"If labels may be wrong, give {self._name} a share of them to tolerate, such as "
+            f"noise={min(0.45, 2 * self.noise or 0.05):g}. If the concept has several cases, use "
+            "production-rules on a Rules space."
         )
+        return Conflict("\n".join([headline, *lines, advice]), [examples[at] for at in positions], positions)
 
 
 def _checked(example: tuple[Any, Any]) -> Example:

@@ -11,7 +11,7 @@ _Weighted = tuple[Any, bool, float]
 SAMPLE = 400  # examples of each label that guide the search
 BEAM = 3
 MISTAKES_TRIED = 10
-PATIENCE = 2
+PATIENCE = 2  # steps without a better hypothesis
 
 
 def smallest_conflict(count: int, consistent: Callable[[list[int]], bool]) -> list[int]:
@@ -52,9 +52,12 @@ def _descend(space: Any, start: Any, sample: list[_Weighted]) -> Any:
             for new in _revisions(space, parent):
                 if new not in met:
                     met.add(new)
-                    tested = _test(space, new, likely_wrong_first, beam[-1].loss if len(beam) == BEAM else math.inf)
+                    to_beat = beam[-1].loss if len(beam) == BEAM else math.inf
+                    tested = _test(space, new, likely_wrong_first, to_beat)
                     beam = sorted([*beam, tested], key=lambda one: one.loss)[:BEAM]
-        best, idle = (beam[0], 0) if beam and beam[0].loss < best.loss - 1e-9 else (best, idle + 1)
+        idle += 1
+        if beam and beam[0].loss < best.loss - 1e-9:
+            best, idle = beam[0], 0
     return best.hypothesis
 
 
@@ -62,11 +65,12 @@ def _test(space: Any, hypothesis: Any, cases: list[_Weighted], bound: float) -> 
     """Stops once the loss reaches the bound, as the hypothesis is then of no use."""
     loss, wrong, right = 0.0, [], []
     for case in cases:
-        if bool(space.covers(hypothesis, case[0])) == case[1]:
+        x, label, weight = case
+        if bool(space.covers(hypothesis, x)) == label:
             right.append(case)
             continue
         wrong.append(case)
-        if (loss := loss + case[2]) >= bound:
+        if (loss := loss + weight) >= bound:
             break
     return _Tested(loss, hypothesis, wrong, right)
 

@@ -4,8 +4,8 @@
 """
 
 from collections.abc import Callable, Iterable, Iterator
-from itertools import chain, compress, repeat
-from typing import Any
+from itertools import chain, compress, islice, repeat
+from typing import Any, NamedTuple
 
 from learnkit import LearnkitError
 
@@ -36,12 +36,20 @@ class Search:
         return not any(self.space.covers(hypothesis, x) for x in self.negatives)
 
 
+class _Node(NamedTuple):
+    """A hypothesis, and how many of the positives and negatives it is known to agree with."""
+
+    hypothesis: Any
+    positives: int
+    negatives: int
+
+
 class Path(Search):
     """One hypothesis, and a stack of the alternatives that were passed over on the way to it."""
 
     def __init__(self, space: Any) -> None:
         super().__init__(space)
-        self._untried = [(hypothesis, 0, 0) for hypothesis in reversed(self.held[1:])]
+        self._untried = [_Node(hypothesis, 0, 0) for hypothesis in reversed(self.held[1:])]
         self._met = set(self.held)
         del self.held[1:]
 
@@ -49,23 +57,24 @@ class Path(Search):
         [current] = self.held
         if bool(self.space.covers(current, x)) == label:
             return True
-        # With each hypothesis go the numbers of positives and negatives that it is known to agree with.
-        stack = [*self._untried, (current, len(self.positives) - label, len(self.negatives) - (not label))]
+        positives, negatives = len(self.positives), len(self.negatives)
+        known = _Node(current, positives - 1, negatives) if label else _Node(current, positives, negatives - 1)
+        stack = [*self._untried, known]
         met: set[Any] = set()
         while stack:
-            hypothesis, positives, negatives = stack.pop()
-            revisions = self._revisions(hypothesis, positives, negatives)
+            node = stack.pop()
+            revisions = self._revisions(*node)
             if revisions is None:
-                self.held, self._untried = [hypothesis], stack
+                self.held, self._untried = [node.hypothesis], stack
                 self._met |= met
                 return True
             for revision in reversed(revisions):
-                if revision[0] not in met and revision[0] not in self._met:
-                    met.add(revision[0])
+                if revision.hypothesis not in met and revision.hypothesis not in self._met:
+                    met.add(revision.hypothesis)
                     stack.append(revision)
         return False
 
-    def _revisions(self, hypothesis: Any, positives: int, negatives: int) -> list[tuple[Any, int, int]] | None:
+    def _revisions(self, hypothesis: Any, positives: int, negatives: int) -> list[_Node] | None:
         """The ways to mend the hypothesis's first mistake, or None if it makes none."""
         space = self.space
         for at in range(negatives, len(self.negatives)):
@@ -73,11 +82,11 @@ class Path(Search):
                 # Only a specialization that keeps the positives is of use; otherwise this is a dead end.
                 narrower = space.specialize(hypothesis, self.negatives[at])
                 kept = self.positives[:positives]
-                return [(h, positives, at + 1) for h in narrower if all(space.covers(h, x) for x in kept)]
+                return [_Node(h, positives, at + 1) for h in narrower if all(space.covers(h, x) for x in kept)]
         for at in range(positives, len(self.positives)):
             if not space.covers(hypothesis, self.positives[at]):
                 wider = filter(self.admits, space.generalize(hypothesis, self.positives[at]))
-                return [(h, at + 1, len(self.negatives)) for h in wider]
+                return [_Node(h, at + 1, len(self.negatives)) for h in wider]
         return None
 
 
@@ -106,15 +115,13 @@ class Frontier(Search):
         return self._limited(specific, "S, the set of most specific hypotheses,", "depth-first, which keeps one")
 
     def _limited(self, hypotheses: Iterator[Any], what: str, alternative: str) -> list[Any]:
-        found = []
-        for hypothesis in hypotheses:
-            found.append(hypothesis)
-            if len(found) > self.limit:
-                raise LearnkitError(
-                    f"{what} grew past its limit of {self.limit:,} at {len(self.positives):,} positive and "
-                    f"{len(self.negatives):,} negative examples. Give more positive examples first, raise `limit`, "
-                    f"or use {alternative}."
-                )
+        found = list(islice(hypotheses, self.limit + 1))
+        if len(found) > self.limit:
+            raise LearnkitError(
+                f"{what} grew past its limit of {self.limit:,} at {len(self.positives):,} positive and "
+                f"{len(self.negatives):,} negative examples. Give more positive examples first, raise `limit`, "
+                f"or use {alternative}."
+            )
         return found
 
 
@@ -179,6 +186,7 @@ def _boundary(
         # What lies beyond a revision lies beyond its parent too, which rules out most families at one test.
         related = list(chain.from_iterable(compress(families, beyond(new, wrong))))
         rivals = compress(related, beyond(new, related))
+        # A rival that is level with it, as it is with itself, counts only once that rival has been yielded.
         if not any(rival in yielded or not any(beyond(rival, [new])) for rival in rivals):
             yielded.add(new)
             yield new

@@ -11,6 +11,8 @@ from .searches import Boundaries
 MOST_LISTED = 5000
 WALKS = 96
 FIRST_PANEL = 16
+PACE = 4  # each round has this many times the voters, and as many times fewer candidates
+FINALISTS = 8
 
 
 def members(boundaries: Boundaries) -> list[Any] | None:
@@ -49,10 +51,11 @@ def most_divisive(space: Any, panel: Sequence[Any], candidates: Sequence[Any]) -
     votes, left = np.zeros(len(candidates)), np.arange(len(candidates))
     asked = 0
     while asked < len(panel) and len(left) > 1:
-        newcomers = [panel[at] for at in order[asked : max(FIRST_PANEL, 4 * asked)]]
+        newcomers = [panel[at] for at in order[asked : max(FIRST_PANEL, PACE * asked)]]
         votes[left] += [sum(bool(space.covers(h, candidates[at])) for h in newcomers) for at in left.tolist()]
         asked += len(newcomers)
-        left = left[np.argsort(np.abs(2 * votes[left] - asked), kind="stable")[: max(8, len(left) // 4)]]
+        most_even_first = np.argsort(np.abs(2 * votes[left] - asked), kind="stable")
+        left = left[most_even_first[: max(FINALISTS, len(left) // PACE)]]
     return candidates[left[0]]
 
 

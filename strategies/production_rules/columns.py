@@ -1,13 +1,11 @@
 """One attribute's values over all the examples: which rows a condition covers, what it costs, and its best values."""
 
 import math
-import numbers
 from collections.abc import Hashable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
 
-from learnkit import LearnkitError
 from learnkit.spaces import Condition, NoneOf, OneOf, Within
 
 BINS = 128
@@ -16,11 +14,10 @@ DISCOUNT = 0.75  # many lists of rules mean the same, so a plain code overstates
 
 
 class Nominal:
+    """`bins` gives each row's place in `values`, where None stands for a missing one."""
+
     def __init__(self, name: str, cells: Sequence[Any]) -> None:
-        try:
-            values = {cell: None if cell is None or cell != cell else cell for cell in dict.fromkeys(cells)}
-        except TypeError as error:
-            raise LearnkitError(f"A value of {name!r} is not a single value ({error}).") from error
+        values = {cell: None if cell != cell else cell for cell in dict.fromkeys(cells)}
         self.name = name
         self.values: list[Hashable] = sorted(set(values.values()), key=str)
         places = {value: code for code, value in enumerate(self.values)}
@@ -73,9 +70,11 @@ class Presence(Nominal):
 
 
 class Numeric:
+    """Rules are grown on `bins`, at most `BINS` of about equal size, and their ends then refitted exactly."""
+
     def __init__(self, name: str, cells: Sequence[Any]) -> None:
         self.name = name
-        self.numbers = _numbers(name, cells)
+        self.numbers = np.array(cells, float)
         known = ~np.isnan(self.numbers)
         self._levels, ranks = np.unique(self.numbers[known], return_inverse=True)
         self._ranks = np.full(len(cells), len(self._levels), np.int32)
@@ -99,7 +98,8 @@ class Numeric:
 
     def pivot(self, rows: np.ndarray) -> Condition:
         """A condition that is typical of these rows: their lower half."""
-        return self.split(rows, int(np.median(self.bins[rows]) - 0.5) or 1, upper=False)
+        below_median = int(np.median(self.bins[rows]) - 0.5)
+        return self.split(rows, max(below_median, 1), upper=False)
 
     def split(self, rows: np.ndarray, last_bin: int, upper: bool) -> Condition:
         """One side of the gap that these rows leave after a bin."""
@@ -118,6 +118,7 @@ class Numeric:
         if not len(present):
             return []
         levels, totals = self._levels[present], np.append(0, np.cumsum((won - lost)[present]))
+        # The best interval is the run of levels over which the running total rises most.
         stop = int(np.argmax(totals - np.minimum.accumulate(totals)))
         spans = (
             (0, int(np.argmax(totals))),
@@ -130,14 +131,6 @@ class Numeric:
         low = _between(levels[start - 1], levels[start]) if start else -math.inf
         high = _between(levels[stop - 1], levels[stop]) if stop < len(levels) else math.inf
         return Within(self.name, low, high, open_low=start > 0)
-
-
-def _numbers(name: str, cells: Sequence[Any]) -> np.ndarray:
-    odd = {kind for kind in set(map(type, cells)) if not issubclass(kind, numbers.Real | type(None))}
-    if odd or np.isinf(found := np.array(cells, float)).any():
-        cell = next(cell for cell in cells if type(cell) in odd or (cell is not None and math.isinf(cell)))
-        raise LearnkitError(f"An example has {cell!r} for {name!r}; expected a finite number or None.")
-    return found
 
 
 def _between(low: float, high: float) -> float:

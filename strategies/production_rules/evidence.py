@@ -37,7 +37,7 @@ class Evidence:
             rows &= self._meeting(condition)
         return rows
 
-    def numbers(self, rows: Rows) -> np.ndarray:
+    def indices(self, rows: Rows) -> np.ndarray:
         packed = np.frombuffer(rows.to_bytes((self.size + 7) // 8, "little"), np.uint8)
         return np.unpackbits(packed, bitorder="little").view(bool).nonzero()[0]
 

@@ -51,17 +51,18 @@ class Grower:
         return max(gains, key=gains.__getitem__, default=())
 
     def _find_best(self, wanted: Rows, unwanted: Rows) -> tuple[float, Condition | None]:
-        rows = self._evidence.numbers(wanted), self._evidence.numbers(unwanted)
+        rows = self._evidence.indices(wanted), self._evidence.indices(unwanted)
         return max((block.best(*rows) for block in self._blocks), key=lambda found: found[0])
 
     def _pivots(self, wanted: Rows, unwanted: Rows) -> Iterator[Condition]:
         """For each attribute, a condition that keeps some wanted rows and loses some unwanted ones."""
-        covered, rows = self._evidence.covered, self._evidence.numbers(wanted)
+        covered, rows = self._evidence.covered, self._evidence.indices(wanted)
         pivots = (column.pivot(rows) for column in self._columns)
         return (pivot for pivot in pivots if covered([pivot], wanted) and covered([pivot], unwanted) != unwanted)
 
 
 def _joined(body: Iterable[Any], condition: Any) -> Body:
+    """The body with one condition more, which is merged into any on the same attribute."""
     conditions = {old.attribute: old for old in body}
     old = conditions.get(condition.attribute)
     alike = old is not None and isinstance(old, Within) == isinstance(condition, Within)
@@ -97,6 +98,7 @@ class _Sets(_Block):
         good, bad = self.count(wanted), self.count(unwanted)
         order = np.argsort((bad * len(wanted) - good * len(unwanted)) / (good + bad + 2), kind="stable")
         good, bad = good[self._places, order], bad[self._places, order]
+        # What each condition keeps: first those that allow the best 1, 2, ... values, then those that forbid the worst.
         kept_good, kept_bad = (
             np.stack([counts[:, : self._half].cumsum(1), total - counts[:, : -self._half - 1 : -1].cumsum(1)])
             for counts, total in ((good, len(wanted)), (bad, len(unwanted)))
@@ -110,6 +112,8 @@ class _Sets(_Block):
 
 
 class _Thresholds(_Block):
+    """The best bound is one side of the gap after some bin. Missing values, in bin 0, lie on neither."""
+
     def __init__(self, columns: Sequence[Numeric]) -> None:
         super().__init__(columns)
         self._prices = np.array([[column.least_price] for column in columns])

@@ -18,13 +18,17 @@ class Reviser:
         self._grower = Grower(evidence, evidence.columns)
 
     def length(self, rules: DecisionList) -> float:
+        """The bits that describe the rules and their errors."""
         return self._evidence.errors_price(self.errors(rules).bit_count()) + sum(map(self._tuner.price, rules.rules))
 
     def errors(self, rules: DecisionList) -> Rows:
         return self._evidence.everything & ~self._right_from(rules)[0]
 
     def revise(self, rules: DecisionList) -> DecisionList:
-        best = rules = min(rules, self._sweep(rules, grow=True), key=self.length) if rules.rules else rules
+        """Add, repair and merge rules in passes, for as long as the description gets shorter."""
+        if rules.rules:
+            rules = min(rules, self._sweep(rules, grow=True), key=self.length)
+        best = rules
         for _ in range(PASSES):
             rules = self._sweep(self._cover(rules), grow=True)
             rules = self._sweep(self._merge(self._sweep(rules, grow=False)), grow=False)
@@ -38,9 +42,8 @@ class Reviser:
         evidence = self._evidence
         fires = [evidence.covered(rule.conditions, 1 << row) != 0 for rule in rules.rules]
         place = [*fires, True].index(True)
-        stakes = self._stakes(
-            label, self._reach(rules.rules[:place]), self._right_from(rules)[place], self._worth(rules)
-        )
+        reach, right_below = self._reach(rules.rules[:place]), self._right_from(rules)[place]
+        stakes = self._stakes(label, reach, right_below, self._worth(rules))
         body = Grower(evidence, relevant).grow(evidence.nominal_values(row, relevant), stakes.wins, stakes.losses)
         rule = self._tuner.tune(Production(body, label), stakes)
         if not rule.conditions or self._tuner.value(rule, stakes) <= 0:
@@ -53,10 +56,9 @@ class Reviser:
         left = self._reach(rules)
         errors = self.errors(start).bit_count()
         over = 0.0  # how much longer the description is than the shortest so far
-        look_ahead = {
-            label: True for label, rows in evidence.labelled.items() if rows & left and label != start.default
-        }
-        offers = {label: self._new_rule(label, left) for label in look_ahead}
+        labels = [label for label, rows in evidence.labelled.items() if rows & left and label != start.default]
+        offers = {label: self._new_rule(label, left) for label in labels}
+        look_ahead = dict.fromkeys(labels, True)  # it is slow, so a label loses it the first time that it fails
 
         def outcome(rule: Production) -> tuple[float, int]:
             """The bits by which the rule would lengthen the description, and the errors that it would save."""
@@ -92,11 +94,13 @@ class Reviser:
 
     def _sweep(self, start: DecisionList, grow: bool) -> DecisionList:
         """Repair each rule in turn, given those above it as repaired and those below it as they stand."""
-        worth, rules, reach = self._worth(start), list[Production](), self._evidence.everything
+        rules: list[Production] = []
+        worth, reach = self._worth(start), self._evidence.everything
         for old, right_below in zip(start.rules, self._right_from(start)[1:], strict=True):
             if (rule := self._repair(old, reach, right_below, worth, grow)) is None:
                 continue
-            for kept in filter(None, (self._exception(rule, reach, right_below, worth) if grow else None, rule)):
+            exception = self._exception(rule, reach, right_below, worth) if grow else None
+            for kept in [exception, rule] if exception else [rule]:
                 if not kept.conditions:
                     return DecisionList(rules, kept.label)
                 rules.append(kept)
@@ -105,7 +109,8 @@ class Reviser:
 
     def _merge(self, rules: DecisionList) -> DecisionList:
         """Let a rule take over from the next of its form. No sweep sees that gain, as those rows are right already."""
-        length, worth, latest = self.length(rules), self._worth(rules), dict[Hashable, Production]()
+        latest: dict[Hashable, Production] = {}  # by form: the label, and the attributes tested
+        length, worth = self.length(rules), self._worth(rules)
         for rule in rules.rules:
             form = rule.label, *(condition.attribute for condition in rule.conditions)
             earlier, latest[form] = latest.get(form), rule
@@ -116,7 +121,8 @@ class Reviser:
             right_below = self._right_from(DecisionList(others[place + 1 :], rules.default))[0]
             stakes = self._stakes(rule.label, self._reach(others[:place]), right_below, worth)
             others[place] = self._tuner.tune(earlier, stakes)
-            if (shorter := self.length(merged := DecisionList(others, rules.default))) < length - TINY:
+            merged = DecisionList(others, rules.default)
+            if (shorter := self.length(merged)) < length - TINY:
                 rules, length, latest[form] = merged, shorter, others[place]
         return rules
 
@@ -156,6 +162,7 @@ class Reviser:
         return max(self._evidence.errors_price(errors + 1) - self._evidence.errors_price(errors), 1.0)
 
     def _stakes(self, label: Hashable, reach: Rows, right_below: Rows, worth: float) -> Stakes:
+        """`reach` are the rows that get to a place in the list; `right_below`, those that later rules get right."""
         labelled = self._evidence.labelled[label]
         return Stakes(reach & labelled & ~right_below, reach & right_below & ~labelled, worth)
 

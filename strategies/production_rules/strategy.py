@@ -11,11 +11,13 @@ from learnkit.checks import check_number, field_check
 from learnkit.evaluation.bounds import supported_error
 from learnkit.spaces import DecisionList, Rules
 
+from .checking import check_examples
 from .evidence import Evidence
 from .revision import Reviser
 from .tuning import Tuner
 
 Advice = Iterable[str] | None
+_GROWTH_BETWEEN_FRESH_STARTS = 1.25
 
 
 @attrs.define(eq=False)
@@ -39,7 +41,7 @@ class ProductionRules:
     _advice: dict[int, frozenset[str]] = attrs.field(init=False, factory=dict, repr=False)
     _current: DecisionList | None = attrs.field(init=False, default=None, repr=False)
     _seen: int = attrs.field(init=False, default=0, repr=False)  # the examples that `_current` has met
-    _seen_afresh: int = attrs.field(init=False, default=0, repr=False)
+    _seen_afresh: int = attrs.field(init=False, default=0, repr=False)  # their number at the last fresh start
 
     @property
     def hypotheses(self) -> list[DecisionList]:
@@ -62,14 +64,9 @@ class ProductionRules:
             self._advice[len(self._examples) - 1] = relevant
 
     def extend(self, examples: Iterable[tuple[Mapping[str, Any], Hashable]]) -> None:
-        space, pairs = self._rule_space(), list(examples)
-        for label in dict.fromkeys(label for _, label in pairs):
-            space.constant(label)  # refuses a label that was not declared
-        for x, _ in pairs:
-            if not hasattr(x, "get") or not any(name in x for name in space.attributes):
-                raise LearnkitError(
-                    f"The example {x!r:.80} must map some of {', '.join(space.attributes):.200} to values."
-                )
+        """Learn from many examples. After an error, the learner is as it was before."""
+        pairs = list(examples)
+        check_examples(self._rule_space(), pairs)
         self._examples += pairs
 
     def search(self, lab: Lab) -> Iterator[list[DecisionList]]:
@@ -82,17 +79,15 @@ class ProductionRules:
         lab.derive(best, lab.incumbent)
         count = len(learner._examples)
         bound = None if errors else supported_error(count, size=2 ** lab.space.bits(best))
-        lab.note(
-            "concept", {"examples": count, "errors": errors, "error_bound": bound, "advised": len(learner._advice)}
-        )
+        summary = {"examples": count, "errors": errors, "error_bound": bound, "advised": len(learner._advice)}
+        lab.note("concept", summary)
         yield [best]
 
     def _revised(self, rules: DecisionList) -> DecisionList:
         evidence, given = Evidence(self.space, self._examples), self._given()
         self._consult(rules)
-        reviser = Reviser(
-            evidence, Tuner(evidence, self.simplicity, given.rules if given else (), self._advice.values())
-        )
+        tuner = Tuner(evidence, self.simplicity, given.rules if given else (), self._advice.values())
+        reviser = Reviser(evidence, tuner)
         advised = rules
         for row, relevant in self._advice.items():
             x, label = self._examples[row]
@@ -101,7 +96,7 @@ class ProductionRules:
         starts = [advised]
         # Repairs keep to one way of seeing the concept, so now and then they compete with a fresh start. Of two
         # labels, either may be the one that is simple to describe.
-        if evidence.size >= 1.25 * self._seen_afresh and not self._advice:
+        if evidence.size >= _GROWTH_BETWEEN_FRESH_STARTS * self._seen_afresh and not self._advice:
             self._seen_afresh = evidence.size
             commonest = Counter(label for _, label in self._examples).most_common(2 if evidence.n_labels == 2 else 1)
             fresh = [self.space.constant(label) for label, _ in commonest]
@@ -109,14 +104,13 @@ class ProductionRules:
         return min(map(reviser.revise, starts), key=reviser.length)
 
     def _consult(self, rules: DecisionList) -> None:
+        """Ask the teacher about each new example that the rules get wrong."""
         if self.teacher is None:
             return
         for row, (x, label) in enumerate(self._examples[self._seen :], self._seen):
-            if (
-                row not in self._advice
-                and rules.predict(x) != label
-                and (relevant := self._relevant(self.teacher(x, label)))
-            ):
+            if row in self._advice or rules.predict(x) == label:
+                continue
+            if relevant := self._relevant(self.teacher(x, label)):
                 self._advice[row] = relevant
 
     def _relevant(self, advice: Advice) -> frozenset[str]:

@@ -11,6 +11,7 @@ from .growth import Body
 
 TINY = 1e-9
 HANDFUL = 20
+_LEAST_SCALE = 1e-6  # even at simplicity 0, the shorter of two equally right rules wins
 
 
 class Stakes(NamedTuple):
@@ -29,7 +30,7 @@ class Tuner:
     ) -> None:
         self._evidence, self._given, self._advised = evidence, frozenset(given), frozenset(advised)
         # A handful of examples can pay for no rule at all, and are more likely a definition than a noisy sample.
-        self._scale = max(simplicity * evidence.size / (evidence.size + HANDFUL), 1000 * TINY)
+        self._scale = max(simplicity * evidence.size / (evidence.size + HANDFUL), _LEAST_SCALE)
 
     def is_given(self, rule: Production) -> bool:
         return rule in self._given
@@ -38,9 +39,8 @@ class Tuner:
         return 0.0 if self.is_given(rule) else self._price(rule.conditions)
 
     def value(self, rule: Production, stakes: Stakes) -> float:
-        return _earnings(self._evidence.covered(rule.conditions, stakes.wins | stakes.losses), stakes) - self.price(
-            rule
-        )
+        covered = self._evidence.covered(rule.conditions, stakes.wins | stakes.losses)
+        return _earnings(covered, stakes) - self.price(rule)
 
     def tune(self, rule: Production, stakes: Stakes) -> Production:
         """Drop a variable or change a condition's values for as long as that pays."""
@@ -99,9 +99,8 @@ class Tuner:
             wins, losses = rows & stakes.wins, rows & stakes.losses
             flawless = evidence.covered([condition], rows) == wins and column.price(condition) <= column.least_price
             if wins and losses and not flawless:
-                for changed in column.refit(
-                    evidence.numbers(wins), evidence.numbers(losses), stakes.worth / self._scale
-                ):
+                worth = stakes.worth / self._scale
+                for changed in column.refit(evidence.indices(wins), evidence.indices(losses), worth):
                     yield valued((*rest, changed), evidence.covered([changed], rows))
 
 

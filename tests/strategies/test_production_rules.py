@@ -138,13 +138,21 @@ def test_thresholds_are_exact_on_many_distinct_values():
         (lambda: ProductionRules(SPACE).update({"odd": 0}, "burn"), "not among the labels"),
         (lambda: ProductionRules(SPACE).update({"Odd": 0}, "keep"), "must map some of"),
         (lambda: ProductionRules(SPACE).update({"odd": 0}, "keep", advice=["even"]), "'even', which is no attribute"),
-        (lambda: learned([({"size": "big"}, "sell")]), "'big' for 'size'"),
         (lambda: ProductionRules(simplicity=-1), "at least 0"),
     ],
 )
 def test_misuse_is_explained(attempt, message):
     with pytest.raises(lk.LearnkitError, match=message):
         attempt()
+
+
+@pytest.mark.parametrize("x", [{"size": "big"}, {"size": -np.inf}, {"colour": "mauve"}, {"colour": ["r", "g"]}])
+def test_a_faulty_example_is_refused_and_does_no_harm(x):
+    learner = ProductionRules(SPACE)
+    with pytest.raises(lk.LearnkitError, match=repr(*x)):
+        learner.update(x, "sell")
+    learner.extend(sample(1000))
+    assert learner.hypotheses == [TRUTH]
 
 
 def test_every_condition_excludes_some_example():
