@@ -1,6 +1,5 @@
 """Rule learning behind scikit-learn's interface. Needs the extra `sklearn`."""
 
-import numbers
 import warnings
 from collections.abc import Sequence
 from typing import Any, Self
@@ -8,12 +7,13 @@ from typing import Any, Self
 import numpy as np
 
 from learnkit.checks import check_number
-from learnkit.domains._tables.labelled import declared, floats, rows_of
+from learnkit.domains._tables.arrays import Columns, unmixed
 from learnkit.domains._tables.searching import FEWEST_TO_CONFIRM, for_rules, gated, learns_one_concept, ungated
 from learnkit.engine import Problem, confirm, registry
-from learnkit.errors import LearnkitError, import_extra
+from learnkit.errors import import_extra
 from learnkit.evaluation import Gate, Verdict
 from learnkit.spaces.rules import DecisionList, Rules
+from learnkit.spaces.rules.lists import conditions_by_attribute
 
 import_extra("sklearn", "sklearn", "learnkit.estimators")
 
@@ -23,6 +23,8 @@ from sklearn.utils.multiclass import check_classification_targets, unique_labels
 from sklearn.utils.validation import check_is_fitted, validate_data  # noqa: E402
 
 __all__ = ["RuleClassifier"]
+
+_GROWTH_BETWEEN_TESTS = 0.25  # partial_fit goes to the gate again once the rows have grown by about this share
 
 
 class RuleClassifier(ClassifierMixin, BaseEstimator):
@@ -59,12 +61,12 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):
         self._seen += examples
         problem = self._problem(examples)
         strategy = for_rules(self._learner)
-        if self.confirm * len(self._seen) >= FEWEST_TO_CONFIRM:
+        if self.confirm * len(examples) >= FEWEST_TO_CONFIRM:
             result = gated(problem, strategy, Gate(holdout=self.confirm), seed=self._seed, progress=False)
             return self._adopt(result.best, result.verdict)
         if self.confirm:
             warnings.warn(
-                f"{len(self._seen)} rows are too few to keep {FEWEST_TO_CONFIRM} for the gate, so the rules are "
+                f"{len(examples)} rows are too few to keep {FEWEST_TO_CONFIRM} for the gate, so the rules are "
                 "unconfirmed. Give more rows, or set confirm=0.",
                 stacklevel=2,
             )
@@ -79,25 +81,22 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):
         for example in self._examples(X, y, classes, first):
             (self._unseen if self._rng.random() < self.confirm else self._seen).append(example)
         problem = self._problem(self._seen or self._unseen)
-        present = self.rules_ if not first and self.space_.contains(self.rules_) else problem.incumbent
-        verdict = None if first else self.verdict_
         if not self.confirm:
             return self._adopt(self._proposal(problem), None)
-        if len(self._unseen) < max(FEWEST_TO_CONFIRM, self.confirm * len(self._seen) / 4) or not self._seen:
-            return self._adopt(present, verdict)
-        if (proposal := self._proposal(problem)) == present:
-            return self._adopt(present, verdict)
+        present = self.rules_ if not first and self.space_.contains(self.rules_) else problem.incumbent
+        needed = max(FEWEST_TO_CONFIRM, _GROWTH_BETWEEN_TESTS * self.confirm * len(self._seen))
+        proposal = self._proposal(problem) if self._seen and len(self._unseen) >= needed else present
+        if proposal == present:
+            return self._adopt(present, None if first else self.verdict_)
         result = confirm(self._problem(self._unseen, present), [proposal], seed=self._seed, progress=False)
         self._seen, self._unseen = [*self._seen, *self._unseen], []
         return self._adopt(result.best, result.verdict)
 
     def predict(self, X: Any) -> np.ndarray:
         check_is_fitted(self, "rules_")
-        table = validate_data(self, _unmixed(X), reset=False, dtype=None, ensure_all_finite=False)
-        tested = {condition.attribute for rule in self.rules_.rules for condition in rule.conditions}
-        columns = {name: self._cells(name, table[:, at]) for at, name in enumerate(self._names) if name in tested}
+        table = validate_data(self, unmixed(X), reset=False, dtype=None, ensure_all_finite=False)
+        rows = self._columns.rows(table, conditions_by_attribute(self.rules_))
         places = {label: place for place, label in enumerate(self.classes_.tolist())}
-        rows = rows_of(columns) if columns else [{}] * len(table)
         return np.asarray(self.classes_[[places[self.rules_.predict(x)] for x in rows]])
 
     def __sklearn_tags__(self) -> Any:
@@ -109,44 +108,25 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):
     def _examples(self, X: Any, y: Any, classes: Any, first: bool) -> list[Any]:
         """Check the rows, and widen the space to hold them."""
         check_number("confirm", self.confirm, least=0, below=1)
-        table, labels = validate_data(self, _unmixed(X), y, reset=first, dtype=None, ensure_all_finite=False)
+        table, labels = validate_data(self, unmixed(X), y, reset=first, dtype=None, ensure_all_finite=False)
         check_classification_targets(labels)
         if first:
             self._start(X)
-        earlier = [] if first else [self.classes_]
-        self.classes_ = unique_labels(labels, *earlier, *([] if classes is None else [np.asarray(classes)]))
-        for at, name in enumerate(self._names):
-            if name not in self._numeric and (given := [cell for cell in table[:, at].tolist() if not _missing(cell)]):
-                self._numeric[name] = all(map(_is_number, given))
-        columns = {name: self._cells(name, table[:, at]) for at, name in enumerate(self._names)}
-        for name, cells in columns.items():
-            self._values.setdefault(name, set()).update(cells)
-        varying = {name: declared(values) for name, values in self._values.items() if len(values) > 1}
-        stand_in = {self._names[0]: list(self._values[self._names[0]] - {None}) or ["any"]}  # a space cannot be empty
-        self.space_ = Rules(varying or stand_in, self.classes_.tolist())
-        return list(zip(rows_of(columns), labels.tolist(), strict=True))
+        known = [labels] if first else [labels, self.classes_]
+        if classes is not None:
+            known.append(np.asarray(classes))
+        rows = self._columns.absorb(table)
+        self.classes_ = unique_labels(*known)
+        self.space_ = Rules(self._columns.attributes(), self.classes_.tolist())
+        return list(zip(rows, labels.tolist(), strict=True))
 
     def _start(self, X: Any) -> None:
-        self._names = list(getattr(self, "feature_names_in_", [f"x{at}" for at in range(self.n_features_in_)]))
-        kinds = zip(self._names, getattr(X, "dtypes", ()), strict=False)
-        self._numeric = {name: False for name, kind in kinds if str(kind) in ("category", "bool", "boolean")}
-        self._values: dict[str, set[Any]] = {}
+        names = getattr(self, "feature_names_in_", [f"x{at}" for at in range(self.n_features_in_)])
+        self._columns = Columns(names, getattr(X, "dtypes", ()))
         self._seen, self._unseen = [], []
         self._learner, self._taught = registry.resolve(self.strategy), 0
         self._rng = check_random_state(self.random_state)
         self._seed = int(self._rng.randint(2**31 - 1))
-
-    def _cells(self, name: str, column: np.ndarray) -> Sequence[Any]:
-        if not self._numeric.get(name):
-            cells = column.tolist()
-            return cells if set(map(type, cells)) == {str} else list(map(_category, cells))
-        try:
-            found = np.array([None if _missing(c) else c for c in column] if column.dtype == object else column, float)
-        except (TypeError, ValueError) as error:
-            raise LearnkitError(f"The column {name} held numbers when it was first seen, but now: {error}") from error
-        if np.isinf(found).any():
-            raise LearnkitError(f"The column {name} contains infinity. Give a finite number, or NaN for a missing one.")
-        return floats(found)
 
     def _problem(self, examples: Sequence[Any], incumbent: DecisionList | None = None) -> Problem:
         return Problem.from_examples(self.space_, examples, incumbent)
@@ -164,27 +144,3 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):
     def _adopt(self, rules: DecisionList, verdict: Verdict | None) -> Self:
         self.rules_, self.n_conditions_, self.verdict_ = rules, rules.n_conditions, verdict
         return self
-
-
-def _unmixed(X: Any) -> Any:
-    """Numbers and text side by side, in a form that numpy will not turn into all text or all numbers."""
-    if isinstance(X, list | tuple) and np.asarray(X).dtype.kind == "U":
-        return np.array(X, object)
-    if hasattr(X, "iloc") and X.ndim == 2 and any(getattr(kind, "kind", "O") not in "iufc" for kind in X.dtypes):
-        return X.astype(object)
-    return X
-
-
-def _missing(cell: Any) -> bool:
-    return cell is None or type(cell).__name__ == "NAType" or cell != cell
-
-
-def _is_number(cell: Any) -> bool:
-    return type(cell) is float or (isinstance(cell, numbers.Real) and not isinstance(cell, bool))
-
-
-def _category(cell: Any) -> str | None:
-    """As text, in which 1 and 1.0 are one value: pandas turns integers into floats when one is missing."""
-    if _missing(cell):
-        return None
-    return str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell)

@@ -7,21 +7,19 @@ import json
 import sys
 import textwrap
 from pathlib import Path
-from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any
 
 import learnkit as lk
 from learnkit.checks import check_number
 from learnkit.cli import options, userfile
 from learnkit.errors import LearnkitError
+from learnkit.phrases import counted, listing
 
 if TYPE_CHECKING:
     from learnkit.domains._tables.concept import Concept
     from learnkit.domains._tables.labelled import Labelled
     from learnkit.formats.tables import Table
-    from learnkit.spaces.rules import DecisionList, Rules
-
-_LARGEST_RULES = 16 * 2**20
+    from learnkit.spaces.rules import DecisionList
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -47,9 +45,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="production-rules (the default), version-space, breadth-first, depth-first, population or FILE.py[:NAME]",
     )
     add("--simplicity", type=float, help="production-rules: above 1 for fewer rules, 0 to trust every label")
-    add(
-        "--noise", type=float, metavar="SHARE", help="one-conjunction strategies: the share of wrong labels to tolerate"
-    )
+    add("--noise", type=float, metavar="SHARE", help="the strategies of one concept: the share of wrong labels to bear")
     add("--limit", type=int, help="version-space, breadth-first: the most hypotheses in S or G (default 2000)")
     add(
         "--confirm",
@@ -63,12 +59,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    from learnkit.domains._tables.saved import read_rules
     from learnkit.formats.tables import read_table
 
     _check_flags(args)
     unlabelled = read_table(args.predict) if args.predict else None
     if args.table is None:
-        rules, found, blocks = _saved_rules(args.rules), {}, []
+        rules, found, blocks = read_rules(args.rules, None), {}, []
     else:
         concept = _learn(args, read_table(args.table))
         rules, found, blocks = concept.rules, concept.to_dict(), _text(concept)
@@ -93,6 +90,8 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _check_flags(args: argparse.Namespace) -> None:
+    from learnkit.formats.text import refuse_overwriting
+
     if args.table is None and not (args.rules and (args.predict or args.tree)):
         raise LearnkitError(
             "Give a TABLE and its --target to learn rules, or --rules FILE --predict TABLE to apply some."
@@ -101,26 +100,30 @@ def _check_flags(args: argparse.Namespace) -> None:
         raise LearnkitError("--save and --report need a TABLE to learn from.")
     if args.output and not args.predict:
         raise LearnkitError("--output holds predictions. Add --predict TABLE, or use --save for the rules.")
-    tables = {path.resolve() for path in (args.table, args.predict) if path}
-    for written in (args.save, args.output, args.report):
-        if written and written.resolve() in tables:
-            raise LearnkitError(f"{written} is a table that this command reads. Name another file to write.")
+    if args.output and args.output.suffix.lower() in (".xlsx", ".xls", ".arff", ".tsv"):
+        raise LearnkitError(f"--output writes CSV. Name it {args.output.with_suffix('.csv')}.")
+    inputs = [args.table, args.predict, args.journal]
+    refuse_overwriting([args.save, args.output, args.report], inputs)
+    refuse_overwriting([args.output, args.report], [args.rules])  # only --save may bring the rules up to date
     if args.confirm is not None:
         check_number("--confirm", args.confirm, least=0, below=1)
+    if args.confirm == 0 and options.given(args, "risk", "delta", "tolerance"):
+        raise LearnkitError("--confirm 0 turns the gate off, so leave out --risk, --delta and --tolerance.")
 
 
 def _learn(args: argparse.Namespace, table: Table) -> Concept:
     from learnkit.domains._tables.concept import learn_concept
     from learnkit.domains._tables.labelled import labelled
-    from learnkit.formats.tables.table import listing
+    from learnkit.domains._tables.saved import read_rules
 
     if args.target is None:
         raise LearnkitError(f"Name the column of labels with --target. {table.source} has: {listing(table.names, 40)}.")
     flags = {name: getattr(args, name) for name in ("subdomain", "positive", "nominal", "ignore", "exact_case")}
     data = labelled(table, args.target, **flags)
-    share = args.confirm if args.confirm is not None else 0.5 if args.subdomain else 0.25
+    usual_share = 0.5 if args.subdomain else 0.25
+    share = usual_share if args.confirm is None else args.confirm
     gate = options.gate_from(args, holdout=share) if share else None
-    incumbent = _incumbent(args.rules, data.space) if args.rules else None
+    incumbent = read_rules(args.rules, data.space) if args.rules else None
     with options.quiet_stdout(), options.run_settings(args) as settings:
         return learn_concept(data, _strategy(args, data), incumbent=incumbent, gate=gate, **settings)
 
@@ -129,7 +132,7 @@ def _strategy(args: argparse.Namespace, data: Labelled) -> Any:
     from learnkit.domains._tables.searching import for_rules
     from learnkit.engine.registry import resolve
 
-    given = {name: value for name in ("simplicity", "noise", "limit") if (value := getattr(args, name)) is not None}
+    given = options.given(args, "simplicity", "noise", "limit")
     if ".py" not in args.strategy:
         return for_rules(lk.strategy(args.strategy, **given), data.positive)
     if given:
@@ -137,36 +140,16 @@ def _strategy(args: argparse.Namespace, data: Labelled) -> Any:
     return for_rules(resolve(userfile.load(args.strategy, "strategy")), data.positive)
 
 
-def _incumbent(path: Path, space: Rules) -> DecisionList:
-    from learnkit.formats.text import read_text
-
-    text = read_text(path, limit=_LARGEST_RULES)
-    if text.lstrip().startswith("{"):
-        return lk.load(path, space)
-    try:
-        return space.parse(text)
-    except LearnkitError as error:
-        raise LearnkitError(f"{path}: {error}") from None
-
-
-def _saved_rules(path: Path) -> DecisionList:
-    from learnkit.spaces.rules.space import decode_rules
-
-    try:
-        return lk.load(path, SimpleNamespace(decode=lambda data: decode_rules(data, {}, ())))
-    except LearnkitError as error:
-        raise LearnkitError(f"{error} Without a TABLE, --rules takes the JSON that --save wrote.") from None
-
-
 def _text(concept: Concept) -> list[str]:
-    result, lines = concept.result, [concept.headline, *concept.remarks]
-    if result and not result.accepted:
+    """The rules with their verdict, and then how they fit the table."""
+    lines = [concept.headline, *concept.remarks]
+    if concept.refused:
         lines.append("To see what all the rows suggest, unconfirmed, use --confirm 0.")
     lines += [f"Note: {warning}" for warning in concept.warnings]
-    unconfirmed = (
-        f"These rules are unconfirmed: they have not passed the gate.\n\n{textwrap.indent(str(concept.rules), '    ')}"
-    )
-    return [str(result) if result else unconfirmed, "\n".join(lines)]
+    if concept.result:
+        return [str(concept.result), "\n".join(lines)]
+    rules = textwrap.indent(str(concept.rules), "    ")
+    return ["These rules are unconfirmed: they have not passed the gate.", rules, "\n".join(lines)]
 
 
 def _tree(rules: DecisionList) -> str:
@@ -179,35 +162,36 @@ def _tree(rules: DecisionList) -> str:
 
 
 def _save(path: Path, concept: Concept) -> None:
-    kept = concept.result is not None and not concept.result.accepted
-    if kept and path.exists():
+    from learnkit.domains._tables.saved import write_rules
+
+    if concept.refused and path.exists():
         print(f"No rules were accepted, so {path} was left as it is.", file=sys.stderr)
         return
-    if path.suffix.lower() == ".txt":
-        path.write_text(f"{concept.rules}\n", encoding="utf-8")
-    else:
-        lk.save(path, concept.space, concept.rules)
-    print(f"Saved the {'incumbent' if kept else 'rules'} to {path}.", file=sys.stderr)
+    write_rules(path, concept.space, concept.rules)
+    print(f"Saved the {'incumbent' if concept.refused else 'rules'} to {path}.", file=sys.stderr)
 
 
 def _predict(args: argparse.Namespace, rules: DecisionList, table: Table) -> tuple[dict[str, Any], str]:
     """The predictions as JSON values and as text."""
-    from learnkit.domains._tables.labelled import agreement, unlabelled
+    from learnkit.domains._tables.predicting import agreement, predict
     from learnkit.formats.tables import write_table
     from learnkit.report.text import table as lined_up
 
-    predictions = [rules.predict(x) for x in unlabelled(table, rules, args.exact_case)]
+    # With no table to learn from, --target can only mean a column of this one.
+    is_labelled = args.target and (args.table is None or table.find(args.target))
+    labels = table.column(args.target) if is_labelled else None
+    predictions = predict(rules, table, args.exact_case)
     found: dict[str, Any] = {"predictions": predictions}
     if args.output:
         column = "prediction"
         while column in table.columns:
             column = f"new {column}"
         write_table(args.output, (row | {column: label} for row, label in zip(table.rows(), predictions, strict=True)))
-        lines = [f"Wrote {len(table):,} predictions to {args.output}."]
+        lines = [f"Wrote {counted(len(table), 'prediction')} to {args.output}."]
     else:
         rows = [[str(line), str(label)] for line, label in zip(table.lines, predictions, strict=True)]
         lines = [f"Predictions for {table.source}:", lined_up([["line", "prediction"], *rows], "><")]
-    if args.target and (right := agreement(table, args.target, predictions, args.positive, args.exact_case)):
+    if labels and (right := agreement(labels, predictions, args.positive, args.exact_case)):
         found["accuracy"] = sum(right) / len(right)
-        lines.append(f"Right on {sum(right):,} of its {len(right):,} labelled rows.")
+        lines.append(f"Right on {sum(right):,} of its {counted(len(right), 'labelled row')}.")
     return found, "\n".join([*lines, *(f"Note: {note}" for note in table.notes)])

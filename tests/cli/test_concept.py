@@ -54,10 +54,9 @@ def test_the_text_has_rules_verdict_bound_and_tree(write, cli):
 
 @pytest.mark.parametrize("confirm", [0, 0.25])
 def test_the_page_shows_the_rules(write, cli, tmp_path, confirm):
-    assert (
-        cli("concept", write(days()), "--target", "plan", "--confirm", confirm, "--report", tmp_path / "r.html")[0] == 0
-    )
-    assert "if sky != rain and " in (tmp_path / "r.html").read_text(encoding="utf-8")
+    page = tmp_path / "r.html"
+    assert cli("concept", write(days()), "--target", "plan", "--confirm", confirm, "--report", page)[0] == 0
+    assert "if sky != rain and " in page.read_text(encoding="utf-8")
 
 
 def test_a_table_as_people_save_it_gives_the_same_rules(write, concept):
@@ -126,6 +125,8 @@ def test_one_label_against_the_rest(write, concept):
         (["--target", "sky", "--strategy", "version-space"], "--positive"),
         (["--target", "plan", "--strategy", "explanation-based"], "explanation-based"),
         (["--target", "plan", "--output", "x.csv"], "Add --predict"),
+        (["--target", "plan", "--predict", "new.csv", "--output", "x.xlsx"], "writes CSV"),
+        (["--target", "plan", "--confirm", "0", "--risk", "0.01"], "turns the gate off"),
     ],
 )
 def test_bad_input_gets_one_message(write, cli, words, message):
@@ -141,9 +142,34 @@ def test_a_slip_in_a_numeric_column_is_not_a_category(write, cli):
     assert 'line 62: wind speed is "12 kn"' in err
 
 
-def test_the_table_is_never_overwritten(write, cli):
+def test_a_stray_full_stop_is_pointed_out(write, concept):
+    found = concept(write([*days(60), ["north", "sun", "2.5", "go."]]), "--target", "plan", "--confirm", 0)
+    assert '"go." and "go"' in found["warnings"][0]
+
+
+def test_no_file_of_the_command_is_overwritten(write, cli, tmp_path):
+    table, rules = write(days()), tmp_path / "rules.json"
+    for words in (
+        ["--save", table],
+        ["--save", rules, "--report", rules],
+        ["--rules", rules, "--predict", table, "--output", rules],
+    ):
+        assert "already in use" in cli("concept", table, "--target", "plan", *words)[2]
+
+
+def test_applying_rules_says_what_it_lacks(write, cli, concept, tmp_path):
     table = write(days())
-    assert "reads" in cli("concept", table, "--target", "plan", "--save", table)[2]
+    for name, message in (("rules.json", 'Did you mean "plan"'), ("rules.txt", "Give that TABLE")):
+        concept(table, "--target", "plan", "--save", tmp_path / name)
+        assert message in cli("concept", "--rules", tmp_path / name, "--predict", table, "--target", "plna")[2]
+
+
+@pytest.mark.parametrize(
+    ("name", "left_out"), [("ID", True), ("Customer ID", True), ("user_id", True), ("DayId", True), ("paid", False)]
+)
+def test_a_numbered_id_is_no_attribute(write, concept, name, left_out):
+    table = write([[at, *row] for at, row in enumerate(days(60))], header=[name, *HEADER])
+    assert bool(concept(table, "--target", "plan", "--confirm", 0)["warnings"]) == left_out
 
 
 def test_hashing_does_not_change_the_result(write):

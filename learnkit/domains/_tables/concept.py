@@ -5,14 +5,23 @@ from typing import Any
 import attrs
 
 from learnkit.domains._tables.labelled import Labelled
-from learnkit.domains._tables.searching import FEWEST_TO_CONFIRM, ConflictingRows, gated, ungated
+from learnkit.domains._tables.searching import (
+    BOUND_RISK,
+    FEWEST_TO_CONFIRM,
+    ConflictingRows,
+    examples_of,
+    gated,
+    ungated,
+)
 from learnkit.engine import Problem, Result
 from learnkit.errors import LearnkitError
 from learnkit.evaluation import Gate
-from learnkit.formats.tables.table import listing
+from learnkit.phrases import counted, listing
 from learnkit.spaces.rules import DecisionList, Rules
 
-_MOST_SHOWN = 8
+_MOST_CONCEPTS = 8
+_MOST_ROWS = 16
+_MOST_CELLS = 12
 
 
 @attrs.frozen(kw_only=True)
@@ -28,38 +37,31 @@ class Concept:
     warnings: tuple[str, ...]
 
     @property
+    def refused(self) -> bool:
+        """Whether the gate kept the incumbent."""
+        return self.result is not None and not self.result.accepted
+
+    @property
     def error_bound(self) -> float | None:
         """The error that the examples support for rules that agree with all of them."""
-        learned = self.result is None or self.result.accepted
-        return self.notes.get("concept", {}).get("error_bound") if learned and not self.errors else None
+        return None if self.refused or self.errors else self.notes.get("concept", {}).get("error_bound")
 
     @property
     def headline(self) -> str:
-        count = len(self.rules.rules), self.rules.n_conditions
-        size = f"{count[0]:,} rule{'s' * (count[0] != 1)} with {count[1]:,} condition{'s' * (count[1] != 1)}"
-        whose = "The incumbent" if self.result and not self.result.accepted else size
+        size = f"{counted(len(self.rules.rules), 'rule')} with {counted(self.rules.n_conditions, 'condition')}"
+        whose = "The incumbent" if self.refused else size
         return f"{whose}: right on {self.rows - self.errors:,} of the table's {self.rows:,} rows."
 
     @property
     def remarks(self) -> list[str]:
         """What the strategy found, in words."""
-        note, lines = self.notes.get("concept", {}), []
-        for name, title in (("specific", "S, the most specific"), ("general", "G, the most general")):
-            if name in note:
-                shown = [f"    {text}" for text in note[name]["first"][:_MOST_SHOWN]]
-                more = [f"    and {rest:,} more"] if (rest := note[name]["size"] - len(shown)) else []
-                lines.append("\n".join([f"{title} concepts of {note['label']}:", *shown, *more]))
+        note = self.notes.get("concept", {})
+        titles = {"specific": "S, the most specific", "general": "G, the most general"}
+        lines = [_boundary(title, note["label"], note[name]) for name, title in titles.items() if name in note]
         if "label" in note and note["errors"]:
             lines.append(f"{note['errors']:,} of {note['examples']:,} examples were set aside as noise.")
-        if (bound := self.error_bound) is not None:
-            support = (
-                f"bound the error on new rows from the same source at {bound:.3g}, "
-                f"with {1 - note.get('risk', 0.05):.0%} confidence"
-            )
-            support = support if bound < 1 else "are too few to bound the error on new rows"
-            lines.append(
-                f"The rules agree with every example. The {note['examples']:,} they were learned from {support}."
-            )
+        if self.error_bound is not None:
+            lines.append(_support(note["examples"], self.error_bound, note.get("risk", BOUND_RISK)))
         return lines
 
     def to_dict(self) -> dict[str, Any]:
@@ -80,8 +82,8 @@ def learn_concept(
     data: Labelled, strategy: Any, *, incumbent: DecisionList | None, gate: Gate | None, **settings: Any
 ) -> Concept:
     """Without a gate, or with too few rows for one, the rules are learned from all the rows and not confirmed."""
-    examples = [example for group in data.groups.values() for example in group]
-    problem, warnings = Problem.from_examples(data.space, data.groups, incumbent), list(data.notes)
+    problem = Problem.from_examples(data.space, data.groups, incumbent)
+    examples, warnings = examples_of(problem), list(data.notes)
     if gate and gate.holdout * len(examples) < FEWEST_TO_CONFIRM:
         warnings.append(f"{len(examples)} rows are too few to keep {FEWEST_TO_CONFIRM} of them for the gate.")
         gate = None
@@ -104,13 +106,27 @@ def learn_concept(
     )
 
 
+def _boundary(title: str, label: str, members: dict[str, Any]) -> str:
+    shown = members["first"][:_MOST_CONCEPTS]
+    if rest := members["size"] - len(shown):
+        shown.append(f"and {rest:,} more")
+    return "\n    ".join([f"{title} concepts of {label}:", *shown])
+
+
+def _support(examples: int, bound: float, risk: float) -> str:
+    start = f"The rules agree with every example. The {examples:,} they were learned from"
+    if bound >= 1:
+        return f"{start} are too few to bound the error on new rows."
+    return f"{start} bound the error on new rows from the same source at {bound:.3g}, with {1 - risk:.0%} confidence."
+
+
 def _conflict(error: ConflictingRows, data: Labelled) -> str:
     """A concept learner's conflict in the table's terms, since it met the rows in another order."""
     rows = [row for name, group in data.groups.items() for row in zip(data.lines[name], group, strict=True)]
     found = sorted(next(row for row in rows if row[1] == example) for example in error.examples)
     shown = [
-        f"  line {line}, {label}: {listing([f'{name}={_cell(value)}' for name, value in x.items()], 12)}"
-        for line, (x, label) in found[: 2 * _MOST_SHOWN]
+        f"  line {line}, {label}: {listing([f'{name}={_cell(value)}' for name, value in x.items()], _MOST_CELLS)}"
+        for line, (x, label) in found[:_MOST_ROWS]
     ]
     more = f" (the first {len(shown)} of {len(found)})" if len(found) > len(shown) else ""
     return "\n".join(

@@ -1,5 +1,6 @@
 """A table of text as examples: which columns are numeric, what is missing, and which spellings are one value."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
@@ -8,21 +9,25 @@ import attrs
 import numpy as np
 
 from learnkit.errors import LearnkitError
+from learnkit.formats.names import match_name
 from learnkit.formats.tables import Table
 from learnkit.formats.tables.numbers import MISSING
-from learnkit.formats.tables.table import fold, listing, match_name, offer
-from learnkit.spaces.conjunctions import Interval, Within
+from learnkit.phrases import listing, offer
+from learnkit.spaces.conjunctions import Interval
 from learnkit.spaces.conjunctions.conditions import caseless, in_order
-from learnkit.spaces.rules import DecisionList, Rules
+from learnkit.spaces.rules import Rules
 
 Example = tuple[dict[str, Any], Any]
 
 ABSENT = frozenset({"", "?"})  # in a column of text, "none" and "NA" may well be values
-_FEW = 20
+_FEW = 20  # so many different values may still be categories, even if none recurs
+_ROW_NUMBER = re.compile(r"(?i:index|row|no|(.*[\W_])?id)|.*[a-z]I[Dd]")  # also "Customer ID", user_id, PassengerId
 
 
 @attrs.frozen(kw_only=True)
 class Labelled:
+    """The examples by subdomain, and the line of each. `notes` tell what was left out or read another way."""
+
     space: Rules
     groups: dict[str, list[Example]]
     lines: dict[str, list[int]]
@@ -41,7 +46,8 @@ def labelled(
     exact_case: bool = False,
 ) -> Labelled:
     """The rows as examples by subdomain. With `positive`, any other labels become one."""
-    target, subdomain = table.name(target), subdomain and table.name(subdomain)
+    target = table.name(target)
+    subdomain = table.name(subdomain) if subdomain else None
     if subdomain == target:
         raise LearnkitError(f'"{target}" cannot be both the target and the subdomain. Choose another subdomain column.')
     reader = _Reader(table, frozenset(map(table.name, nominal)), exact_case, list(table.notes))
@@ -59,39 +65,11 @@ def labelled(
             groups.setdefault(name, []).append((x, label))
             lines.setdefault(name, []).append(line)
     space = Rules({name: declared(cells) for name, cells in columns.items()}, in_order(set(labels)))
-    chosen = positive and match_name(positive, map(str, space.labels))
+    chosen = match_name(positive, map(str, space.labels)) if positive else None
     return Labelled(space=space, groups=groups, lines=lines, positive=chosen, notes=reader.notes)
 
 
-def unlabelled(table: Table, rules: DecisionList, exact_case: bool = False) -> list[dict[str, Any]]:
-    """The rows as these rules need them. Only the columns that they test have to be there."""
-    tests: dict[str, list[Any]] = {}
-    for rule in rules.rules:
-        for condition in rule.conditions:
-            tests.setdefault(condition.attribute, []).append(condition)
-    columns = {}
-    for name, conditions in tests.items():
-        named = {value for condition in conditions for value in getattr(condition, "values", ())} - {None}
-        if any(isinstance(condition, Within) for condition in conditions) or (not named and table.is_numeric(name)):
-            columns[name] = _numbers(table, name)
-        else:
-            columns[name] = _respelled(table.column(name), named, exact_case)
-    return rows_of(columns) if columns else [{} for _ in range(len(table))]
-
-
-def agreement(
-    table: Table, target: str, predictions: Sequence[Any], positive: str | None, exact_case: bool
-) -> list[bool]:
-    """For each row that has a label, whether the prediction is that label."""
-    cells = table.column(target) if table.find(target) else [""] * len(table)
-    key = str if exact_case else caseless
-    pairs = [(key(cell), key(str(said))) for cell, said in zip(cells, predictions, strict=True) if cell not in ABSENT]
-    if positive is None:
-        return [label == said for label, said in pairs]
-    return [(fold(label) == fold(positive)) == (fold(said) == fold(positive)) for label, said in pairs]
-
-
-def _respelled(cells: Iterable[str], known: Iterable[Any], exact_case: bool) -> list[Any]:
+def respelled(cells: Iterable[str], known: Iterable[Any], exact_case: bool) -> list[Any]:
     """Each cell as the known value that it spells, if there is one."""
     key = str if exact_case else caseless
     values = in_order(known)
@@ -113,7 +91,7 @@ def floats(numbers: np.ndarray) -> list[float | None]:
     return [None if number != number else number for number in numbers.tolist()]
 
 
-def _numbers(table: Table, name: str) -> list[float | None]:
+def finite_numbers(table: Table, name: str) -> list[float | None]:
     numbers = table.numbers(name, missing=True)
     if np.isinf(numbers).any():
         place = table.where(int(np.isinf(numbers).argmax()))
@@ -134,7 +112,8 @@ class _Reader:
         if len(known) < 2:
             found = f'only the label "{known[0]}"' if known else "no labels"
             raise LearnkitError(f'{table.source} has {found} in "{target}". Rules need examples of at least two.')
-        if len(known) > _FEW and target not in self.nominal and (2 * len(known) > len(table) or self._measured(target)):
+        mostly_unique = 2 * len(known) > len(table)
+        if len(known) > _FEW and target not in self.nominal and (mostly_unique or self._has_fractions(target)):
             raise LearnkitError(
                 f'"{target}" has {len(known):,} different values in {len(table):,} rows, so it looks like a name or a '
                 f'measure and not a class. Group its values into classes, or insist with --nominal "{target}".'
@@ -145,9 +124,9 @@ class _Reader:
             return labels
         if (chosen := match_name(positive, known)) is None:
             raise LearnkitError(f'"{positive}" is not a label in "{target}". {offer(positive, known)}')
-        return (
-            labels if len(known) == 2 else [label if label in (chosen, None) else f"not {chosen}" for label in labels]
-        )
+        if len(known) == 2:
+            return labels
+        return [label if label in (chosen, None) else f"not {chosen}" for label in labels]
 
     def attribute(self, name: str) -> list[Any]:
         """The column's values; none if it is of no use."""
@@ -158,16 +137,17 @@ class _Reader:
         if name in self.nominal:
             return self.texts(name)
         numeric = table.is_numeric(name) or self._mostly_numbers(spellings)
-        if len(spellings) == len(cells) > _FEW and (not numeric or fold(name) in ("id", "index", "row", "no")):
+        if len(spellings) == len(cells) > _FEW and (not numeric or _ROW_NUMBER.fullmatch(name)):
             return self._left_out(name, "has another value in every row, like a name")
         if not numeric:
             return self.texts(name)
         try:
-            return _numbers(table, name)
+            return finite_numbers(table, name)
         except LearnkitError as error:
             raise LearnkitError(f'{error} If the column holds categories, add --nominal "{name}".') from None
 
     def texts(self, name: str) -> list[Any]:
+        """The column as categories, each in its commonest spelling."""
         cells = self.table.column(name)
         counts = Counter(cell for cell in cells if cell not in ABSENT)
         usual: dict[str, str] = {}
@@ -176,9 +156,12 @@ class _Reader:
         if merged := sorted(counts.keys() - usual.values()):
             pairs = listing([f'"{spelling}" as "{usual[caseless(spelling)]}"' for spelling in merged], 3)
             self.notes.append(f'Letter case was ignored in "{name}", reading {pairs}; --exact-case keeps them apart.')
-        return _respelled(cells, usual.values(), self.exact_case)
+        if stray := [text for text in usual.values() if text.endswith(".") and text[:-1] in counts]:
+            pairs = listing([f'"{text}" and "{text[:-1]}"' for text in stray], 3)
+            self.notes.append(f'In "{name}", {pairs} were taken for different values. If they are one, fix the table.')
+        return respelled(cells, usual.values(), self.exact_case)
 
-    def _measured(self, name: str) -> bool:
+    def _has_fractions(self, name: str) -> bool:
         return self.table.is_numeric(name) and bool((self.table.numbers(name, missing=True) % 1 > 0).any())
 
     def _left_out(self, name: str, why: str) -> list[Any]:

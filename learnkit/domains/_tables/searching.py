@@ -1,6 +1,6 @@
 """Any strategy as a learner of rules, with or without the gate."""
 
-from collections import Counter, deque
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
@@ -15,7 +15,9 @@ from learnkit.spaces.protocols import Ordered
 from learnkit.spaces.rules import DecisionList, Production, Rules
 
 FEWEST_TO_CONFIRM = 12
-_SEARCH_BUDGET = 100_000
+BOUND_RISK = 0.05  # of the error bound that a learner notes
+_SEARCH_A_ROW, _GATE_A_ROW = 100, 4  # evaluations; the gate runs the incumbent and three finalists
+_MOST_SEARCH = 100_000
 _AFFIRMATIVE = frozenset({"yes", "y", "true", "t", "1", "1.0", "+", "positive", "pos"})
 
 
@@ -24,22 +26,23 @@ def learns_one_concept(strategy: Any) -> bool:
 
 
 def for_rules(strategy: Any, positive: Any = None) -> Any:
+    """The strategy in a form that searches a `Rules` space."""
     return OneRule(strategy, positive) if learns_one_concept(strategy) else strategy
 
 
 def gated(problem: Problem, strategy: Any, gate: Gate, **settings: Any) -> Result:
     """`learn`, by default with a budget that lets the gate use every row that is kept for it."""
     if "seconds" not in settings:
-        rows = len(_examples(problem))
-        settings.setdefault("budget", min(100 * rows, _SEARCH_BUDGET) + 4 * rows)
+        rows = len(examples_of(problem))
+        settings.setdefault("budget", min(_SEARCH_A_ROW * rows, _MOST_SEARCH) + _GATE_A_ROW * rows)
     return learn(problem, strategy, gate=gate, **settings)
 
 
 def ungated(problem: Problem, strategy: Any, **settings: Any) -> tuple[DecisionList, dict[str, Any]]:
     """The strategy's first choice, unconfirmed, and its notes."""
     if isinstance(strategy, OneRule) or hasattr(strategy, "extend"):
-        desk = _Desk(problem.space, problem.incumbent, _examples(problem))
-        return next(iter(desk.shortlist(strategy)), problem.incumbent), desk.notes
+        lab = _ExampleLab(problem.space, problem.incumbent, examples_of(problem))
+        return next(iter(lab.shortlist(strategy)), problem.incumbent), lab.notes
     # It tests its hypotheses, so it needs a real lab, and it plans for a gate. Only the verdict goes unused.
     result = gated(problem, strategy, Gate(holdout=0.25), **settings)
     return result.verdicts[0].hypothesis if result.verdicts else problem.incumbent, result.notes
@@ -72,30 +75,36 @@ class OneRule:
         if len(counts) < 2:
             yield [lab.space.constant(label) for label in counts]
             return
-        named = [label for label in counts if str(label).casefold() in _AFFIRMATIVE]
-        choices = [self.positive] if self.positive is not None else named or sorted(counts, key=counts.__getitem__)
-        space, failures = _conjunctions(lab.space), []
+        choices, failures = self._choices(counts), []
         for positive in choices:
-            desk = _Desk(space, None, [(x, label == positive) for x, label in examples])
-            try:
-                found = desk.shortlist(self.learner)
-            except LearnkitError as error:
-                failures.append((error, positive))
-                continue
             [negative] = counts.keys() - {positive}
+            inner = _ExampleLab(_conjunctions(lab.space), None, [(x, label == positive) for x, label in examples])
+            try:
+                found = inner.shortlist(self.learner)
+            except LearnkitError as error:
+                failures.append(_relabelled(error, positive, negative))
+                continue
             # Each label that might have been the concept had its own chance of a lucky fit.
-            lab.note("concept", desk.notes["concept"] | {"label": str(positive), "risk": 0.05 * len(choices)})
+            lab.note("concept", inner.notes["concept"] | {"label": str(positive), "risk": BOUND_RISK * len(choices)})
             yield [_as_rules(conjunction, positive, negative) for conjunction in found]
             return
-        failure, positive = failures[0]
-        if examples := getattr(failure, "examples", []):
-            [negative] = counts.keys() - {positive}
-            raise ConflictingRows(str(failure), [(x, positive if covered else negative) for x, covered in examples])
-        raise failure
+        raise failures[0]
+
+    def _choices(self, counts: Counter[Any]) -> list[Any]:
+        """The labels to try as the concept: the given one, else one that says yes, else both, the rarer first."""
+        if self.positive is not None:
+            return [self.positive]
+        affirmative = [label for label in counts if str(label).casefold() in _AFFIRMATIVE]
+        return affirmative or sorted(counts, key=counts.__getitem__)
+
+
+def _relabelled(error: LearnkitError, positive: Any, negative: Any) -> LearnkitError:
+    examples = [(x, positive if covered else negative) for x, covered in getattr(error, "examples", ())]
+    return ConflictingRows(str(error), examples) if examples else error
 
 
 @attrs.define
-class _Desk:
+class _ExampleLab:
     """The part of a lab that a learner from examples uses."""
 
     space: Any
@@ -104,7 +113,8 @@ class _Desk:
     notes: dict[str, Any] = attrs.field(factory=dict)
 
     def shortlist(self, strategy: Any) -> list[Any]:
-        return next(iter(deque(strategy.search(self), maxlen=1)), [])
+        shortlists = list(strategy.search(self))
+        return shortlists[-1] if shortlists else []
 
     def examples(self) -> list[Example]:
         return list(self._examples)
@@ -116,21 +126,18 @@ class _Desk:
         """Without a run there is no history to keep."""
 
 
-def _examples(problem: Problem) -> list[Example]:
+def examples_of(problem: Problem) -> list[Example]:
     groups: Mapping[str, Any] = problem.subdomains
     return [example for group in groups.values() for example in group]
 
 
 def _conjunctions(space: Rules) -> Conjunctions:
     """A column may have values that the table does not show, so even a constant one can be part of the concept."""
-    return Conjunctions(
-        {
-            name: kind
-            if isinstance(kind, Interval) or len(kind.values) > 1
-            else [*kind.values, f"not {kind.values[0]}"]
-            for name, kind in space.attributes.items()
-        }
-    )
+    attributes = dict(space.attributes)
+    for name, kind in space.attributes.items():
+        if not isinstance(kind, Interval) and len(kind.values) == 1:
+            attributes[name] = [*kind.values, f"not {kind.values[0]}"]
+    return Conjunctions(attributes)
 
 
 def _as_rules(conjunction: Conjunction, positive: Any, negative: Any) -> DecisionList:

@@ -113,6 +113,8 @@ Condition = OneOf | NoneOf | Within
 
 def is_missing(value: Any) -> bool:
     """Whether it is None, a NaN of any type, or pandas' NA, which refuses to be compared."""
+    if type(value) in (str, float, int):  # spares large tables the slower tests
+        return value != value
     return value is None or type(value).__name__ == "NAType" or (is_hashable(value) and value != value)
 
 

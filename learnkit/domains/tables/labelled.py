@@ -1,1 +1,0 @@
-from learnkit.domains._tables.labelled import labelled  # noqa: F401
