@@ -66,9 +66,7 @@ class Classifiers:
     cuts: tuple[tuple[float, ...] | None, ...]
     actions: tuple[Any, ...]
     max_rules: int
-    _tests: tuple[tuple[int, float, int], ...] = attrs.field(
-        eq=False, repr=False
-    )  # input, cut and bit
+    _tests: tuple[tuple[int, float, int], ...] = attrs.field(eq=False, repr=False)  # input, cut and bit
 
     def __init__(
         self,

@@ -11,6 +11,7 @@ import math
 import operator
 import re
 from collections.abc import Callable, Mapping
+from functools import cached_property
 from typing import Any
 
 import attrs
@@ -58,11 +59,14 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
 class Expression:
     """Call it with the active parameters' values. A name that is no Python identifier stands in backticks."""
 
-    text: str
-    _compiler: "_Compiler" = attrs.field(init=False, eq=False, repr=False)
+    text: str  # the only field, because a journal knows a space by its fields
 
     def __attrs_post_init__(self) -> None:
-        object.__setattr__(self, "_compiler", _Compiler(self.text))
+        _ = self._compiler  # a fault in the text shows now
+
+    @cached_property
+    def _compiler(self) -> "_Compiler":
+        return _Compiler(self.text)
 
     def __call__(self, values: Values) -> Any:
         return self._compiler.function(values)
