@@ -11,6 +11,10 @@ from learnkit.evaluation.gate import PILOT_CASES, USUAL_CASES, Gate, fewest_case
 
 _FINALISTS = 3
 _GATE_SHARE = 0.3
+_LEAST_TIME_SHARE = 0.02  # for the gate, however fast the evaluations: it has work of its own
+_MOST_TIME_SHARE = 0.8  # and however slow
+_MOST_USEFUL_CASES = 8 * USUAL_CASES  # enough to show a gain on a few cases in a hundred
+_GUESSED_PACE = 1e4  # evaluations a second, at most, until a strategy's own pace has been timed
 
 
 def default_budget(subdomains: int, repeats: int) -> int:
@@ -34,7 +38,7 @@ def least_for_search(subdomains: int, repeats: int) -> int:
 
 def most_for_gate(gate: Gate, pools: Iterable[float], repeats: int) -> int:
     """What the gate could put to good use, given the number of fresh cases in each subdomain."""
-    cases = PILOT_CASES + (gate.max_cases or max(8 * USUAL_CASES, fewest_cases(gate)))
+    cases = PILOT_CASES + (gate.max_cases or max(_MOST_USEFUL_CASES, fewest_cases(gate)))
     return int(sum(min(size, cases) for size in pools)) * (_FINALISTS + 1) * repeats
 
 
@@ -74,10 +78,13 @@ class SearchBudget:
         """The time at which the search stops. It moves as the speed of evaluations becomes known."""
         if not self.timed:
             return math.inf
-        speed, share = self._ledger.speed, _GATE_SHARE * self._seconds
-        kept = share if speed == math.inf else max(min(share, self._most / 2 / speed), 0.02 * self._seconds)
-        kept = max(kept, min(1.5 * self._least / speed, 0.8 * self._seconds))
-        return min(self._seconds - kept, self.limits.seconds)
+        speed, seconds = self._ledger.speed, self._seconds
+        kept = _GATE_SHARE * seconds
+        if speed < math.inf:
+            useful = self._most / 2 / speed  # as a rule there is one finalist, not three
+            needed = 1.5 * self._least / speed  # with room for slow cases
+            kept = max(min(kept, useful), _LEAST_TIME_SHARE * seconds, min(needed, _MOST_TIME_SHARE * seconds))
+        return min(seconds - kept, self.limits.seconds)
 
     @property
     def out_of_time(self) -> bool:
@@ -97,7 +104,7 @@ class SearchBudget:
             return self._readings.popleft()
         ledger = self._ledger
         done, taken = ledger.spent - self._mark[0], ledger.clock.elapsed - self._mark[1]
-        pace = done / taken if done and taken > 0 else min(ledger.speed, 1e4)
+        pace = done / taken if done and taken > 0 else min(ledger.speed, _GUESSED_PACE)
         reading = int(max(min(pace * (self.end - ledger.clock.elapsed), self.evaluations_left), 0))
         ledger.keep_reading(reading)
         return reading

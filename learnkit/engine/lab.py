@@ -87,10 +87,6 @@ class Lab:
         return attrs.evolve(self._problem, subdomains=sources)
 
     @property
-    def tolerance(self) -> float:
-        return self.gate.tolerance
-
-    @property
     def remaining(self) -> int:
         """The evaluations left to the search; under a time limit, an estimate. The gate's reserve is not in it."""
         if self._budget.cold:
@@ -126,20 +122,22 @@ class Lab:
     def test_each(self, tests: Iterable[tuple[Iterable[Any], Iterable[Case]]]) -> list[Scores]:
         """Several tests in one batch, which keeps more workers busy."""
         ledger = self._ledger
-        requests = [(list(hypotheses), _distinct(cases)) for hypotheses, cases in tests]
-        entries = [[ledger.entry(hypothesis) for hypothesis in hypotheses] for hypotheses, _ in requests]
+        requests = [self._request(list(hypotheses), cases) for hypotheses, cases in tests]
         plan: Plan = {}
-        for (_, cases), rivals in zip(requests, entries, strict=True):
-            plan |= ledger.plan(rivals, self._baseline, cases)
+        for _, entries, cases in requests:
+            plan |= ledger.plan(entries, self._baseline, cases)
         self._idle = 0 if plan else self._idle + 1
         if self._idle >= _IDLE_TESTS or (not plan and self._budget.out_of_time):
             raise SearchOver
         if (plan and ledger.cost(plan) > self._budget.evaluations_left) or not ledger.run(plan, self._budget.end):
-            raise SearchOver(None if self._has_shortlist else self._salvage(requests[0][0], entries[0], requests[0][1]))
-        return [self._scores(request[0], rivals, request[1]) for request, rivals in zip(requests, entries, strict=True)]
+            raise SearchOver(None if self._has_shortlist else self._salvage(*requests[0]))
+        return [self._scores(*request) for request in requests]
 
     def run(self, hypothesis: Any, case: Case) -> Outcome:
-        """One evaluation with its trace: in this process, and not cached or journalled, so a live learner may run."""
+        """One evaluation with its trace: in this process, and not cached or journalled, so a live learner may run.
+
+        No timeout applies, and whatever `evaluate` raises reaches the strategy.
+        """
         ledger = self._ledger
         if self._budget.evaluations_left - len(ledger.replay) < 1 or self._budget.out_of_time:
             raise SearchOver
@@ -171,7 +169,7 @@ class Lab:
 
     def delegate(self, strategy: Any, share: float = 1.0) -> Generator[list[Any], None, list[Any]]:
         """Run a strategy on a share of what remains, yielding what it yields. Returns its last shortlist."""
-        check_number("share", share, above=0)
+        check_number("share", share, above=0, most=1)
         search = registry.resolve(strategy).search(self)
         if not isinstance(search, Iterable) or isinstance(search, Sequence):
             raise LearnkitError("A strategy's search must be a generator: write `yield [best]`, not `return`.")
@@ -193,6 +191,10 @@ class Lab:
         finally:
             self._budget.limits, self._idle = outer, 0
         return shortlist
+
+    def _request(self, hypotheses: list[Any], cases: Iterable[Case]) -> tuple[list[Any], list[Entry], list[Case]]:
+        distinct = _distinct(cases)
+        return hypotheses, [self._ledger.entry(hypothesis) for hypothesis in hypotheses], distinct
 
     def _scores(self, hypotheses: list[Any], entries: list[Entry], cases: list[Case]) -> Scores:
         ledger = self._ledger

@@ -9,11 +9,11 @@ import numpy as np
 from learnkit.engine.record import Entry
 from learnkit.errors import LearnkitError
 
-_SHORTFALL_WEIGHT = 4.0
-
 
 class Scores:
     """The improvements over the incumbent of some hypotheses on some cases. Made by `Lab.test`."""
+
+    SHORTFALL_WEIGHT = 4.0  # in `merit`
 
     def __init__(
         self,
@@ -55,14 +55,14 @@ class Scores:
         """The mean improvement, less four times the most by which a subdomain misses its tolerance or a constraint."""
         means, shortfalls = self._summarize()
         row = self._row(hypothesis)
-        return means[row] - _SHORTFALL_WEIGHT * shortfalls[row]
+        return means[row] - self.SHORTFALL_WEIGHT * shortfalls[row]
 
     def ranked(self) -> list[Any]:
         """Best first: those that fall short nowhere by mean improvement, the others by merit, the failed last."""
         means, shortfalls = self._summarize()
         order = sorted(
             range(len(means)),
-            key=lambda row: (shortfalls[row] > 0, _SHORTFALL_WEIGHT * shortfalls[row] - means[row]),
+            key=lambda row: (shortfalls[row] > 0, self.SHORTFALL_WEIGHT * shortfalls[row] - means[row]),
         )
         return [self._hypotheses[row] for row in order]
 

@@ -1,6 +1,6 @@
 """Population-based learning: competing hypotheses, raced on common cases, and new ones bred from the survivors."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import attrs
@@ -14,7 +14,12 @@ from .breeding import identity
 
 __all__ = ["Population"]
 
-_METHODS = ("auto", "race", "model", "covariance", "terms")
+_SPECIAL_METHODS: dict[str, tuple[Callable[[lk.Lab], Iterator[list[Any]]], tuple[type, ...]]] = {
+    "model": (model.search, (Boxed,)),
+    "covariance": (covariance.search, (Geometric,)),
+    "terms": (terms.search, (Geometric, Decomposable)),
+}
+_METHODS = ("auto", "race", *_SPECIAL_METHODS)
 _MOST_AXES_FOR_MODEL = 24
 
 
@@ -23,8 +28,8 @@ class Population:
     """Looks for what will pass the gate in every subdomain, in any space with `sample` and `mutate`.
 
     Attributes:
-        method: how hypotheses are bred. "auto" chooses by what the space offers: "model" (a Gaussian process for each
-            subdomain) in a unit cube of few axes, "terms" for formulas, "covariance" in other geometries, else "race".
+        method: how hypotheses are bred. "auto" chooses by what the space offers: "model" (Gaussian processes of the
+            subdomains) in a unit cube of few axes, "terms" for formulas, "covariance" in other geometries, else "race".
         directed: in a race, mutate the parts that earn the least credit.
     """
 
@@ -45,11 +50,10 @@ class Population:
             require(lab.space, Decomposable, "Population(directed=True)")
         if method == "race":
             return race.search(lab, directed=self.directed)
-        for capability in {"model": (Geometric, Boxed), "covariance": (Geometric,)}.get(
-            method, (Geometric, Decomposable)
-        ):
+        search, capabilities = _SPECIAL_METHODS[method]
+        for capability in capabilities:
             require(lab.space, capability, f"Population's method {method!r}")
-        return {"model": model, "covariance": covariance, "terms": terms}[method].search(lab)
+        return search(lab)
 
 
 def _suited(space: Any) -> str:

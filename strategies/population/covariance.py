@@ -8,9 +8,10 @@ import numpy as np
 
 from learnkit import Lab
 
-from .elimination import best_first, row_cost
+from .elimination import best_first
 from .gaussian import Gaussian, usual_size
 from .noise import Merits, Noise
+from .pairs import row_cost
 
 _STEP = 0.2
 _FEWEST_GENERATIONS = 50

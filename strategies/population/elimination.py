@@ -1,4 +1,7 @@
-"""Picking the best of a few hypotheses: more cases go to those still in doubt."""
+"""Picking the best of a few hypotheses: more cases go to those still in doubt.
+
+This ranks by merit in the course of a search; `playoff` ends one, and goes by the odds at the gate.
+"""
 
 import math
 from collections.abc import Callable, Iterable
@@ -8,7 +11,7 @@ import numpy as np
 
 from learnkit import Case, Lab, Scores
 
-from .noise import SHORTFALL_WEIGHT
+from .pairs import error_of_mean, paired_differences, row_cost, standard_error
 
 _DOUBT = 2.5
 """A hypothesis is out when it trails by this many standard errors."""
@@ -49,11 +52,6 @@ def clearly_better(lab: Lab, challenger: Any, holder: Any, cases: int) -> bool:
     return scores.merit(challenger) > scores.merit(holder) + 2 * _error(scores, challenger, holder)
 
 
-def row_cost(lab: Lab) -> int:
-    """The evaluations that it takes to test one hypothesis on one case of each subdomain."""
-    return len(lab.subdomains) * lab.problem.repeats
-
-
 def _priced(merit: float, price: float) -> float:
     return merit - price * abs(merit) if math.isfinite(merit) else merit
 
@@ -62,12 +60,10 @@ def _error(scores: Scores, leader: Any, rival: Any) -> float:
     """The standard error of the difference in merit; infinite while there are too few cases to say."""
     if scores.failed(leader) or scores.failed(rival):
         return 0.0
-    pairs = zip(scores.improvements(leader).values(), scores.improvements(rival).values(), strict=True)
-    differences = [ours - theirs for ours, theirs in pairs if len(ours) > 1]
+    differences = [each for each in paired_differences(scores, leader, rival) if len(each) > 1]
     total = sum(map(len, differences))
     if total < 8 or (total < 32 and not any(map(np.any, differences))):
         return math.inf
     with np.errstate(all="ignore"):
-        errors = np.array([each.std(ddof=1) / math.sqrt(len(each)) for each in differences])
         penalized = any(scores.merit(one) < scores.mean(one) for one in (leader, rival))
-        return float(np.linalg.norm(errors) / len(errors) + penalized * SHORTFALL_WEIGHT * errors.max())
+        return error_of_mean(differences) + penalized * Scores.SHORTFALL_WEIGHT * max(map(standard_error, differences))

@@ -28,6 +28,8 @@ _RECALLED = 150
 _BOLDNESS = (2.0, 0.6)  # times the models' spread: they are too sure at first, and the last tests must check the best
 _EVEN_SHARE = 0.3  # of the cases, spread evenly over the subdomains whatever the doubt
 _HORIZONS = (1.0, 0.85, 0.7, 0.55)
+_UNLIKELY, _LIKELY = 0.2, 0.65  # only between these chances of a pass is the gate worth more than searching on
+_REGRET = 0.5  # standard errors by which the best point found is taken to fall short of the best there is
 _SEARCH_RETURN = 0.1  # the gain is taken to grow as this power of the evaluations spent on searching
 
 
@@ -84,7 +86,7 @@ class _Model:
         self._origin = lab.space.coordinates(lab.start)
         self._leaders: list[_Test] = []
         self._spreads = np.zeros(len(self.odds.outputs))
-        self._doubts = np.zeros(len(self.odds.outputs))
+        self._stakes = np.zeros(len(self.odds.outputs))
         self._errors = np.zeros(len(self.odds.outputs))
         self._batch = 0
 
@@ -121,7 +123,7 @@ class _Model:
 
     def fit(self, *, relearn: bool) -> None:
         if len(self.tests) > _MOST_POINTS and self._leaders:  # forget the points that are farthest from the best
-            distances = self._processes.distances(_points(self.tests), self._leaders[0].point[None])[:, 0]
+            distances = self._processes.kernel.distances(_points(self.tests), self._leaders[0].point[None])[:, 0]
             self.tests = [self.tests[row] for row in np.sort(np.argsort(distances, kind="stable")[:_MOST_POINTS])]
         usable = [test for test in self.tests if test.samples is not None]
         if not usable:
@@ -134,8 +136,7 @@ class _Model:
             self._spreads = _spreads([usable[row] for row in order], means[order])
         self._leaders = [usable[row] for row in order]
         self._errors = errors[order[:8]].mean(axis=0)
-        chances = self.odds.chances(means[order[:8]], errors[order[:8]], self._spreads).mean(axis=0)
-        self._doubts = np.minimum(2 * (1 - chances), 1)
+        self._stakes = self.odds.stakes(means[order[:8]].mean(axis=0), self._errors, self._spreads)
 
     def _observations(self) -> Observations:
         empty = [np.empty(0)] * len(self.odds.outputs)
@@ -147,34 +148,30 @@ class _Model:
         counts[failed] = counts.max(axis=0)
         points, batches = _points(self.tests), np.array([test.batch for test in self.tests])
         counts = np.maximum(counts, 1e-3)
-        if self.lab.start is not self.lab.incumbent:
-            return Observations(points=points, means=means, counts=counts, batches=batches)
-        return Observations(  # the incumbent's improvement is zero by definition
-            points=np.vstack([points, self._origin]),
-            means=np.vstack([means, np.zeros(means.shape[1])]),
-            counts=np.vstack([counts, counts.sum(axis=0) * 0.1]),
-            batches=np.append(batches, 0),
-        )
+        if self.lab.start is self.lab.incumbent:  # its improvement is zero by definition, and it met every case
+            points, batches = np.vstack([points, self._origin]), np.append(batches, 0)
+            means, counts = np.vstack([means, np.zeros(means.shape[1])]), np.vstack([counts, counts.sum(axis=0) * 0.1])
+        return Observations(points=points, means=means, counts=counts, batches=batches, spreads=self._spreads)
 
     def _attention(self) -> np.ndarray:
         """Each subdomain's share of the cases: by its noise, and by how much an error there would cost."""
         count = self.odds.subdomains
-        doubts = self._doubts.reshape(-1, count).max(axis=0)
-        weights = self._spreads[:count] * (1 / count + doubts)
+        weights = (self._spreads * self._stakes).reshape(-1, count).max(axis=0)
         weights = weights / weights.sum() if weights.any() else np.full(count, 1 / count)
         return _EVEN_SHARE / count + (1 - _EVEN_SHARE) * weights
 
     def horizon(self, total: float, spent: float) -> float:
-        """The share of the search's `total` to spend: more makes the models surer, and the rest helps the gate."""
+        """The share of the search's `total` to spend: more finds a better point, and the rest helps the gate."""
         if not self._leaders:
             return 1.0
         means, _ = self._processes.predict(_points(self._leaders[:8]))
 
         def chance(share: float) -> float:
-            odds, errors = self.odds.given((1 - share) * total), self._errors * math.sqrt(spent / share)
-            return float(odds.chances(means, errors, self._spreads).prod(axis=1).max())
+            better = means + _REGRET * self._errors * (1 - math.sqrt(spent / share))
+            odds = self.odds.given((1 - share) * total)
+            return float(odds.chances(better, self._errors, self._spreads).prod(axis=1).max())
 
-        if max(map(chance, _HORIZONS)) < 0.2:  # nothing worth confirming has been found yet
+        if chance(1.0) > _LIKELY or max(map(chance, _HORIZONS)) < _UNLIKELY:
             return 1.0
         return max(_HORIZONS, key=lambda share: chance(share) * share**_SEARCH_RETURN)
 
@@ -234,7 +231,7 @@ class _Model:
         return self._snapped(points[np.argsort(-hopes, kind="stable")[:_PROPOSALS]])
 
     def _around(self, points: np.ndarray, scales: np.ndarray) -> np.ndarray:
-        rng, lengths = self.lab.rng, self._processes.lengths
+        rng, lengths = self.lab.rng, self._processes.kernel.lengths
         stretch = np.sqrt(lengths / np.exp(np.log(lengths).mean()))
         moved = np.clip(points + scales * stretch * rng.standard_normal(points.shape), 0, 1)
         switched = np.where(rng.random(points.shape) < scales, rng.random(points.shape), points)
@@ -246,7 +243,9 @@ class _Model:
         return np.unique([space.coordinates(space.moved(self.lab.start, point)) for point in points], axis=0)
 
     def _child(self, point: np.ndarray) -> Any:
-        parent = self._leaders[int(self._processes.distances(point[None], _points(self._leaders)).argmin())].hypothesis
+        parent = self._leaders[
+            int(self._processes.kernel.distances(point[None], _points(self._leaders)).argmin())
+        ].hypothesis
         child = self.lab.space.moved(parent, point)
         self.lab.derive(child, parent)
         return child

@@ -9,9 +9,9 @@ import numpy as np
 from learnkit import Lab, Scores
 
 from .gaussian import usual_size
+from .pairs import margins
 
 _AGREEMENT = 0.7
-SHORTFALL_WEIGHT = 4.0  # as in `Scores.merit`
 _LEAST_SHARE = 0.05
 """Of the mean gain, what every subdomain should get: the gate wants a win, and the edge of a loss is none."""
 
@@ -57,8 +57,7 @@ class Merits:
     """
 
     def __init__(self, lab: Lab) -> None:
-        limits = lab.problem.constraints
-        self._margins = {None: lab.tolerance} | {name: limit.margin for name, limit in limits.items()}
+        self._margins = margins(lab)
         self._subdomains = len(lab.subdomains)
         self._level: np.ndarray | None = None
 
@@ -71,7 +70,7 @@ class Merits:
             typical = np.median(slack, axis=0)
             self._level = typical if self._level is None else self._level + trust**2 * (typical - self._level)
             shortfalls = -(self._level / trust + slack - typical).min(axis=1, initial=0.0)
-            merits[sound] -= SHORTFALL_WEIGHT * shortfalls
+            merits[sound] -= Scores.SHORTFALL_WEIGHT * shortfalls
         return merits
 
     def _slack(self, scores: Scores, point: Any) -> list[float]:

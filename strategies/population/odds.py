@@ -1,5 +1,6 @@
 """What a hypothesis is worth, given that it counts only if it passes the gate in every subdomain."""
 
+import math
 from typing import Any, Self
 
 import attrs
@@ -8,8 +9,12 @@ from scipy.special import ndtr
 
 import learnkit as lk
 
+from .pairs import margins
+
 _SIGNIFICANT = 2.3  # standard errors that a win needs, about, with the risk spread over looks and the guard
-_PILOT = 24
+_PILOT = 24  # cases a subdomain that the gate runs before its first look
+_UNCONFIRMED = 0.01  # of its size, the worth of a gain that cannot pass
+_TINY = 1e-12
 _FAINT = 0.15  # a chance of passing so small that risk is better spent on showing a split
 
 
@@ -27,7 +32,7 @@ class Odds:
     @classmethod
     def of(cls, lab: lk.Lab) -> Self:
         problem, count = lab.problem, len(lab.subdomains)
-        limits = {None: lab.tolerance} | {name: limit.margin for name, limit in problem.constraints.items()}
+        limits = margins(lab)
         outputs = tuple((subdomain, measure) for measure in limits for subdomain in lab.subdomains)
         kept = 0.8 * lab.gate.holdout / (1 - lab.gate.holdout)  # confirmation cases for a search case, less the pilot
         sources = [problem.subdomains[name] for name, _ in outputs]
@@ -67,11 +72,14 @@ class Odds:
     def merit(self, means: np.ndarray, spreads: np.ndarray, errors: np.ndarray | float = 0.0) -> np.ndarray:
         """The gain times the chance of a pass, less the worst shortfall, which gives a direction far from any pass.
 
-        The chance is squared, because the best of many estimates is too hopeful.
+        The chance is squared, because the best of many estimates is too hopeful. A gain everywhere ranks above a tie,
+        even if the gate has too few cases to confirm it: the result can then say how many more it needs.
         """
         gain, chance = self.gain(means), self.chances(means, errors, spreads).prod(axis=-1)
         shortfall = np.maximum(-self.slack(means, spreads).min(axis=-1), 0)
-        return np.minimum(gain, chance**2 * gain) - shortfall
+        merit, cleared = np.minimum(gain, chance**2 * gain) - shortfall, means + self.margins
+        least = np.minimum(cleared[..., : self.subdomains].min(axis=-1), gain)
+        return np.where((least > 0) & (cleared >= 0).all(axis=-1), np.maximum(merit, _UNCONFIRMED * least), merit)
 
     def chances(self, means: np.ndarray, errors: np.ndarray | float, spreads: np.ndarray) -> np.ndarray:
         """Of passing on each output, when the means are known only to within standard `errors`."""
@@ -79,6 +87,14 @@ class Odds:
         ties_pass = np.arange(len(self.outputs)) >= self.subdomains
         certain = (slack > 0) | ((slack == 0) & ties_pass)
         return np.where(noise > 0, ndtr(slack / np.where(noise > 0, noise, 1)), certain)
+
+    def stakes(self, means: np.ndarray, errors: np.ndarray, spreads: np.ndarray) -> np.ndarray:
+        """By what share a unit of each output moves the expected gain: through the gain, and through the chance."""
+        noise = np.maximum(np.sqrt(errors**2 + spreads**2 / self.cases), _TINY)
+        z = np.clip(self.slack(means, spreads) / noise, -1, 8)  # a lost cause gets no more than a doubtful one
+        through_chance = np.exp(-(z**2) / 2) / math.sqrt(2 * math.pi) / ndtr(z) / noise
+        through_gain = 1 / self.subdomains / max(self.gain(means), self.gain(noise))
+        return through_chance + through_gain * (np.arange(len(means)) < self.subdomains)
 
     def finalists(self, means: np.ndarray, errors: np.ndarray, spreads: np.ndarray) -> list[int]:
         """The rows to send to the gate: that of the highest expected gain, and a safer one if it is in doubt.

@@ -8,7 +8,7 @@ import numpy as np
 
 from learnkit import Case, Lab, Scores
 
-from .elimination import row_cost
+from .pairs import row_cost
 
 _MISFIT = 5e-4  # a little above what rounding the weights causes
 _MOST_NEW_TERMS = 6

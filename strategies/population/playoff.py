@@ -7,8 +7,8 @@ import numpy as np
 
 import learnkit as lk
 
-from .elimination import row_cost
 from .odds import Odds
+from .pairs import row_cost
 
 _MOST_CASES = 512
 _HOPE = 2.0  # standard errors above its own estimate, against one below the leader's

@@ -7,7 +7,8 @@ import numpy as np
 
 from learnkit import Lab, Scores
 
-from .elimination import best_first, row_cost
+from .elimination import best_first
+from .pairs import row_cost
 
 _PRICE = 0.002
 """The share of the gain that a term must earn to be worth reading."""

@@ -13,8 +13,8 @@ import numpy as np
 import learnkit as lk
 
 from .breeding import Breeder, identity
-from .elimination import row_cost
 from .odds import Odds
+from .pairs import error_of_mean, paired_differences, row_cost
 from .playoff import playoff, summarize
 
 _ELITE = 4
@@ -90,11 +90,8 @@ def _race(
 
 def _paired_error(scores: lk.Scores, a: Any, b: Any) -> float:
     """The standard error of the difference between two mean improvements on common cases."""
-    of_a, of_b = scores.improvements(a), scores.improvements(b)
-    differences = [of_a[name] - of_b[name] for name in of_a if len(of_a[name])]
-    if min(map(len, differences), default=0) < 2:
-        return math.inf
-    return math.sqrt(sum(float(one.var(ddof=1)) / len(one) for one in differences)) / len(differences)
+    differences = [each for each in paired_differences(scores, a, b) if len(each)]
+    return error_of_mean(differences) if min(map(len, differences), default=0) > 1 else math.inf
 
 
 def _part_credit(lab: lk.Lab, hypothesis: Any, rows: list[list[lk.Case]]) -> dict[Any, float]:

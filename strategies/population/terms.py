@@ -10,9 +10,10 @@ from learnkit import Lab
 
 from .breeding import Breeder
 from .covariance import Fit, generation_cost
-from .elimination import best_first, clearly_better, row_cost
+from .elimination import best_first, clearly_better
 from .noise import Noise
 from .odds import Odds
+from .pairs import row_cost
 from .parabola import Parabola
 from .playoff import playoff
 from .pruning import first_steps, price, pruned, screened

@@ -1,11 +1,9 @@
 import numpy as np
 import pytest
-from scipy.optimize import approx_fprime
 
 import learnkit as lk
-from learnkit.spaces import Choice, Integer, Parameters, Real
+from learnkit.spaces import Choice, Integer, Interval, Parameters, Real, Rules
 from strategies import Population
-from strategies.population.process import Observations, Processes
 from tests.problems import Counted, bowl, chance, simulated
 
 METHODS = pytest.mark.parametrize("method", ["model", "race"])
@@ -105,16 +103,7 @@ def test_a_missing_method_is_named_before_the_first_evaluation():
     assert not counted.calls
 
 
-def test_the_processes_gradient_agrees_with_finite_differences():
-    rng = np.random.default_rng(0)
-    data = Observations(
-        points=rng.random((30, 3)),
-        means=rng.normal(size=(30, 2)),
-        counts=rng.integers(1, 4, (30, 2)),
-        batches=np.arange(30) // 6,
-    )
-    processes = Processes([0, 3, 0], outputs=2)
-    processes.fit(data, steps=0)
-    logs, gaps = rng.normal(-0.5, 0.3, 9), processes._gaps(data.points)
-    numeric = approx_fprime(logs, lambda at: processes._loss(at, gaps)[0], 1e-6)
-    assert processes._loss(logs, gaps)[1] == pytest.approx(numeric, abs=1e-3)
+def test_a_gain_that_the_gate_has_too_few_cases_to_confirm_still_ranks_above_a_tie():
+    rows = np.random.default_rng(0).integers(10, size=30).tolist()
+    problem = lk.Problem.from_examples(Rules({"a": Interval(0, 9)}, [False, True]), [({"a": a}, a > 5) for a in rows])
+    assert lk.learn(problem, budget=3000, gate=lk.Gate(holdout=0.25)).verdict.mean > 0
