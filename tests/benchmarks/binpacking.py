@@ -8,6 +8,7 @@ from tests.benchmarks.jobshop import peak_memory, settings
 from tests.support import shared
 
 MIXED = ("or", "weibull", "triplets")
+SHORT = (30, 60)  # lengths that no rule learns on
 RASH = "waste + 2*crowding"
 
 
@@ -23,12 +24,14 @@ def excess(rule, lists):
 def main():
     args = settings(__doc__)
     files = [binpacking.read_items(shared("data", "binpacking", f"binpack{number}.txt")) for number in range(1, 5)]
+    short = [[binpacking.generate("or", length, index) for index in range(500)] for length in SHORT]
 
     def row(label, rule):
         found = [excess(rule, lists) for lists in files]
-        print(f"| {label} | {' | '.join(f'{each:.2f}' for each in found)} | {np.mean(found):.2f} |", flush=True)
+        found += [np.mean(found), *(excess(rule, lists) for lists in short)]
+        print(f"| {label} | {' | '.join(f'{each:.2f}' for each in found)} |", flush=True)
 
-    print(f"| rule | OR1 | OR2 | OR3 | OR4 | mean |\n{'|---' * 6}|")
+    print(f"| rule | OR1 | OR2 | OR3 | OR4 | mean | {' | '.join(f'{n} items' for n in SHORT)} |\n{'|---' * 8}|")
     for name in ("first-fit", "best-fit"):
         row(name, binpacking.rule(name))
     rules = []

@@ -33,6 +33,8 @@ def features(rooms, bin_, seen, capacity):
         "narrow": (left >= smallest) / (1 + 20 * fits(left)) - 1 / (1 + 20 * fits(room)),
         "twins": pairs(after, 1) - pairs(before, 1),
         "crowding": pairs(after, reach) - pairs(before, reach),
+        "last": left < 2 * smallest <= room,
+        "early": (left < smallest) * max(1 - len(seen) / 75, 0) ** 2,
         "open": len(before) / 10,
     }
 
@@ -40,9 +42,9 @@ def features(rooms, bin_, seen, capacity):
 def test_packing_follows_the_definitions_of_the_features():
     rule = binpacking.rule(
         "0.71*left + 0.13*new + 0.011*order - closes + 3.1*waste + 0.37*fits + 0.53*narrow + 0.17*twins"
-        " + 0.29*crowding + 0.23*open*left + 0.19*item*new"
+        " + 0.29*crowding - 0.11*last + 0.43*early + 0.23*open*left + 0.19*item*new"
     )
-    for items in (binpacking.generate("or", 60, 0), binpacking.generate("uniform", 60, 1)):
+    for items in (binpacking.generate("or", 90, 0), binpacking.generate("uniform", 60, 1)):
         rooms, sizes = [], items.sizes.tolist()
         for index, chosen in enumerate(binpacking.pack(rule, items).assignment):
             bins = [b for b, room in enumerate([*rooms, items.capacity]) if room >= sizes[index]]

@@ -22,9 +22,13 @@ FEATURES = {
     "narrow": "how much harder it becomes to find an item for this bin, if it stays open",
     "twins": "the change in the number of pairs of open bins with the same room",
     "crowding": "the change in the number of pairs of open bins with nearly the same room",
+    "last": "1 if the bin had room for two more of the smallest item seen, and no longer would",
+    "early": "like closes at the first item, fading to 0 at the 75th",
     "open": "the number of open bins, in tens",
 }
 _WIDTH = len(FEATURES)
+_EARLY = 75
+"""No rule can count items beyond this, or it would learn at which counts the training lists end."""
 _CELLS = 200
 """Sizes and rooms are counted in at most this many classes, so that the work does not grow with the capacity."""
 
@@ -173,3 +177,5 @@ def _describe(
     features[7] = narrow
     features[8] = twins
     features[9] = crowding
+    features[10] = left < 2 * smallest <= yard.rooms[place]
+    features[11] = closes * max(1 - seen / _EARLY, 0.0) ** 2
