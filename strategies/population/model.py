@@ -1,4 +1,4 @@
-"""The method for a unit cube of few axes: a model of each subdomain chooses the next generation.
+"""The method for a unit cube of few axes: a model of the subdomains chooses the next generation.
 
 Each generation runs on a few new cases, with more of them in the subdomains where the gate is most in doubt. Its
 members are the best points of samples from the models (Thompson sampling), so that every result informs the choice.
@@ -23,6 +23,7 @@ _BROOD = 7  # with the incumbent, eight: on four cases that fills 2, 4, 8, 16 or
 _GENERATIONS = 32  # at two cases a subdomain; a larger budget buys more of both
 _MOST_GENERATIONS = 200
 _MOST_POINTS = 320
+_ELITE = 8  # the best leaders, which stand for the finalist to come
 _PROPOSALS = 200
 _RECALLED = 150
 _BOLDNESS = (2.0, 0.6)  # times the models' spread: they are too sure at first, and the last tests must check the best
@@ -129,14 +130,17 @@ class _Model:
         if not usable:
             return
         self._processes.fit(self._observations(), steps=8 if relearn else 0)
+        count = max(len(usable) // 4, _ELITE)
+        # The models pass smoothly over a disaster. Among the leaders it would set the spreads.
+        sound = [test for test, bad in zip(self.tests, self._processes.disasters, strict=False) if not bad]
+        usable = [test for test in sound if test.samples is not None] or usable
         means, errors = self._processes.predict(_points(usable))
-        count = max(len(usable) // 4, 8)
         for _ in range(2):  # the spreads that matter are those near the best, and who is best depends on them
             order = np.argsort(-self._merit(means - errors), kind="stable")[:count]
             self._spreads = _spreads([usable[row] for row in order], means[order])
         self._leaders = [usable[row] for row in order]
-        self._errors = errors[order[:8]].mean(axis=0)
-        self._stakes = self.odds.stakes(means[order[:8]].mean(axis=0), self._errors, self._spreads)
+        self._errors = errors[order[:_ELITE]].mean(axis=0)
+        self._stakes = self.odds.stakes(means[order[:_ELITE]].mean(axis=0), self._errors, self._spreads)
 
     def _observations(self) -> Observations:
         empty = [np.empty(0)] * len(self.odds.outputs)
@@ -148,7 +152,8 @@ class _Model:
         counts[failed] = counts.max(axis=0)
         points, batches = _points(self.tests), np.array([test.batch for test in self.tests])
         counts = np.maximum(counts, 1e-3)
-        if self.lab.start is self.lab.incumbent:  # its improvement is zero by definition, and it met every case
+        # The incumbent's improvement is zero by definition. It met each case once, where a whole brood did, hence 0.1.
+        if self.lab.start is self.lab.incumbent:
             points, batches = np.vstack([points, self._origin]), np.append(batches, 0)
             means, counts = np.vstack([means, np.zeros(means.shape[1])]), np.vstack([counts, counts.sum(axis=0) * 0.1])
         return Observations(points=points, means=means, counts=counts, batches=batches, spreads=self._spreads)
@@ -164,7 +169,7 @@ class _Model:
         """The share of the search's `total` to spend: more finds a better point, and the rest helps the gate."""
         if not self._leaders:
             return 1.0
-        means, _ = self._processes.predict(_points(self._leaders[:8]))
+        means, _ = self._processes.predict(_points(self._leaders[:_ELITE]))
 
         def chance(share: float) -> float:
             better = means + _REGRET * self._errors * (1 - math.sqrt(spent / share))

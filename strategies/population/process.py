@@ -18,7 +18,8 @@ _SETTINGS = ((1.0, 1.0), (-0.5, 1.5), (-1.0, 3.0), (-1.0, 3.0))  # in the order 
 _MEASURED_SPREAD = 0.3  # of the last two, once the scatter of single cases is known
 
 _POOR = 0.5  # a point this far below the median, over all outputs, need not be fitted closely
-_HIGHEST = 10.0
+_DISASTER = -4.0  # about twenty times as far below the median as the good points are above it
+_LOWEST, _HIGHEST = -7.0, 10.0  # beyond these, a result counts for no more
 
 
 @attrs.frozen(kw_only=True)
@@ -72,7 +73,7 @@ class Processes:
         scale = np.where(scale > 0, scale, np.abs(seen.means - centre).mean(axis=0))
         self._varying = scale > 0
         self._warp = _Warp(centre, np.where(self._varying, scale, 1))
-        targets = np.minimum(self._warp.forward(seen.means), _HIGHEST).T[self._varying]
+        targets = np.clip(self._warp.forward(seen.means), _LOWEST, _HIGHEST).T[self._varying]
         # Following the cliffs of poor regions would take short length scales, which then fit the noise near the best.
         slack = np.maximum(-targets.sum(axis=0) / max(len(targets), 1) - _POOR, 0) ** 2
         self._points = seen.points
@@ -81,6 +82,11 @@ class Processes:
             self._expect_noise(seen.spreads / self._warp.scale)
             self._relearn(steps)
         self._posterior = self._conditioned(self._hyperparameters)
+
+    @property
+    def disasters(self) -> np.ndarray:
+        """For each point that was fitted, whether some result there was far out of line, as a penalty is."""
+        return (self._data.targets < _DISASTER).any(axis=0)
 
     def predict(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Means and standard errors, by point and output."""

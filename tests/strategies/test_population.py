@@ -107,3 +107,15 @@ def test_a_gain_that_the_gate_has_too_few_cases_to_confirm_still_ranks_above_a_t
     rows = np.random.default_rng(0).integers(10, size=30).tolist()
     problem = lk.Problem.from_examples(Rules({"a": Interval(0, 9)}, [False, True]), [({"a": a}, a > 5) for a in rows])
     assert lk.learn(problem, budget=3000, gate=lk.Gate(holdout=0.25)).verdict.mean > 0
+
+
+def test_a_huge_penalty_beside_the_optimum_does_not_blind_the_model():
+    def distance(h):
+        return sum((x - 0.3) ** 2 for x in h.values())
+
+    def evaluate(h, case):
+        return 1e9 if h["a"] < 0.22 else 1 + distance(h) + chance(h, case).gauss(0, 0.05)
+
+    space = Parameters({name: Real(0, 1) for name in "abcd"})
+    problem = lk.Problem(space, dict.fromkeys("abcd", 0.8), {"all": range(400)}, evaluate)
+    assert np.median([distance(lk.learn(problem, budget=300, seed=seed).best) for seed in range(3)]) < 0.05
