@@ -7,7 +7,7 @@ from pathlib import Path
 from learnkit.cli import options
 from learnkit.comparison import Comparison, compare, wording
 from learnkit.errors import LearnkitError
-from learnkit.evaluation import NORMALIZATIONS
+from learnkit.evaluation.normalization import NORMALIZATIONS
 from learnkit.formats.tables import write_table
 from learnkit.formats.text import refuse_overwriting
 from learnkit.phrases import printable

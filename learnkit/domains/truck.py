@@ -14,7 +14,7 @@ from learnkit.engine import Outcome, Problem
 from learnkit.errors import LearnkitError
 from learnkit.spaces import Network
 
-__all__ = ["NETWORK", "REGIONS", "problem"]
+__all__ = ["NETWORK", "problem"]
 
 STRATEGY = "population"
 BUDGET = 30_000

@@ -1,8 +1,8 @@
 """Normalization, the probability of win, and the gate: pure functions of numbers."""
 
 from learnkit.evaluation.gate import Gate
-from learnkit.evaluation.normalization import NORMALIZATIONS, improvements
+from learnkit.evaluation.normalization import improvements
 from learnkit.evaluation.statistics import pwin
 from learnkit.evaluation.verdict import SubdomainVerdict, Verdict
 
-__all__ = ["NORMALIZATIONS", "Gate", "SubdomainVerdict", "Verdict", "improvements", "pwin"]
+__all__ = ["Gate", "SubdomainVerdict", "Verdict", "improvements", "pwin"]

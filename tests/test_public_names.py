@@ -1,0 +1,50 @@
+"""The public names. One may be added here, but none is ever taken away."""
+
+import importlib
+
+import pytest
+
+PUBLIC = {
+    "learnkit": "Case Constraint Gate Lab LearnkitError Outcome Problem Result Scores Verdict "
+    "check_problem check_space compare confirm improvements learn learn_subspaces "
+    "load pwin read_journal save strategy",
+    "learnkit.checks": "check_count check_number field_check",
+    "learnkit.comparison": "Comparison Judgement Ordering compare",
+    "learnkit.credit": "BucketBrigade Counterfactual Episode Experiment Explained Inferred LastDecision "
+    "PartCredit ProfitSharing StructuralCredit TDLambda TemporalMethod Window World "
+    "ablation_path explanation flow leave_one_out run_experiment shapley share "
+    "structural testbeds through_proof",
+    "learnkit.credit.testbeds": "Game additive disc gates immediate key lock rules scope umbrella",
+    "learnkit.domains.binpacking": "FEATURES Items Packing PackingRules generate lower_bound pack problem read_items "
+    "rule",
+    "learnkit.domains.corridor": "NETWORK RULES problem sight",
+    "learnkit.domains.gym": "problem",
+    "learnkit.domains.jobshop": "DispatchRules FEATURES Rule Schedule Shop before_and_after generate problem "
+    "read_shops rule schedule",
+    "learnkit.domains.multiplexer": "problem",
+    "learnkit.domains.pole": "NETWORK RULES problem",
+    "learnkit.domains.programs": "problem",
+    "learnkit.domains.proofs": "problem read_theory",
+    "learnkit.domains.truck": "NETWORK problem",
+    "learnkit.estimators": "RuleClassifier",
+    "learnkit.evaluation": "Gate SubdomainVerdict Verdict improvements pwin",
+    "learnkit.evaluation.bounds": "OrderOfGrowth barron_order baum_haussler_examples blumer_examples "
+    "ehrenfeucht_examples finite_class_examples haussler_order network_dimension "
+    "sauer_labelings supported_error vc_dimension",
+    "learnkit.formats": "Table read_parameters read_table write_table",
+    "learnkit.report": "write_page",
+    "learnkit.spaces": "Boxed Choice Classifier Classifiers Condition Conjunction Conjunctions "
+    "DecisionList Decomposable Expression Formula Geometric Integer Interval "
+    "LearnedRule Network NoneOf OneOf Options Ordered Parameters Production Proof "
+    "Real Rules Sampled Theory Within check_space decode describe encode require "
+    "unify",
+    "strategies": "ActorCritic BreadthFirst ClassifierSystem Conflict DepthFirst ExplanationBased "
+    "HybridRuleLists Population ProductionRules RuleLists VersionSpace",
+}
+
+
+@pytest.mark.parametrize("name", PUBLIC)
+def test_a_module_exports_exactly_its_promised_names(name):
+    module = importlib.import_module(name)
+    assert sorted(module.__all__) == PUBLIC[name].split()
+    assert all(hasattr(module, exported) for exported in module.__all__)
