@@ -9,8 +9,8 @@ from typing import Any, Literal
 import attrs
 
 from learnkit.engine.digest import digest, shuffled
-from learnkit.engine.evaluator import Evaluator, takes_seed
-from learnkit.engine.problem import Problem
+from learnkit.engine.evaluator import Evaluator
+from learnkit.engine.problem import Problem, takes_seed
 from learnkit.errors import LearnkitError
 
 CaseId = int | str

@@ -1,19 +1,14 @@
 """One call of the user's `evaluate`, and what can come of it."""
 
-from __future__ import annotations
-
-import inspect
 import math
 import traceback
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 import attrs
 
+from learnkit.engine.problem import Problem, takes_seed
 from learnkit.errors import LearnkitError
-
-if TYPE_CHECKING:
-    from learnkit.engine.problem import Problem
 
 
 @attrs.frozen
@@ -115,13 +110,6 @@ class Evaluator:
         if missing := [name for name in names if name not in measures]:
             raise LearnkitError(f"evaluate returned the measures {list(measures)}, but the problem names {missing}.")
         return names
-
-
-def takes_seed(evaluate: Any) -> bool:
-    try:
-        return "seed" in list(inspect.signature(evaluate).parameters)[2:]
-    except (TypeError, ValueError):
-        return False
 
 
 def _trace(error: BaseException) -> str:

@@ -8,7 +8,6 @@ import attrs
 import numpy as np
 
 from learnkit.checks import check_count, check_flag, check_number, field_check
-from learnkit.engine.evaluator import takes_seed
 from learnkit.engine.examples import problem_parts
 from learnkit.errors import LearnkitError
 from learnkit.evaluation.normalization import check_normalization
@@ -126,3 +125,10 @@ def _check_signature(evaluate: Any) -> None:
         raise LearnkitError(
             f"evaluate must take a hypothesis, a case and optionally seed; it takes {signature}."
         ) from error
+
+
+def takes_seed(evaluate: Any) -> bool:
+    try:
+        return "seed" in list(inspect.signature(evaluate).parameters)[2:]
+    except (TypeError, ValueError):
+        return False
