@@ -81,7 +81,7 @@ def advice(result: Result) -> list[str]:
         lines.append(f"An alternative won in {won}: {_one_line(result, other.hypothesis)}")
     if result.split:
         groups = " | ".join(", ".join(group) for group in result.split)
-        lines.append(f"A hypothesis for each of these groups would do (see learn_subspaces): {groups}")
+        lines.append(f"These groups may do better with a hypothesis each (see learn_subspaces): {groups}")
     return lines
 
 

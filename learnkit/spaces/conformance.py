@@ -28,6 +28,8 @@ def check_space(space: Any, examples: Iterable[Any] | None = None, *, seed: int 
     """
     if isinstance(space, type):
         raise LearnkitError(f"check_space takes a space, not its class: check_space({space.__name__}()).")
+    if not isinstance(examples, Iterable | None):
+        raise LearnkitError(f"examples must be a list of things that a hypothesis may cover; got {examples!r:.80}.")
     faults = _missing_methods(space)
     rng = np.random.default_rng(seed)
     if examples is None and hasattr(space, "sample_example"):

@@ -182,7 +182,10 @@ class ConceptLearner:
 
 
 def _checked(example: tuple[Any, Any]) -> Example:
-    x, label = example
+    try:
+        x, label = example
+    except (TypeError, ValueError):
+        raise LearnkitError(f"An example must be a pair (x, label); got {example!r:.80}.") from None
     if label not in (True, False):
         raise LearnkitError(
             f"The label {label!r} is neither True nor False. Say whether the example is in the concept."

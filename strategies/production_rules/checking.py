@@ -2,7 +2,7 @@
 
 import math
 import numbers
-from collections.abc import Sequence
+from collections.abc import Sequence, Sized
 from typing import Any
 
 from learnkit import LearnkitError
@@ -10,6 +10,9 @@ from learnkit.spaces import Interval, Rules
 
 
 def check_examples(space: Rules, examples: Sequence[tuple[Any, Any]]) -> None:
+    for example in examples:
+        if not isinstance(example, Sized) or len(example) != 2:
+            raise LearnkitError(f"An example must be a pair (x, label); got {example!r:.80}.")
     for label in dict.fromkeys(label for _, label in examples):
         space.constant(label)  # refuses a label that was not declared
     for x, _ in examples:

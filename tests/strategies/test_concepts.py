@@ -228,3 +228,13 @@ def test_the_plug_in_space_of_the_guide_under_four_strategies():
         result = lk.learn(problem, name, budget=5000)
         assert result.accepted, name
         assert result.best == "TATAG" or (name == "population" and result.best in "TATAG")
+
+
+@pytest.mark.parametrize("name", ["version-space", "production-rules"])
+def test_examples_that_are_no_pairs_are_named(name):
+    attributes = {"sky": ["sun", "rain"]}
+    space = (
+        lk.spaces.Conjunctions(attributes) if name == "version-space" else lk.spaces.Rules(attributes, [False, True])
+    )
+    with pytest.raises(lk.LearnkitError, match=r"pair \(x, label\); got 1"):
+        lk.strategy(name, space=space).extend([1, 2])
