@@ -62,6 +62,19 @@ def main():
             )
             print(f" {safe:.3g} ({regressed}) |", end="", flush=True)
         print()
+    if "learnkit" in args.tuners and 3000 in args.budgets:
+        print(closest_race(contest, replace(tasks["anneal"], tolerance=0.005)))
+
+
+def closest_race(contest, task, seeds=100):
+    """A run gains all or nothing, so twenty seeds cannot tell learnkit from the best peer here."""
+    runs = [contest.contest(task, "learnkit", 3000, seed) for seed in range(seeds)]
+    gains, regressed = [run["safe_gain"] for run in runs], sum(bool(run["regressed"]) for run in runs)
+    error = statistics.stdev(gains) / seeds**0.5
+    return (
+        f"\n{task.name}, tolerance {task.tolerance}, {seeds} seeds: {statistics.fmean(gains):.4f} ± {error:.4f}, "
+        f"{sum(map(bool, gains))} accepted, {regressed} regressed"
+    )
 
 
 def once_a_task(tuner):
