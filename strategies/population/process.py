@@ -86,7 +86,7 @@ class Processes:
     @property
     def disasters(self) -> np.ndarray:
         """For each point that was fitted, whether some result there was far out of line, as a penalty is."""
-        return (self._data.targets < _DISASTER).any(axis=0)
+        return self._data.targets.min(axis=0, initial=0.0) < _DISASTER
 
     def predict(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Means and standard errors, by point and output."""
