@@ -176,9 +176,10 @@ class _Model:
             odds = self.odds.given((1 - share) * total)
             return float(odds.chances(better, self._errors, self._spreads).prod(axis=1).max())
 
-        if chance(1.0) > _LIKELY or max(map(chance, _HORIZONS)) < _UNLIKELY:
+        chances = {share: chance(share) for share in _HORIZONS}
+        if chances[1.0] > _LIKELY or max(chances.values()) < _UNLIKELY:
             return 1.0
-        return max(_HORIZONS, key=lambda share: chance(share) * share**_SEARCH_RETURN)
+        return max(_HORIZONS, key=lambda share: chances[share] * share**_SEARCH_RETURN)
 
     def scatter(self, count: int) -> list[Any]:
         """The first generations: half anywhere, half around the start."""
@@ -248,9 +249,8 @@ class _Model:
         return np.unique([space.coordinates(space.moved(self.lab.start, point)) for point in points], axis=0)
 
     def _child(self, point: np.ndarray) -> Any:
-        parent = self._leaders[
-            int(self._processes.kernel.distances(point[None], _points(self._leaders)).argmin())
-        ].hypothesis
+        distances = self._processes.kernel.distances(point[None], _points(self._leaders))
+        parent = self._leaders[int(distances.argmin())].hypothesis
         child = self.lab.space.moved(parent, point)
         self.lab.derive(child, parent)
         return child

@@ -83,14 +83,14 @@ class Odds:
 
     def chances(self, means: np.ndarray, errors: np.ndarray | float, spreads: np.ndarray) -> np.ndarray:
         """Of passing on each output, when the means are known only to within standard `errors`."""
-        noise, slack = np.sqrt(errors**2 + spreads**2 / self.cases), self.slack(means, spreads)
+        noise, slack = self._noise(errors, spreads), self.slack(means, spreads)
         ties_pass = np.arange(len(self.outputs)) >= self.subdomains
         certain = (slack > 0) | ((slack == 0) & ties_pass)
         return np.where(noise > 0, ndtr(slack / np.where(noise > 0, noise, 1)), certain)
 
     def stakes(self, means: np.ndarray, errors: np.ndarray, spreads: np.ndarray) -> np.ndarray:
         """By what share a unit of each output moves the expected gain: through the gain, and through the chance."""
-        noise = np.maximum(np.sqrt(errors**2 + spreads**2 / self.cases), _TINY)
+        noise = np.maximum(self._noise(errors, spreads), _TINY)
         z = np.clip(self.slack(means, spreads) / noise, -1, 8)  # a lost cause gets no more than a doubtful one
         through_chance = np.exp(-(z**2) / 2) / math.sqrt(2 * math.pi) / ndtr(z) / noise
         through_gain = 1 / self.subdomains / max(self.gain(means), self.gain(noise))
@@ -108,6 +108,10 @@ class Odds:
         if chance[safest] < _FAINT or self.gain(means - errors)[best] <= 0:
             return [best, *self._specialists(means - errors, spreads)]
         return [best, safest] if chance[safest] > chance[best] + 0.25 else [best]
+
+    def _noise(self, errors: np.ndarray | float, spreads: np.ndarray) -> np.ndarray:
+        """How far the gate's mean may fall from the search's: by the search's error, and by its own sample's."""
+        return np.sqrt(errors**2 + spreads**2 / self.cases)
 
     def _specialists(self, means: np.ndarray, spreads: np.ndarray) -> list[int]:
         """When nothing is likely to pass: up to two rows that would show in which subdomains there is a gain."""

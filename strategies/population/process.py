@@ -92,7 +92,8 @@ class Processes:
         """Means and standard errors, by point and output."""
         across = self.kernel(self._points, points)
         means, errors = self._posterior.means(across), self._posterior.errors(across)
-        return self._unwarped(means), self._unwarped(means) - self._unwarped(means - errors)
+        expected = self._unwarped(means)
+        return expected, expected - self._unwarped(means - errors)
 
     def draw(self, points: np.ndarray, count: int, rng: np.random.Generator, boldness: float) -> np.ndarray:
         """Joint samples of the posterior, by sample, point and output, its spread multiplied by `boldness`."""
