@@ -7,16 +7,9 @@ from learnkit.errors import LearnkitError as LearnkitError
 
 if TYPE_CHECKING:
     from learnkit.comparison import compare as compare
-    from learnkit.engine import Case as Case
-    from learnkit.engine import Constraint as Constraint
-    from learnkit.engine import Lab as Lab
-    from learnkit.engine import Outcome as Outcome
-    from learnkit.engine import Problem as Problem
-    from learnkit.engine import Scores as Scores
-    from learnkit.engine import check_problem as check_problem
-    from learnkit.engine import load as load
-    from learnkit.engine import save as save
-    from learnkit.engine import strategy as strategy
+    from learnkit.engine.search.lab import Lab as Lab
+    from learnkit.engine.search.registry import strategy as strategy
+    from learnkit.engine.search.scores import Scores as Scores
     from learnkit.evaluation import Gate as Gate
     from learnkit.evaluation import Outlook as Outlook
     from learnkit.evaluation import Verdict as Verdict
@@ -31,6 +24,13 @@ if TYPE_CHECKING:
     from learnkit.learning import learn_subspaces as learn_subspaces
     from learnkit.learning import learning_curves as learning_curves
     from learnkit.learning import read_journal as read_journal
+    from learnkit.problem import Case as Case
+    from learnkit.problem import Constraint as Constraint
+    from learnkit.problem import Outcome as Outcome
+    from learnkit.problem import Problem as Problem
+    from learnkit.problem import check_problem as check_problem
+    from learnkit.results.saved import load as load
+    from learnkit.results.saved import save as save
     from learnkit.spaces import check_space as check_space
 
 __version__ = "0.1.0"
@@ -38,7 +38,11 @@ __version__ = "0.1.0"
 # Names load on first use, so that the command line starts without numpy.
 _EXPORTS = {
     "comparison": "compare",
-    "engine": "Case Constraint Lab Outcome Problem Scores check_problem load save strategy",
+    "problem": "Case Constraint Outcome Problem check_problem",
+    "engine.search.lab": "Lab",
+    "engine.search.registry": "strategy",
+    "engine.search.scores": "Scores",
+    "results.saved": "load save",
     "events": "STOP",
     "learning": "Result Run confirm learn learn_subspaces learning_curves read_journal",
     "errors": "LearnkitError",

@@ -9,10 +9,11 @@ import numpy as np
 from learnkit.checks import check_number
 from learnkit.domains._tables.arrays import Columns, unmixed
 from learnkit.domains._tables.searching import FEWEST_TO_CONFIRM, for_rules, gated, learns_one_concept, ungated
-from learnkit.engine import Problem, registry
+from learnkit.engine.search import registry
 from learnkit.errors import import_extra
 from learnkit.evaluation import Gate, Verdict
 from learnkit.learning import confirm
+from learnkit.problem import Problem
 from learnkit.spaces.rules import DecisionList, Rules
 from learnkit.spaces.rules.lists import conditions_by_attribute
 

@@ -136,7 +136,7 @@ def _learn(args: argparse.Namespace, table: Table) -> Concept:
 
 def _strategy(args: argparse.Namespace, data: LabelledExamples) -> Any:
     from learnkit.domains._tables.searching import for_rules
-    from learnkit.engine.registry import resolve
+    from learnkit.engine.search.registry import resolve
 
     given = options.given(args, "simplicity", "noise", "limit")
     if ".py" not in args.strategy:

@@ -6,8 +6,8 @@ from collections.abc import Callable, Generator, Iterable, Mapping
 from typing import Any
 
 from learnkit.credit import Episode
-from learnkit.engine import Outcome, Problem
 from learnkit.errors import LearnkitError
+from learnkit.problem import Outcome, Problem
 
 Policy = Callable[[Any], Any]
 

@@ -4,8 +4,8 @@ import os
 from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
-from learnkit.engine import load
 from learnkit.errors import LearnkitError
+from learnkit.results.saved import load
 from learnkit.spaces.formula import Expression
 
 T = TypeVar("T")

@@ -24,8 +24,8 @@ from learnkit.domains._episodes import (
     spaces_by_strategy,
     wrong_action,
 )
-from learnkit.engine import Outcome, Problem
 from learnkit.errors import LearnkitError
+from learnkit.problem import Outcome, Problem
 from learnkit.spaces import Classifiers, Network
 
 __all__ = ["NETWORK", "RULES", "problem", "sight"]

@@ -13,8 +13,8 @@ import numpy as np
 from learnkit.checks import check_count
 from learnkit.credit.testbeds.gym import time_limit
 from learnkit.domains._episodes import Policy, Simulation, play, reward_problem
-from learnkit.engine import Outcome, Problem
 from learnkit.errors import LearnkitError, import_extra
+from learnkit.problem import Outcome, Problem
 from learnkit.spaces import Network
 
 __all__ = ["problem"]

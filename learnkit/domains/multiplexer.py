@@ -5,8 +5,8 @@ import hashlib
 
 from learnkit.checks import check_count
 from learnkit.domains._episodes import Policy
-from learnkit.engine import Problem
 from learnkit.errors import LearnkitError
+from learnkit.problem import Problem
 from learnkit.spaces import Classifiers
 
 __all__ = ["problem"]

@@ -18,7 +18,7 @@ from learnkit.domains._episodes import (
     spaces_by_strategy,
     wrong_action,
 )
-from learnkit.engine import Outcome, Problem
+from learnkit.problem import Outcome, Problem
 from learnkit.spaces import Classifiers, Network
 
 __all__ = ["NETWORK", "RULES", "problem"]

@@ -4,9 +4,9 @@ import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 
-from learnkit.engine import Outcome, Problem
 from learnkit.errors import LearnkitError, blaming
 from learnkit.formats.text import read_text
+from learnkit.problem import Outcome, Problem
 from learnkit.spaces.horn.reader import MAX_CHARACTERS, read_query
 from learnkit.spaces.horn.theory import Learned, Theory
 

@@ -10,8 +10,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from learnkit.domains._episodes import Policy, Simulation, play, reward_problem, wrong_action
-from learnkit.engine import Outcome, Problem
 from learnkit.errors import LearnkitError
+from learnkit.problem import Outcome, Problem
 from learnkit.spaces import Network
 
 __all__ = ["NETWORK", "problem"]

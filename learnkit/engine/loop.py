@@ -9,9 +9,12 @@ from typing import Any
 
 import attrs
 
-from learnkit.engine import admission, confirmation, retest, search
-from learnkit.engine.record import Entry, Stage, standing
-from learnkit.engine.session import Session
+from learnkit.engine.confirmation import retest
+from learnkit.engine.confirmation import step as confirmation
+from learnkit.engine.search import step as search
+from learnkit.engine.session import admission
+from learnkit.engine.session.opening import Session
+from learnkit.engine.store.record import Entry, Stage, standing
 
 _AUDIT_SHARE = 0.25  # The share of what is left of the budget that an audit may take.
 _RETEST_SHARE = 0.5  # And that which a retest may take before a search, unless it needs more.

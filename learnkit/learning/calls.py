@@ -7,16 +7,18 @@ from typing import Any
 
 import attrs
 
-from learnkit.engine import admission, loop, registry
-from learnkit.engine.digest import old_digest, portable_digest, settings_of
+from learnkit.engine import loop
 from learnkit.engine.executors import Executor
-from learnkit.engine.problem import Problem, check_is_problem
-from learnkit.engine.session import Session, open_session
-from learnkit.engine.settings import Settings, hypotheses
+from learnkit.engine.search import registry
+from learnkit.engine.session import admission
+from learnkit.engine.session.opening import Session, open_session
+from learnkit.engine.session.settings import Settings, hypotheses
 from learnkit.errors import LearnkitError
 from learnkit.evaluation.gate import Gate
 from learnkit.events import Event
 from learnkit.learning.result import Result, read_journal, result_of
+from learnkit.problem.digest import old_digest, portable_digest, settings_of
+from learnkit.problem.problem import Problem, check_is_problem
 
 _DEFAULT_GATE = Gate()
 

@@ -9,17 +9,18 @@ import attrs
 import numpy as np
 
 from learnkit.checks import check_count
-from learnkit.engine import loop, registry
-from learnkit.engine.problem import Problem, check_is_problem
-from learnkit.engine.search import spare_lab
-from learnkit.engine.session import Session
-from learnkit.engine.settings import Settings
+from learnkit.engine import loop
+from learnkit.engine.search import registry
+from learnkit.engine.search.step import spare_lab
+from learnkit.engine.session.opening import Session
+from learnkit.engine.session.settings import Settings
 from learnkit.errors import LearnkitError
 from learnkit.evaluation.statistics import margin_of_error
 from learnkit.events import Event, NewLeader
 from learnkit.learning.calls import learning_session
 from learnkit.learning.result import result_of
 from learnkit.phrases import signed
+from learnkit.problem.problem import Problem, check_is_problem
 from learnkit.report.page import axes, blocks, charts, embed
 from learnkit.report.text import table
 

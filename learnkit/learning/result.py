@@ -5,15 +5,15 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from learnkit.engine.findings import Findings
-from learnkit.engine.search import spare_lab
-from learnkit.engine.session import Session
+from learnkit.engine.search.step import spare_lab
+from learnkit.engine.session.opening import Session
 from learnkit.report.decisions import why_text
 from learnkit.report.page import embed
 from learnkit.report.page.blocks import Page
 from learnkit.report.page.run import run_page
 from learnkit.report.text import result_text
 from learnkit.report.tidy import result_rows
+from learnkit.results.findings import Findings
 
 
 class Result(Findings):

@@ -4,14 +4,15 @@ import weakref
 from typing import Any, Self
 
 from learnkit.checks import check_count
-from learnkit.engine import loop, registry
-from learnkit.engine.asking import Caller, OpenJob, was_told
-from learnkit.engine.problem import Problem, check_is_problem
-from learnkit.engine.session import Session
-from learnkit.engine.settings import Settings
+from learnkit.engine import loop
+from learnkit.engine.running.asking import Caller, OpenJob, was_told
+from learnkit.engine.search import registry
+from learnkit.engine.session.opening import Session
+from learnkit.engine.session.settings import Settings
 from learnkit.errors import LearnkitError
 from learnkit.learning.calls import learning_session
 from learnkit.learning.result import Result, result_of
+from learnkit.problem.problem import Problem, check_is_problem
 
 _NOTHING: Any = object()
 

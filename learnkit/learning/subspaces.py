@@ -7,12 +7,12 @@ from typing import Any
 
 import attrs
 
-from learnkit.engine.digest import digest
-from learnkit.engine.problem import Problem, check_is_problem
-from learnkit.engine.settings import Settings
+from learnkit.engine.session.settings import Settings
 from learnkit.errors import LearnkitError, blaming
 from learnkit.learning.calls import learn
 from learnkit.learning.result import Result
+from learnkit.problem.digest import digest
+from learnkit.problem.problem import Problem, check_is_problem
 
 
 @attrs.frozen

@@ -5,11 +5,11 @@ import textwrap
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from learnkit.engine.findings import Findings
-from learnkit.engine.problem import takes_seed
-from learnkit.engine.record import unsettled
+from learnkit.engine.store.record import unsettled
 from learnkit.evaluation.rules import rule_of
 from learnkit.phrases import counted, enumeration, signed
+from learnkit.problem.problem import takes_seed
+from learnkit.results.findings import Findings
 
 
 def usable(result: Findings) -> dict[str, list[str]]:

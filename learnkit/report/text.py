@@ -6,13 +6,13 @@ from collections.abc import Mapping, Sequence
 
 import attrs
 
-from learnkit.engine.findings import Findings
 from learnkit.evaluation import SubdomainVerdict, Verdict
 from learnkit.evaluation.rules import rule_of
 from learnkit.evaluation.wording import change
 from learnkit.phrases import enumeration, printable
 from learnkit.phrases import signed as signed
 from learnkit.report import answers
+from learnkit.results.findings import Findings
 
 _LEAST_IMPORTANCE = 0.05
 

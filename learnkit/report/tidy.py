@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from typing import Any
 
-from learnkit.engine.findings import Findings
 from learnkit.errors import LearnkitError
 from learnkit.evaluation import SubdomainVerdict
+from learnkit.results.findings import Findings
 
 
 def result_rows(result: Findings, table: str) -> list[dict[str, Any]]:

@@ -7,7 +7,7 @@ import pytest
 
 import learnkit as lk
 from learnkit.domains import binpacking, jobshop
-from learnkit.engine.digest import old_digest, settings_of
+from learnkit.problem.digest import old_digest, settings_of
 from learnkit.spaces import Formula
 from tests.benchmarks.jobshop import is_feasible
 from tests.support import shared

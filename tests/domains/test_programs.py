@@ -16,7 +16,7 @@ import learnkit as lk
 from learnkit.domains import programs
 from learnkit.domains.programs import running
 from learnkit.domains.programs.scenario import read_scenario
-from learnkit.engine.jobs import Failure
+from learnkit.problem.jobs import Failure
 from tests.support import ROOT
 
 TABLES = """

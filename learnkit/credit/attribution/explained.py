@@ -9,8 +9,8 @@ import attrs
 from learnkit.checks import check_number, field_check
 from learnkit.credit.attribution.ablation import Ablation, Unexplainable, identity, search_cases
 from learnkit.credit.attribution.display import structural_text
-from learnkit.engine.lab import Lab
-from learnkit.engine.scores import Scores
+from learnkit.engine.search.lab import Lab
+from learnkit.engine.search.scores import Scores
 from learnkit.errors import LearnkitError
 from learnkit.evaluation import Verdict
 from learnkit.learning.result import Result

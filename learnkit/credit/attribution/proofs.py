@@ -10,7 +10,7 @@ from learnkit.checks import check_number
 from learnkit.credit.attribution.ablation import columns_of, search_cases, summarize
 from learnkit.credit.attribution.estimate import Fit
 from learnkit.credit.attribution.records import PartCredit, StructuralCredit
-from learnkit.engine.lab import Lab
+from learnkit.engine.search.lab import Lab
 from learnkit.errors import LearnkitError
 
 

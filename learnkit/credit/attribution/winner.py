@@ -9,10 +9,10 @@ from learnkit.credit.attribution.ablation import METHODS, Ablation
 from learnkit.credit.attribution.proofs import proof_credit
 from learnkit.credit.attribution.records import StructuralCredit
 from learnkit.credit.attribution.schemata import schema_credit
-from learnkit.engine.lab import Lab
-from learnkit.engine.problem import Problem
+from learnkit.engine.search.lab import Lab
 from learnkit.errors import LearnkitError
 from learnkit.learning.result import Result
+from learnkit.problem.problem import Problem
 from learnkit.spaces.codec import belongs
 from learnkit.spaces.protocols import Decomposable, require
 

@@ -14,11 +14,11 @@ from learnkit.domains._tables.searching import (
     gated,
     ungated,
 )
-from learnkit.engine import Problem
 from learnkit.errors import LearnkitError
 from learnkit.evaluation import Gate
 from learnkit.learning import Result
 from learnkit.phrases import counted, listing
+from learnkit.problem import Problem
 from learnkit.report.page.blocks import Page
 from learnkit.spaces.rules import DecisionList, Rules
 

@@ -6,11 +6,11 @@ from typing import Any
 
 import attrs
 
-from learnkit.engine import Problem
-from learnkit.engine.examples import Example
 from learnkit.errors import LearnkitError
 from learnkit.evaluation import Gate
 from learnkit.learning import Result, learn
+from learnkit.problem import Problem
+from learnkit.problem.examples import Example
 from learnkit.spaces.conjunctions import Conjunction, Conjunctions, Interval
 from learnkit.spaces.protocols import Ordered
 from learnkit.spaces.rules import DecisionList, Production, Rules

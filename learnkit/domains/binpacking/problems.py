@@ -9,9 +9,9 @@ import numpy as np
 from learnkit.checks import check_count
 from learnkit.domains._instances import subdomains_of
 from learnkit.domains.binpacking.rules import NAMED, PackingRules, bins_used
-from learnkit.engine import Problem
 from learnkit.errors import LearnkitError
 from learnkit.formats.binpacking import Items, read_items
+from learnkit.problem import Problem
 
 _LENGTHS = (120, 250, 500, 1000)
 _SHORT = range(30, 211, 30)  # Without short lists, a rule gives up much on its first items for a trifle later.

@@ -11,10 +11,10 @@ from learnkit.domains._instances import subdomains_of
 from learnkit.domains.jobshop import gantt
 from learnkit.domains.jobshop.rules import NAMED, DispatchRules, Rule
 from learnkit.domains.jobshop.schedules import Schedule, makespan, schedule
-from learnkit.engine import Problem
-from learnkit.engine.findings import Findings
 from learnkit.formats.jobshop import Shop, read_shops
+from learnkit.problem import Problem
 from learnkit.report.page.blocks import Section
+from learnkit.results.findings import Findings
 
 _SHAPES = ((10, 10), (15, 15), (20, 20), (30, 10), (30, 20), (50, 15))
 _TWO_STAGE_SHAPES = ((20, 10),)

@@ -4,7 +4,7 @@ import os
 import warnings
 
 from learnkit.domains.programs.scenario import read_scenario
-from learnkit.engine.problem import Problem
+from learnkit.problem.problem import Problem
 
 __all__ = ["problem"]
 

@@ -12,7 +12,7 @@ import attrs
 from learnkit.domains.programs.command import Command
 from learnkit.domains.programs.instances import Instance
 from learnkit.domains.programs.running import Execution, run
-from learnkit.engine.jobs import Failure
+from learnkit.problem.jobs import Failure
 
 MEASURES = ("output", "time", "cpu", "bytes")
 TIMES = ("time", "cpu")

@@ -25,11 +25,11 @@ from learnkit.domains.programs.settings import (
     as_list,
     check_keys,
 )
-from learnkit.engine.problem import Constraint, Problem
 from learnkit.errors import LearnkitError, blaming
 from learnkit.formats.parameters.lines import MAX_BYTES, split
 from learnkit.formats.parameters.space import ParameterFile
 from learnkit.formats.text import read_text
+from learnkit.problem.problem import Constraint, Problem
 
 Settings = Mapping[str, Any]
 

@@ -13,9 +13,9 @@ import concurrent.futures
 import os
 from typing import Any
 
-from learnkit.engine.evaluator import Evaluator
 from learnkit.engine.executors.base import Executor, InProcess, Limits
 from learnkit.errors import LearnkitError
+from learnkit.problem.evaluator import Evaluator
 
 __all__ = ["Executor", "open_executor"]
 

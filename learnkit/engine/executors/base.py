@@ -7,8 +7,8 @@ from typing import Protocol
 
 import attrs
 
-from learnkit.engine.evaluator import Evaluator
-from learnkit.engine.jobs import Failure, Job, Measurement
+from learnkit.problem.evaluator import Evaluator
+from learnkit.problem.jobs import Failure, Job, Measurement
 
 
 class Executor(Protocol):

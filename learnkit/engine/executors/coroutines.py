@@ -15,9 +15,9 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 
-from learnkit.engine.evaluator import Evaluator
 from learnkit.engine.executors.base import Limits
-from learnkit.engine.jobs import Failure, Job, Measurement
+from learnkit.problem.evaluator import Evaluator
+from learnkit.problem.jobs import Failure, Job, Measurement
 
 _CLEANUP_SECONDS = 2.0
 """How long a cancelled evaluation is given to run its `finally` blocks."""

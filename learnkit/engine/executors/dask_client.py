@@ -13,13 +13,13 @@ from typing import Any
 
 import distributed
 
-from learnkit.engine.evaluator import Evaluator
 from learnkit.engine.executors.base import Limits
 from learnkit.engine.executors.batching import Pace
 from learnkit.engine.executors.dask_worker import close_run, evaluate_batch
 from learnkit.engine.executors.dispatch import Dispatcher, Reply, Request
-from learnkit.engine.jobs import Failure, Job
 from learnkit.errors import LearnkitError
+from learnkit.problem.evaluator import Evaluator
+from learnkit.problem.jobs import Failure, Job
 
 _RECOUNT_SECONDS = 1.0
 _QUEUE_LENGTH = 500

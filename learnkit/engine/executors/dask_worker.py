@@ -10,7 +10,7 @@ from learnkit.engine.executors.base import Limits
 from learnkit.engine.executors.dispatch import Reply, Request
 from learnkit.engine.executors.wire import unpack
 from learnkit.engine.executors.worker import LOOK, Worker
-from learnkit.engine.jobs import Job, Measurement
+from learnkit.problem.jobs import Job, Measurement
 
 IDLE_SECONDS = 20.0
 """A run's processes end when unused for so long, since its client may have been killed. They start again on demand."""

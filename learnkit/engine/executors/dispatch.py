@@ -11,11 +11,11 @@ from typing import Any
 
 import attrs
 
-from learnkit.engine.evaluator import Evaluator
 from learnkit.engine.executors.base import Limits
 from learnkit.engine.executors.batching import Backlog, Pace
 from learnkit.engine.executors.wire import pack
-from learnkit.engine.jobs import Job, Measurement
+from learnkit.problem.evaluator import Evaluator
+from learnkit.problem.jobs import Job, Measurement
 
 _LOOK_SECONDS = 1.0
 _SMALL_PROBLEM = 10_000

@@ -8,14 +8,14 @@ from typing import Any
 
 import attrs
 
-from learnkit.engine.evaluator import Evaluator
 from learnkit.engine.executors.base import Limits
 from learnkit.engine.executors.batching import Pace
 from learnkit.engine.executors.coroutines import blocking
 from learnkit.engine.executors.dispatch import Dispatcher, Reply, Request
 from learnkit.engine.executors.wire import unpack
-from learnkit.engine.jobs import Job
 from learnkit.errors import LearnkitError
+from learnkit.problem.evaluator import Evaluator
+from learnkit.problem.jobs import Job
 
 _UNKNOWN_WIDTH = 64
 """Too high a guess only makes batches smaller, where too low a one leaves workers idle."""

@@ -6,11 +6,11 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import attrs
 
-from learnkit.engine.evaluator import Evaluator
 from learnkit.engine.executors.base import Limits
 from learnkit.engine.executors.batching import Backlog, Pace
 from learnkit.engine.executors.worker import LOOK, Worker
-from learnkit.engine.jobs import Job, Measurement
+from learnkit.problem.evaluator import Evaluator
+from learnkit.problem.jobs import Job, Measurement
 
 
 @attrs.define

@@ -18,13 +18,13 @@ import attrs
 import numpy as np
 import psutil
 
-from learnkit.engine.evaluator import Evaluator
 from learnkit.engine.executors.base import Limits
 from learnkit.engine.executors.coroutines import blocking
 from learnkit.engine.executors.startup import allow_multiprocessing
 from learnkit.engine.executors.wire import RING, Done, frame, unpack
-from learnkit.engine.jobs import Job, Measurement
 from learnkit.errors import LearnkitError
+from learnkit.problem.evaluator import Evaluator
+from learnkit.problem.jobs import Job, Measurement
 
 STARTED, BEGUN, BASELINE = range(3)
 """A board's cells: when the present job began (0 between jobs), the count of jobs begun, bytes in use at birth."""

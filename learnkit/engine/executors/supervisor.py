@@ -21,11 +21,11 @@ from typing import NoReturn
 
 import psutil
 
-from learnkit.engine.evaluator import Evaluator
 from learnkit.engine.executors.base import Limits
 from learnkit.engine.executors.serving import BASELINE, BEGUN, STARTED, Server, flush_output, new_board
 from learnkit.engine.executors.wire import Ending
-from learnkit.engine.jobs import Failure
+from learnkit.problem.evaluator import Evaluator
+from learnkit.problem.jobs import Failure
 
 SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGCHLD)
 """A supervisor is born with these blocked, and unblocks them once it is ready."""

@@ -7,16 +7,15 @@ worker sends `RING` on the connection when there is reason to look. The supervis
 The pipe is framed by hand: a connection would read results singly, and wait on the half that a killed worker wrote.
 """
 
-import io
 import pickle
 import struct
-from typing import Any, NewType
+from typing import Any
 
 import attrs
-import cloudpickle
 
-from learnkit.engine.jobs import Failure
 from learnkit.errors import LearnkitError
+from learnkit.problem.jobs import Failure
+from learnkit.problem.pickling import dumps
 
 RING = b""
 _HEADER = struct.Struct("<Q")
@@ -56,20 +55,6 @@ def unframe(buffer: bytearray) -> list[Any]:
         start = end
     del buffer[:start]
     return records
-
-
-class _Pickler(cloudpickle.Pickler):
-    def reducer_override(self, thing: Any) -> Any:
-        if type(thing) is NewType:  # It would go by its name, which a worker lacks if a script has defined it.
-            return NewType, (thing.__name__, thing.__supertype__)
-        return super().reducer_override(thing)
-
-
-def dumps(thing: Any) -> bytes:
-    """A pickle that carries the script's own functions, classes and types with it."""
-    stream = io.BytesIO()
-    _Pickler(stream).dump(thing)
-    return stream.getvalue()
 
 
 def pack(thing: Any, what: str, *, for_fork: bool = False) -> bytes:

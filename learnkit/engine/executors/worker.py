@@ -11,13 +11,13 @@ from collections.abc import Sequence
 
 import attrs
 
-from learnkit.engine.evaluator import Evaluator
 from learnkit.engine.executors import startup, supervisor
 from learnkit.engine.executors.base import Limits
 from learnkit.engine.executors.serving import flush_output
 from learnkit.engine.executors.wire import RING, Done, Ending, pack, unframe
-from learnkit.engine.jobs import Failure, Job, Measurement
 from learnkit.errors import LearnkitError
+from learnkit.problem.evaluator import Evaluator
+from learnkit.problem.jobs import Failure, Job, Measurement
 
 LOOK = 0.1
 """The longest that a result waits to be collected, in seconds."""

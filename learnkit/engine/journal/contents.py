@@ -8,11 +8,11 @@ from typing import Any
 
 import attrs
 
-from learnkit.engine.cases import CaseId, Side, Slot
-from learnkit.engine.jobs import Censored, Failure, Observation
 from learnkit.engine.journal.format import VERSION, check_header, is_blank, version_of
-from learnkit.engine.record import Entry, Stage
+from learnkit.engine.store.record import Entry, Stage
 from learnkit.errors import LearnkitError
+from learnkit.problem.cases import CaseId, Side, Slot
+from learnkit.problem.jobs import Censored, Failure, Observation
 
 
 @attrs.frozen

@@ -13,14 +13,14 @@ from typing import Any
 
 import attrs
 
-from learnkit.engine.cases import CaseId, Side, Slot
-from learnkit.engine.clock import Clock
-from learnkit.engine.jobs import Censored, Failure, Observation
 from learnkit.engine.journal.contents import Contents, read_contents
 from learnkit.engine.journal.format import TABLES, VERSION, check_header, make_tables
-from learnkit.engine.record import FIRST, Entry, Stage
-from learnkit.engine.store import Listener
+from learnkit.engine.running.clock import Clock
+from learnkit.engine.store.record import FIRST, Entry, Stage
+from learnkit.engine.store.store import Listener
 from learnkit.errors import LearnkitError
+from learnkit.problem.cases import CaseId, Side, Slot
+from learnkit.problem.jobs import Censored, Failure, Observation
 from learnkit.spaces.codec import belongs, describe, encode, plain_text
 
 _BEHIND = 0.3  # The seconds that a result may wait to be written.

@@ -3,13 +3,13 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from learnkit.engine.findings import Findings
 from learnkit.report import answers, text
 from learnkit.report.page import verdicts
 from learnkit.report.page.blocks import Page, Section, badge, code, facts, folded, left_out, remarks, small
 from learnkit.report.page.markup import Content, clip, tag
 from learnkit.report.page.notes import note_sections
 from learnkit.report.page.search import leader, lineage, progress
+from learnkit.results.findings import Findings
 
 _MOST_FINALISTS = 12
 

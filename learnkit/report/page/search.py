@@ -7,14 +7,14 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from learnkit.engine.findings import Findings
-from learnkit.engine.history import Tried
 from learnkit.report.page import charts
 from learnkit.report.page.axes import linear, percent
 from learnkit.report.page.blocks import Section, small
 from learnkit.report.page.markup import Content, Html, clip, tag
 from learnkit.report.page.verdicts import tone
 from learnkit.report.text import signed
+from learnkit.results.findings import Findings
+from learnkit.results.history import Tried
 
 _FEWEST_DRAWN = 5
 _MEDIAN_WINDOWS = 25

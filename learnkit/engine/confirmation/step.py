@@ -1,0 +1,96 @@
+"""The confirmation step: set up the gate for a stage's finalists, and say who won."""
+
+import math
+
+import attrs
+import numpy as np
+
+from learnkit.engine.confirmation import retest
+from learnkit.engine.confirmation.contests import Contest, Contests
+from learnkit.engine.session import allocation, holdout
+from learnkit.engine.session.opening import Session
+from learnkit.engine.store.record import FIRST, Stage, mean_cost
+from learnkit.evaluation import Verdict
+from learnkit.evaluation.rules import rule_of
+from learnkit.evaluation.trial import Trial
+from learnkit.evaluation.wording import with_totals
+
+_TIME_TRUSTED = 0.8  # Only this share of the time left is planned for, since the gate's cases may be slower.
+_SHARED = (
+    "Some subdomains have cases in common, so what is proven was chosen by Holm's procedure. It has the stated risk, "
+    "and so has an acceptance; the two together have at most twice that."
+)
+_RESEEDED = "It was confirmed on known instances under fresh seeds, so this speaks of those instances only."
+_OUT_OF_TIME = "Time ran out before the gate had run the cases that it planned."
+
+
+def evaluations_left(session: Session, stage: Stage, least: int = 0) -> float:
+    """What the gate can count on. Time and cost are estimates, so they never leave it under its `least`."""
+    store, speed = session.store, session.scheduler.speed
+    estimates = [math.inf]
+    if stage.seconds and speed < math.inf:
+        estimates.append(_TIME_TRUSTED * speed * (stage.seconds - session.clock.elapsed))
+    if stage.total_cost and (price := mean_cost(store.baseline)):
+        estimates.append((stage.total_cost - (session.scheduler.cost or 0.0)) / price)
+    return min((stage.budget or math.inf) - store.spent, max(min(estimates), least))
+
+
+def allowance(session: Session, stage: Stage) -> int | None:
+    """The evaluations of the gate's plan, which is fixed with the finalists; None for no limit."""
+    entrants = len(stage.finalists or ()) + (stage.incumbent != FIRST)
+    least = allocation.least_for_gate(session.settings.gate, len(stage.subdomains), session.problem.repeats, entrants)
+    left = evaluations_left(session, stage, least)
+    return None if left == math.inf else int(left)
+
+
+def confirm(session: Session, stage: Stage) -> tuple[list[Verdict], Verdict | None]:
+    """The finalists' verdicts against the stage's incumbent, and the winner's against the first."""
+    if not stage.finalists:
+        return [], None
+    store, gate = session.store, session.settings.gate
+    earlier = retest.carried(session) if stage.kind == "retest" else {}
+    fresh = {name: session.stages.fresh(stage, name) for name in stage.subdomains if name not in earlier}
+    for name, wanted in retest.sample_sizes(session).items() if stage.kind == "retest" else ():
+        if name in fresh and stage.allowance is None:  # With no limit, it costs what the advice said.
+            fresh[name].size = min(fresh[name].size, wanted)
+    independent = holdout.independent(session.pools)
+    finalists = [store.entries[number] for number in stage.finalists]
+    # A later round's finalist must beat the first incumbent too. It meets both at once, so no order favours it.
+    baselines = [store.entries[number] for number in dict.fromkeys([stage.incumbent, FIRST])]
+
+    def trial(before: dict[str, np.ndarray]) -> Trial:
+        return Trial(
+            gate,
+            fresh,
+            rivals=len(finalists) * (session.settings.rounds if stage.kind == "search" else 1),
+            margins=store.scoring.margins,
+            before=before,
+            earlier=earlier,
+            independent=independent,
+            known_better=stage.kind == "audit",
+        )
+
+    contests = Contests(session, stage, fresh, finalists, baselines, trial)
+    winner = contests.run()
+    notes = [_RESEEDED] * (gate.fresh_seeds and not all(session.pools[name].endless for name in fresh))
+    notes += [_OUT_OF_TIME] * contests.out_of_time
+
+    def verdict(contest: Contest) -> Verdict:
+        found = contest.trial.verdict(contest.entry.number)
+        partly = not found.accepted and any(one.proven for one in found.subdomains.values())
+        shared = [_SHARED] * (partly and not independent and rule_of(gate).sequential)
+        found = attrs.evolve(
+            found,
+            subdomains={name: found.subdomains[name] for name in stage.subdomains},
+            warnings=(*found.warnings, *notes, *shared),
+        )
+        return with_totals(found, contest.totals(store.scoring), maximize=session.problem.maximize)
+
+    verdicts = {entry: [verdict(one) for one in contests.of(entry)] for entry in finalists}
+    return [_shown(*found) for found in verdicts.values()], verdicts[winner][-1] if winner else None
+
+
+def _shown(standing: Verdict, first: Verdict | None = None) -> Verdict:
+    if first and standing.accepted and not first.accepted:
+        return attrs.evolve(first, reason=f"It beat the standing incumbent, but not the first. {first.reason}")
+    return standing

@@ -1,0 +1,1 @@
+"""Getting evaluations done: the scheduler, ask and tell, the clock and the listeners."""

@@ -1,0 +1,180 @@
+"""A run's stages: which are over, which the journal has next, and what each may spend."""
+
+import math
+from collections import deque
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import attrs
+
+from learnkit.engine.running.clock import Clock
+from learnkit.engine.running.scheduler import Scheduler
+from learnkit.engine.session.holdout import has_left
+from learnkit.engine.session.settings import Settings
+from learnkit.engine.store.record import FIRST, Entry, Kind, Stage, standing, total_cost
+from learnkit.engine.store.store import Store
+from learnkit.evaluation import Verdict
+from learnkit.evaluation.gate import fewest_cases
+from learnkit.evaluation.rules import rule_of
+from learnkit.problem.cases import CaseId, CasePool, FreshCases
+from learnkit.problem.digest import old_digest
+
+
+class Stages:
+    """The stages of one call. If the journal's last call was the same, its stages are taken up where they stopped.
+
+    Attributes:
+        past: those that are over, in earlier calls too.
+        call: what tells this call from another.
+        interrupted: an earlier call's stage that stopped at the gate, and should be finished before anything new.
+    """
+
+    def __init__(
+        self,
+        settings: Settings,
+        tasks: Sequence[str],
+        store: Store,
+        scheduler: Scheduler,
+        clock: Clock,
+        pools: Mapping[str, CasePool],
+        old: Sequence[Stage],
+    ) -> None:
+        """`tasks` are digests of the strategy or the candidates: today's, and that of journal format 1."""
+        self._settings, self._store, self._scheduler, self._clock = settings, store, scheduler, clock
+        self._pools = pools
+        self.current: Stage | None = None
+        # A call is numbered, so that going back to earlier settings is a new call and not the old one resumed.
+        last: dict[str, Any] = old[-1].call if old else {"number": -1}
+        cases = old_digest({name: frozenset(pool.sides) for name, pool in pools.items()}) if settings.journal else None
+        task = last["task"] if last.get("task") in tasks else tasks[0]
+        self.call = {**settings.to_dict(), "task": task, "cases": cases, "number": last["number"]}
+        self.interrupted = old[-1] if self.call != last and _only_limits_raised(old, self.call) else None
+        if self.call != last:
+            self.call["number"] += 1
+            if not self.interrupted:
+                scheduler.absorb()
+        self.past = [stage for stage in old if stage.call != self.call and stage is not self.interrupted]
+        self._waiting = deque(stage for stage in old if stage.call == self.call)
+
+    @property
+    def resuming(self) -> Kind | None:
+        """The kind of the stage that the journal has next."""
+        return self._waiting[0].kind if self._waiting else None
+
+    @property
+    def stopped(self) -> bool:
+        """Whether a callback has ended this call's searching."""
+        return any(stage.stop_after is not None for stage in self.past if stage.call == self.call)
+
+    @property
+    def incumbent(self) -> Entry:
+        found = standing(self.past)
+        return self._store.entries[found.hypothesis if found else FIRST]
+
+    def unaudited(self) -> list[str]:
+        """The subdomains that were added after the standing incumbent passed."""
+        found = standing(self.past)
+        return [name for name in self._pools if name not in found.subdomains] if found else []
+
+    def begin(self, kind: Kind, *, share: float = 1.0, least: int = 0, rounds_left: int = 1) -> Stage:
+        """The next stage, with a `share` of the evaluations, seconds and cost that are left."""
+        while self._waiting and self._waiting[0].abandoned and len(self._waiting) > 1:
+            self.past.append(self._waiting.popleft())
+        if not self._waiting:
+            return self.enter(self._new(kind, share, least, rounds_left))
+        stage = self.enter(self._waiting.popleft())
+        return self.restart(stage) if stage.abandoned else stage
+
+    def restart(self, stage: Stage) -> Stage:
+        """Give up a search that cannot be replayed. A new stage gets what it had left, and knows all that it ran."""
+        self._scheduler.absorb()
+        stage.abandoned, stage.elapsed = True, self._clock.elapsed
+        self.save(stage)
+        self.past.append(stage)
+        seconds = stage.seconds and max(stage.seconds - stage.elapsed, 1e-9)
+        new = self._new(stage.kind, 1.0, 0, stage.rounds_left)
+        limits: dict[str, Any] = {"budget": stage.budget, "seconds": seconds, "total_cost": stage.total_cost}
+        return self.enter(attrs.evolve(new, stop_after=stage.stop_after and 0, **limits))
+
+    def stop(self) -> None:
+        """End the search after the present batch, and begin no other."""
+        stage = self.current
+        last_gate = stage and stage.kind == "search" and stage.finalists is not None and stage.rounds_left == 1
+        if stage and stage.stop_after is None and not last_gate:
+            stage.stop_after = self._scheduler.batches
+            self.save(stage)
+
+    def save(self, stage: Stage) -> None:
+        if stage.finalists is not None:
+            stage.elapsed = self._clock.elapsed
+        for listener in self._store.listeners:
+            listener.on_stage(stage)
+
+    def conclude(self, stage: Stage, verdicts: list[Verdict], holder: Verdict | None) -> None:
+        """Record the gate's verdicts, and that of whoever is the incumbent from now on."""
+        self._scheduler.absorb()
+        stage.verdicts, stage.standing = verdicts, holder
+        counts = {name: self.fresh_count(name, [*self.past, stage]) for name in self._pools}
+        stage.fresh = {name: int(count) for name, count in counts.items() if count < math.inf}
+        self.save(stage)
+
+    def fresh_count(self, name: str, stages: Sequence[Stage] | None = None) -> float:
+        """The number of a subdomain's unspent confirmation cases."""
+        if self._pools[name].endless or self._settings.gate.fresh_seeds:
+            return math.inf
+        return sum(1 for _ in self._fresh_ids(name, self.past if stages is None else stages))
+
+    def fresh(self, stage: Stage, name: str) -> FreshCases:
+        """This round's part of them."""
+        count = self.fresh_count(name)
+        size = min(max(count / stage.rounds_left, fewest_cases(self._settings.gate)), count)
+        cases = map(self._pools[name].case, self._fresh_ids(name, self.past))
+        return FreshCases(cases, size if size == math.inf else int(size))
+
+    def _fresh_ids(self, name: str, stages: Sequence[Stage]) -> Iterator[CaseId]:
+        """A confirmation case is spent once anyone has run on it, under any seed."""
+        pool = self._pools[name]
+        judged = {number for stage in stages for number in (FIRST, stage.incumbent, *(stage.finalists or ()))}
+        met = {slot[:2] for number in judged for slot in self._store.entries[number].results}
+        spent = {id_ for home, id_ in met if home == name or (pool.digests and has_left(self._pools, home, id_))}
+        if self._settings.gate.fresh_seeds and not pool.endless:
+            return (id_ for id_ in pool.reseeded_ids() if id_ not in spent)
+        spent = set(map(pool.instance_of, spent))
+        return (id_ for id_ in pool.ids("confirmation") if id_ not in spent)
+
+    def _new(self, kind: Kind, share: float, least: int, rounds_left: int) -> Stage:
+        settings, spent = self._settings, self._store.spent
+        used = sum(stage.elapsed for stage in self.past if stage.call == self.call)
+        cost = total_cost(self._store.entries) if settings.total_cost else 0.0
+        return Stage(
+            number=len(self.past),
+            call=self.call,
+            kind=kind,
+            incumbent=FIRST if kind == "audit" else self.incumbent.number,
+            subdomains=self.unaudited() if kind == "audit" else list(self._pools),
+            budget=settings.budget and spent + max(int(share * (settings.budget - spent)), least),
+            seconds=settings.seconds and max(share * (settings.seconds - used), 1e-9),
+            total_cost=settings.total_cost and cost + share * (settings.total_cost - cost),
+            risk=rule_of(settings.gate).risk(settings.rounds if kind == "search" else 1),
+            rounds_left=rounds_left,
+        )
+
+    def enter(self, stage: Stage) -> Stage:
+        """Make a stage the current one."""
+        self.current = stage
+        if stage.verdicts is None:
+            self._store.baseline = self._store.entries[stage.incumbent]
+            self._scheduler.batches = 0
+            self._scheduler.cost = total_cost(self._store.entries) if stage.total_cost else None
+            self._clock.restart(stage.elapsed, replaying=bool(self._scheduler.replay))
+            self.save(stage)
+        return stage
+
+
+def _only_limits_raised(old: Sequence[Stage], call: Mapping[str, Any]) -> bool:
+    """Whether the last stage stopped at the gate, and this call differs from its own only by allowing more."""
+    if not old or old[-1].finalists is None or old[-1].verdicts is not None:
+        return False
+    last, limits = old[-1].call, ("budget", "seconds", "total_cost")
+    same = all(last.get(name) == call.get(name) for name in {*last, *call} - set(limits))
+    return same and all((call.get(name) or math.inf) >= (last.get(name) or math.inf) for name in limits)

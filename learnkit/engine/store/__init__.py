@@ -1,0 +1,1 @@
+"""What is known so far, and how it scores against the incumbent."""

@@ -1,0 +1,235 @@
+"""What a run knows, as plain data: what a journal stores, and what a result is made from."""
+
+import math
+from array import array
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any, Literal
+
+import attrs
+
+from learnkit.evaluation import Gate, SubdomainVerdict, Verdict
+from learnkit.evaluation.trial import judge
+from learnkit.problem.cases import Slot
+from learnkit.problem.jobs import Censored, Failure, Observation, cost_of
+
+FIRST = 0
+"""The number of the problem's own incumbent."""
+
+Kind = Literal["search", "confirm", "audit", "retest", "review"]
+
+
+class Packed(Mapping[Slot, Observation]):
+    """Results at eight bytes each. The `places` of the slots are shared by all that ran on the same cases."""
+
+    __slots__ = ("_places", "_values")
+
+    def __init__(self, places: Mapping[Slot, int], results: Mapping[Slot, Any]) -> None:
+        self._places = places
+        self._values = array("d", [results[slot] for slot in places])
+
+    def __getitem__(self, slot: Slot) -> float:
+        return self._values[self._places[slot]]
+
+    def __iter__(self) -> Iterator[Slot]:
+        return iter(self._places)
+
+    def __len__(self) -> int:
+        return len(self._places)
+
+
+@attrs.define(eq=False, kw_only=True)
+class Entry:
+    """A hypothesis and all its results.
+
+    Attributes:
+        baseline: the number of the incumbent that it first faced.
+        results: exact values, and failures.
+        censored: runs that reached their cap, where nothing better is known.
+        superseded: censored runs that were made again.
+    """
+
+    number: int
+    key: str
+    hypothesis: Any
+    baseline: int
+    first_evaluation: int
+    parents: tuple[int, ...] = ()
+    results: dict[Slot, Observation] | Packed = attrs.field(factory=dict)
+    failures: dict[Slot, Failure] = attrs.field(factory=dict)
+    censored: dict[Slot, Censored] = attrs.field(factory=dict)
+    superseded: tuple[Censored, ...] = ()
+
+    def keep(self, slot: Slot, observation: Observation) -> None:
+        if self.censored and slot in self.censored:
+            self.superseded += (self.censored.pop(slot),)
+        if type(observation) is Censored:
+            self.censored[slot] = observation
+            return
+        if not isinstance(self.results, dict):
+            self.results = dict(self.results)
+        self.results[slot] = observation
+        if type(observation) is Failure:
+            self.failures[slot] = observation
+
+    @property
+    def known(self) -> Mapping[Slot, Observation]:
+        """Its results, with the censored ones."""
+        return {**self.censored, **self.results} if self.censored else self.results
+
+    @property
+    def is_probe(self) -> bool:
+        """Whether it only explores and records, and so is never an answer."""
+        return hasattr(self.hypothesis, "start_recording")
+
+    @property
+    def evaluations(self) -> int:
+        return len(self.results) + len(self.censored) + len(self.superseded)
+
+    def faults(self, baseline: "Entry | None" = None) -> list[tuple[Slot, Failure]]:
+        """Its failures on cases where the baseline did not fail, in an order that is not that of their arrival."""
+        if not self.failures:
+            return []
+        excused = {slot[:2] for slot in baseline.failures} if baseline else ()
+        return [(slot, self.failures[slot]) for slot in sorted(self.failures, key=repr) if slot[:2] not in excused]
+
+
+def total_cost(entries: Iterable[Entry]) -> float:
+    """The sum of all their results. It is exactly rounded, so their order makes no difference."""
+    return math.fsum(cost_of(one) for entry in entries for one in (*entry.known.values(), *entry.superseded))
+
+
+def mean_cost(entry: Entry) -> float:
+    """What one of its evaluations costs; zero if that is not known."""
+    return total_cost([entry]) / max(entry.evaluations - len(entry.failures), 1)
+
+
+def alike(entries: Iterable[Entry]) -> Iterable[list[Entry]]:
+    """Groups that faced the same incumbent on the same cases, as a generation does."""
+    groups: dict[tuple[int, frozenset[Slot]], list[Entry]] = {}
+    for entry in entries:
+        groups.setdefault((entry.baseline, frozenset(entry.known)), []).append(entry)
+    return groups.values()
+
+
+def pack(entries: Iterable[Entry]) -> None:
+    """Shrink the results of entries that are unlikely to run again. Only plain numbers are packed."""
+    for group in alike(entry for entry in entries if entry.results and not entry.failures and not entry.censored):
+        if len(group) > 1 and type(next(iter(group[0].results.values()))) is float:
+            places = {slot: place for place, slot in enumerate(group[0].results)}
+            for entry in group:
+                entry.results = Packed(places, entry.results)
+
+
+@attrs.define(kw_only=True)
+class Stage:
+    """One search and one attempt at the gate. Hypotheses are entry numbers here, in the verdicts too.
+
+    Attributes:
+        call: the settings of the call that it belongs to, and that call's number.
+        kind: an "audit" tests the standing incumbent in subdomains that were added after it passed. A "retest" runs a
+            near miss on fresh cases, and a "review" judges its old ones under a tolerance.
+        budget: the count of all the journal's evaluations that it may not pass; `total_cost` likewise.
+        seconds: its own time.
+        risk: its share of the gate's.
+        estimates: the strategy's own, as a mean and a standard error by entry number and subdomain.
+        stop_after: the batch after which a callback ended its search.
+        abandoned: its search took another path when it was resumed, so the next stage took over.
+        finalists: fixed when the search ends, as are `runs` (uncached evaluations) and the gate's `allowance`.
+        standing: after the gate, the verdict of the standing incumbent against the first, if they differ.
+        fresh: after the gate, the unspent confirmation cases of each list.
+        version: of the journal format that it was begun under.
+    """
+
+    number: int
+    call: dict[str, Any]
+    kind: Kind
+    incumbent: int
+    subdomains: list[str]
+    budget: int | None
+    seconds: float | None
+    risk: float
+    total_cost: float | None = None
+    rounds_left: int = 1
+    elapsed: float = 0.0
+    notes: dict[str, Any] = attrs.field(factory=dict)
+    estimates: dict[str, dict[str, list[float]]] = attrs.field(factory=dict)
+    stop_after: int | None = None
+    abandoned: bool = False
+    finalists: list[int] | None = None
+    runs: int = 0
+    allowance: int | None = None
+    verdicts: list[Verdict] | None = None
+    standing: Verdict | None = None
+    fresh: dict[str, int] | None = None
+    version: int = 2
+
+    @property
+    def gate(self) -> Gate:
+        """The usual holdout is stored as its number, and reads back as the default."""
+        return Gate(**{name: value for name, value in self.call["gate"].items() if (name, value) != ("holdout", 0.5)})
+
+    def to_dict(self) -> dict[str, Any]:
+        return attrs.asdict(self)
+
+    @classmethod
+    def from_dict(cls, data: Mapping[str, Any]) -> "Stage":
+        verdicts = data["verdicts"] and [_verdict(one) for one in data["verdicts"]]
+        if verdicts and "version" not in data:
+            verdicts = [_with_retest_cases(one, Gate(**data["call"]["gate"])) for one in verdicts]
+        standing = data["standing"] and _verdict(data["standing"])
+        return cls(**{"version": 1, **data, "verdicts": verdicts, "standing": standing})
+
+
+def standing(stages: Sequence[Stage]) -> Verdict | None:
+    """The verdict that the standing incumbent rests on; None while that is the problem's own."""
+    return next((stage.standing for stage in reversed(stages) if stage.verdicts is not None), None)
+
+
+def last_attempt(stages: Sequence[Stage]) -> Stage | None:
+    """The latest stage that judged a finalist."""
+    return next((stage for stage in reversed(stages) if stage.verdicts), None)
+
+
+def near_miss(stages: Sequence[Stage]) -> Verdict | None:
+    """While nothing is accepted, the verdict of the last attempt that came nearest."""
+    attempt = None if standing(stages) else last_attempt(stages)
+    return max(attempt.verdicts or (), key=_nearness) if attempt else None
+
+
+def worth_retesting(miss: Verdict) -> bool:
+    """Whether more cases could still get it accepted."""
+    return all(one.status != "lost" for one in miss.subdomains.values())
+
+
+def unsettled(miss: Verdict) -> dict[str, SubdomainVerdict]:
+    """Where a retest must run: where nothing is proven and, if it has won nowhere yet, where it gains most."""
+    found = miss.subdomains
+    best = max(found, key=lambda name: found[name].mean)
+    hope = best if found[best].mean > 0 and all(one.status != "won" for one in found.values()) else None
+    return {name: one for name, one in found.items() if not one.proven or name == hope}
+
+
+def _nearness(verdict: Verdict) -> tuple[bool, int, float, float]:
+    found = verdict.subdomains.values()
+    lost = any(one.status == "lost" for one in found)
+    return not lost, sum(one.passed for one in found), verdict.pwin, verdict.mean
+
+
+def _verdict(data: Mapping[str, Any]) -> Verdict:
+    # Format version 1 proved nothing short of an acceptance.
+    found = {name: SubdomainVerdict(**{"proven": data["accepted"], **one}) for name, one in data["subdomains"].items()}
+    return Verdict(**{**data, "subdomains": found})
+
+
+def _with_retest_cases(verdict: Verdict, gate: Gate) -> Verdict:
+    """Format version 1 did not store them, but it stored the improvements that they follow from."""
+    if verdict.accepted or not verdict.subdomains:
+        return verdict
+    anew = judge(gate, {name: one.improvements for name, one in verdict.subdomains.items()}).subdomains
+    found = {
+        name: attrs.evolve(one, retest_cases=None if one.status == "lost" else anew[name].retest_cases or one.n or None)
+        if one.mean + gate.tolerance > 0
+        else one
+        for name, one in verdict.subdomains.items()
+    }
+    return attrs.evolve(verdict, subdomains=found)

@@ -1,0 +1,140 @@
+"""What is known: every hypothesis and result of a run. The store tells its listeners of each new fact."""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
+
+from learnkit.engine.store.record import FIRST, Entry, Stage, pack
+from learnkit.engine.store.scoring import Scoring
+from learnkit.evaluation import Verdict
+from learnkit.problem.cases import Slot
+from learnkit.problem.digest import digest
+from learnkit.problem.jobs import Observation
+from learnkit.problem.problem import Problem
+from learnkit.spaces.codec import belongs
+
+_RECENT = 500  # An entry is packed once at least so many newer ones exist.
+
+
+class Listener:
+    """Hears what happens in a run. The journal, the progress bar and a user's callback are listeners."""
+
+    def on_entry(self, entry: Entry) -> None:
+        """A hypothesis is new, or its parents are."""
+
+    def on_observation(self, entry: Entry, slot: Slot, observation: Observation, trace: bytes | None) -> None:
+        """An evaluation has ended."""
+
+    def on_stage(self, stage: Stage) -> None:
+        """A stage has begun, or has been taken up again, or has changed."""
+
+    def on_reading(self, remaining: int) -> None:
+        """A timed search has estimated the evaluations that it has left."""
+
+    def on_shortlist(self, shortlist: Sequence[Any]) -> None:
+        """The strategy has named its best so far."""
+
+    def on_look(self, verdict: Callable[[], Verdict]) -> None:
+        """The gate has looked at a finalist. Its `verdict` so far is worked out on request."""
+
+
+class Store:
+    """The cache and the count.
+
+    Attributes:
+        spent: the number of evaluations.
+        zeros: how many of them gave exactly zero.
+        baseline: the incumbent that new hypotheses face.
+    """
+
+    def __init__(self, problem: Problem) -> None:
+        self.scoring = Scoring.of(problem)
+        self.entries: list[Entry] = []
+        self.spent = self.zeros = 0
+        self.listeners: list[Listener] = []
+        self.incumbent_belongs = belongs(problem.space, problem.incumbent)
+        self._problem = problem
+        self._by_key: dict[str, Entry] = {}
+        first = Entry(number=FIRST, key="", hypothesis=problem.incumbent, baseline=FIRST, first_evaluation=0)
+        self.restore([first], 0)
+
+    def restore(self, entries: list[Entry], spent: int) -> None:
+        """Take over a journal's entries. Keys are made anew, since the way of making them may have changed."""
+        entries[FIRST].hypothesis = self._problem.incumbent
+        for entry in entries:
+            entry.key = self._key(entry.hypothesis)
+        self.entries, self.spent, self.baseline = entries, spent, entries[FIRST]
+        self._by_key = {entry.key: entry for entry in entries}
+        self.zeros = sum(has_zero(found) for entry in entries for found in entry.results.values())
+
+    def find(self, hypothesis: Any) -> Entry | None:
+        """The entry of this hypothesis, or of an equal one."""
+        return self.entries[FIRST] if hypothesis is self._problem.incumbent else self._by_key.get(self._key(hypothesis))
+
+    def entry(self, hypothesis: Any) -> Entry:
+        """As `find`, but a new hypothesis gets an entry."""
+        if hypothesis is self._problem.incumbent:
+            return self.entries[FIRST]
+        key = self._key(hypothesis)
+        found = self._by_key.get(key)
+        if found is None:
+            found = self._by_key[key] = Entry(
+                number=len(self.entries),
+                key=key,
+                hypothesis=hypothesis,
+                baseline=self.baseline.number,
+                first_evaluation=self.spent,
+            )
+            self.entries.append(found)
+            for listener in self.listeners:
+                listener.on_entry(found)
+            if len(self.entries) % _RECENT == 0:
+                pack(self.entries[-2 * _RECENT : -_RECENT])
+        elif found.number != FIRST:
+            found.hypothesis = hypothesis  # The earlier object may have been changed in place since.
+        return found
+
+    def derive(self, child: Any, parents: Iterable[Any]) -> None:
+        numbers = tuple(dict.fromkeys(self.entry(parent).number for parent in parents))
+        entry = self.entry(child)
+        if numbers and not entry.parents and entry.number > max(numbers):  # No one may be their own ancestor.
+            entry.parents = numbers
+            for listener in self.listeners:
+                listener.on_entry(entry)
+
+    def add(
+        self, entry: Entry, slot: Slot, observation: Observation, trace: bytes | None = None, *, new: bool = True
+    ) -> None:
+        """Keep and count an evaluation. Listeners do not hear again of one that comes from the journal."""
+        entry.keep(slot, observation)
+        self.spent += 1
+        if not observation or (type(observation) is tuple and has_zero(observation)):
+            self.zeros += 1
+        if new:
+            for listener in self.listeners:
+                listener.on_observation(entry, slot, observation, trace)
+
+    def count_run(self) -> None:
+        """Count an evaluation whose result is not kept."""
+        self.spent += 1
+
+    @property
+    def stored(self) -> int:
+        """The number of evaluations whose results are kept."""
+        return sum(entry.evaluations for entry in self.entries)
+
+    def failed(self, entry: Entry) -> bool:
+        """Whether it has failed where the baseline did not, with no penalty to score instead."""
+        return bool(entry.failures and self.scoring.penalty is None and entry.faults(self.baseline))
+
+    def _key(self, hypothesis: Any) -> str:
+        space = self._problem.space
+        if hasattr(space, "encode") and (self.incumbent_belongs or hypothesis is not self._problem.incumbent):
+            try:
+                return digest(space.encode(hypothesis))
+            except Exception:  # A candidate that is given to `confirm` need not belong to the space.
+                pass
+        return digest(hypothesis)
+
+
+def has_zero(observation: Observation) -> bool:
+    return 0 in observation if isinstance(observation, tuple) else observation == 0

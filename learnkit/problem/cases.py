@@ -1,0 +1,185 @@
+"""Cases, their names, and their side: for the search, or for confirmation."""
+
+import copy
+import itertools
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, Literal
+
+import attrs
+
+from learnkit.errors import LearnkitError
+from learnkit.problem.digest import TooDeep, old_digest, portable_digest, shuffled
+from learnkit.problem.evaluator import Evaluator
+from learnkit.problem.problem import Problem
+
+CaseId = int | str
+Side = Literal["search", "confirmation"]
+Slot = tuple[str, CaseId, int]
+"""Where a result is kept: subdomain, case and repetition."""
+
+_RESEEDED = "~seed "  # In an id, it stands between that of a listed case and the number of a fresh seed.
+
+
+@attrs.define(eq=False)
+class Case:
+    """One test input, as `Lab.cases` gives it.
+
+    Attributes:
+        subdomain: the name of its subdomain.
+        id: its name within that subdomain.
+    """
+
+    subdomain: str
+    id: CaseId
+    _position: int = attrs.field(repr=False)
+    _calls: tuple[tuple[Slot, int], ...] = attrs.field(repr=False)  # A slot and a seed for each repetition.
+    _evaluator: Evaluator = attrs.field(repr=False)
+
+    @property
+    def data(self) -> Any:
+        """What `evaluate` receives."""
+        return self._evaluator.case(self.subdomain, self._position)
+
+
+class CasePool:
+    """The cases of one subdomain. Order and sides follow from their ids and the seed, not from the list's order.
+
+    A function's indices come in pairs, and a coin sends one of each pair to either side.
+
+    Attributes:
+        endless: whether the cases come from a function.
+        positions: of a list's cases, by id.
+        digests: of their content, by position, unless the problem names them: as `portable_digest` gives them.
+    """
+
+    def __init__(self, problem: Problem, evaluator: Evaluator, name: str, seed: int) -> None:
+        self.name = name
+        self.endless = callable(problem.subdomains[name])
+        self.sides: dict[CaseId, Side] = {}
+        self._evaluator = evaluator
+        self._seed = seed
+        self._repeats = range(problem.repeats)
+        source = problem.subdomains[name]
+        self._listed = () if callable(source) else source
+        self.digests = [] if problem.case_id else _digests(self._listed, name)
+        if problem.case_id is None:
+            self.positions = _numbered(portable for portable, _ in self.digests)
+        else:
+            self.positions = _named(map(problem.case_id, self._listed), name)
+
+    def __len__(self) -> int:
+        """The length of a list; zero for a function."""
+        return len(self.positions)
+
+    def old_ids(self) -> dict[CaseId, CaseId]:
+        """For each case, the id that journal format 1 gave it."""
+        return dict(zip(self.positions, _numbered(map(old_digest, self._listed)), strict=True))
+
+    def rename(self, names: Mapping[Any, CaseId]) -> None:
+        self.positions = {names.get(id_, id_): position for id_, position in self.positions.items()}
+
+    def divide(self, wanted: int, known: Mapping[CaseId, Side]) -> None:
+        """Keep the `wanted` number of a list's cases for confirmation, as nearly as the `known` sides allow."""
+        order = sorted(self.positions, key=lambda id_: (shuffled(self._seed, self.name, id_), str(id_)))
+        lacking = wanted - sum(known.get(id_) == "confirmation" for id_ in order)
+        kept = set([id_ for id_ in order if id_ not in known][: max(lacking, 0)])
+        self.sides = {id_: known.get(id_) or ("confirmation" if id_ in kept else "search") for id_ in order}
+
+    def for_search(self) -> "CasePool":
+        """This pool; or, if `confirm` took every case, a copy with all of them free now that the verdict is in."""
+        if self.endless or "search" in self.sides.values():
+            return self
+        freed = copy.copy(self)
+        freed.sides = dict.fromkeys(self.sides, "search")
+        return freed
+
+    def ids(self, side: Side) -> Iterator[CaseId]:
+        if self.endless:
+            return (self.index(side, pair) for pair in itertools.count())
+        return (id_ for id_, found in self.sides.items() if found == side)
+
+    def reseeded_ids(self) -> Iterator[CaseId]:
+        """Without end: every listed case under a new seed, in an order that the search's has no part in, and again."""
+        for turn in itertools.count(1):
+            ids = [f"{id_}{_RESEEDED}{turn}" for id_ in self.positions]
+            yield from sorted(ids, key=lambda id_: (shuffled(self._seed, self.name, id_), id_))
+
+    def index(self, side: Side, pair: int) -> int:
+        """The member of this pair of a function's indices that the coin sent to this side."""
+        return 2 * pair + (shuffled(self._seed, self.name, pair) + (side == "search")) % 2
+
+    def side_of(self, id_: CaseId) -> Side | None:
+        if self.endless and isinstance(id_, int):
+            return "search" if self.index("search", id_ // 2) == id_ else "confirmation"
+        return self.sides.get(id_)
+
+    def instance_of(self, id_: CaseId) -> CaseId:
+        """The listed case that a reseeded one stands for; any other id as it is."""
+        if not isinstance(id_, str) or id_ in self.positions or _RESEEDED not in id_:
+            return id_
+        name = id_.rpartition(_RESEEDED)[0]
+        return int(name) if name not in self.positions and name.lstrip("-").isdecimal() else name
+
+    def case(self, id_: CaseId) -> Case:
+        slots = [(self.name, id_, repeat) for repeat in self._repeats]
+        calls = [(slot, shuffled(self._seed, *slot)) for slot in slots]
+        position = int(id_) if self.endless else self.positions[self.instance_of(id_)]
+        return Case(self.name, id_, position, tuple(calls), self._evaluator)
+
+    def search_cases(self) -> Iterator[Case]:
+        """Without end: a list is cycled."""
+        cases = map(self.case, self.ids("search"))
+        return cases if self.endless else itertools.cycle(cases)
+
+
+class FreshCases:
+    """Hands out a subdomain's unspent confirmation cases, each once and in a fixed order; at most `size` of them."""
+
+    def __init__(self, cases: Iterator[Case], size: float) -> None:
+        self.size = size
+        self._cases = cases
+        self._ahead: list[Case] = []
+
+    def peek(self, count: int) -> list[Case]:
+        """The next cases, which stay to be taken."""
+        count = int(min(count, self.size))
+        self._ahead += itertools.islice(self._cases, max(count - len(self._ahead), 0))
+        return self._ahead[:count]
+
+    def take(self, count: int) -> list[Case]:
+        taken = self.peek(count)
+        del self._ahead[: len(taken)]
+        self.size -= len(taken)
+        return taken
+
+
+def _digests(cases: Iterable[Any], subdomain: str) -> list[tuple[str, str]]:
+    try:
+        return list(map(portable_digest, cases))
+    except TooDeep as error:
+        raise LearnkitError(
+            f"{error}. It is a case of subdomain {subdomain!r}. Name the cases yourself, with Problem(case_id=...)."
+        ) from None
+
+
+def _numbered(digests: Iterable[str]) -> dict[CaseId, int]:
+    """Equal cases are told apart by a count."""
+    positions: dict[CaseId, int] = {}
+    occurrences: Counter[str] = Counter()
+    for position, content in enumerate(digests):
+        positions[f"{content}#{occurrences[content]}"] = position
+        occurrences[content] += 1
+    return positions
+
+
+def _named(names: Iterable[Any], subdomain: str) -> dict[CaseId, int]:
+    positions: dict[CaseId, int] = {}
+    for position, given in enumerate(names):
+        id_ = given if type(given) is int and abs(given) < 2**63 else str(given)
+        if positions.setdefault(id_, position) != position:
+            raise LearnkitError(
+                f"case_id gives {id_!r} for cases {positions[id_]} and {position} of subdomain {subdomain!r}. "
+                "Every case of a subdomain needs an id of its own."
+            )
+    return positions

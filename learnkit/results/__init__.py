@@ -1,0 +1,1 @@
+"""What a run found: its history, guess and advice, and saved hypotheses."""
