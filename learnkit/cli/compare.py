@@ -51,7 +51,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     direction = group.add_mutually_exclusive_group()
     direction.add_argument("--maximize", action="store_const", const=True, help="higher is better")
     direction.add_argument("--minimize", dest="maximize", action="store_const", const=False, help="lower is better")
-    group.add_argument("--normalization", choices=NORMALIZATIONS, help="(default symmetric)")
+    group.add_argument("--normalization", choices=NORMALIZATIONS, help="(default log)")
     group.add_argument("--floor", type=float, metavar="VALUE", help="raise smaller results to this")
     group.add_argument(
         "--cutoff", type=float, metavar="VALUE", help="the time limit: failed and longer runs score this"

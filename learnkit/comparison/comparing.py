@@ -36,7 +36,7 @@ def compare(
     rules: str | Sequence[str] | Mapping[str, str] = (),
     attributes: str | os.PathLike[str] | None = None,
     maximize: bool | None = None,
-    normalization: str = "symmetric",
+    normalization: str = "log",
     floor: float | None = None,
     cutoff: float | None = None,
     penalty: float | None = None,

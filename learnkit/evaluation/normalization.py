@@ -21,7 +21,7 @@ _LARGEST = 1e100  # Improvements are clipped here, so that sums of their squares
 
 
 def improvements(
-    candidate: ArrayLike, baseline: ArrayLike, normalization: str = "symmetric", maximize: bool = False
+    candidate: ArrayLike, baseline: ArrayLike, normalization: str = "log", maximize: bool = False
 ) -> np.ndarray:
     """Return a candidate's improvement over a baseline, case by case. Above zero is better.
 

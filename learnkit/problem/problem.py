@@ -15,6 +15,13 @@ from learnkit.problem.examples import problem_parts
 Source = Sequence[Any] | Callable[[int], Any]
 
 
+class DefaultNormalization(str):
+    """A normalization that the user did not name. It gives way to that of a journal."""
+
+
+DEFAULT_NORMALIZATION = DefaultNormalization("log")
+
+
 @attrs.frozen
 class Constraint:
     """A limit on a further measure that `evaluate` returns, which the gate tests in every subdomain.
@@ -67,7 +74,8 @@ class Problem:
         evaluate: `(hypothesis, case)` to a number, a mapping of measures or an `Outcome`. It may take a `seed`, and
             may be `async`. Leave it out if you measure by ask and tell; see `Run`.
         maximize: whether larger results are better.
-        normalization: how a result is set against the incumbent's; see `improvements`.
+        normalization: how a result is set against the incumbent's; see `improvements`. By default it is "log", or
+            that of the journal.
         objective: the measure to improve, where `evaluate` returns several.
         constraints: limits on other measures.
         penalty: the result to score in place of a failed evaluation.
@@ -76,6 +84,8 @@ class Problem:
         floor: smaller results of the objective are raised to this, such as a timer's resolution.
         capping: the objective is a cost that you pay, such as run time. `evaluate` then takes a keyword `cap`: the
             value at which it may give up, or None. A result at or above the cap counts only as "at least the cap".
+        features: from a case to a mapping of names to numbers, texts or missing values. The gate then looks for a loss
+            that hides inside a subdomain, and `learn_selector` can choose a hypothesis by them.
     """
 
     space: Any
@@ -83,7 +93,7 @@ class Problem:
     subdomains: Mapping[str, Source] = attrs.field(converter=_sources)
     evaluate: Callable[..., Any] | None = None
     maximize: bool = attrs.field(default=False, kw_only=True, validator=field_check(check_flag))
-    normalization: str = attrs.field(default="symmetric", kw_only=True)
+    normalization: str = attrs.field(default=DEFAULT_NORMALIZATION, kw_only=True)
     objective: str | None = attrs.field(default=None, kw_only=True)
     constraints: Mapping[str, Constraint] = attrs.field(factory=dict, kw_only=True)
     penalty: float | None = attrs.field(default=None, kw_only=True, validator=field_check(check_number))
@@ -91,9 +101,17 @@ class Problem:
     case_id: Callable[[Any], Any] | None = attrs.field(default=None, kw_only=True)
     floor: float | None = attrs.field(default=None, kw_only=True, validator=field_check(check_number))
     capping: bool = attrs.field(default=False, kw_only=True, validator=field_check(check_flag))
+    features: Callable[[Any], Mapping[str, Any]] | None = attrs.field(default=None, kw_only=True)
 
     def __attrs_post_init__(self) -> None:
         check_normalization(self.normalization)
+        if self.objective is not None and not isinstance(self.objective, str):
+            raise LearnkitError(
+                f"objective must name one measure; got {self.objective!r:.80}. "
+                'Limit the others with constraints, such as constraints={"memory": Constraint(0.05)}.'
+            )
+        if self.features is not None and not callable(self.features):
+            raise LearnkitError(f"features must be a function from a case to a mapping; got {self.features!r:.80}.")
         if self.evaluate is not None:
             _check_signature(self.evaluate, self.capping)
         if self.capping and self.maximize:

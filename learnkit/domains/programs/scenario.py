@@ -29,7 +29,7 @@ from learnkit.errors import LearnkitError, blaming
 from learnkit.formats.parameters.lines import MAX_BYTES, split
 from learnkit.formats.parameters.space import ParameterFile
 from learnkit.formats.text import read_text
-from learnkit.problem.problem import Constraint, Problem
+from learnkit.problem.problem import DEFAULT_NORMALIZATION, Constraint, Problem
 
 Settings = Mapping[str, Any]
 
@@ -73,7 +73,7 @@ def read_scenario(path: str | os.PathLike[str], **overrides: Any) -> Scenario:
             objective=program.measures[0],
             constraints={name: Constraint(margin) for name, margin in settings.get("constraints", {}).items()},
             # A runner's cost may be zero or negative, where no ratio is defined.
-            normalization=settings.get("normalization", "difference" if program.runner else "symmetric"),
+            normalization=settings.get("normalization", "difference" if program.runner else DEFAULT_NORMALIZATION),
             case_id=instances.id_of,
             **{key: settings[key] for key in ("maximize", "penalty", "repeats", "floor", "capping") if key in settings},
         )

@@ -20,10 +20,11 @@ from learnkit.engine.session.settings import Settings
 from learnkit.engine.session.stages import Stages
 from learnkit.engine.store.memo import Memos
 from learnkit.engine.store.record import FIRST, near_miss
+from learnkit.engine.store.scoring import Scoring
 from learnkit.engine.store.store import Store
 from learnkit.problem.cases import CaseId, CasePool, Side
 from learnkit.problem.evaluator import Evaluator
-from learnkit.problem.problem import Problem
+from learnkit.problem.problem import DefaultNormalization, Problem
 from learnkit.spaces.codec import decode
 
 
@@ -69,11 +70,13 @@ def open_session(
     """
     with contextlib.ExitStack() as stack:
         stack.enter_context(_interruptible(settings))
-        evaluator, clock, store = Evaluator(problem), Clock(), Store(problem)
+        clock = Clock()
         journal = identity = None
         if settings.journal is not None:
             journal = stack.enter_context(contextlib.closing(Journal(settings.journal, problem.space, clock)))
         contents = journal.contents if journal else Contents()
+        problem = _with_journals_normalization(problem, contents)
+        evaluator, store = Evaluator(problem), Store(problem)
         seed = contents.stages[0].call["seed"] if contents.stages else settings.seed  # Sides and seeds are for good.
         pools = {name: CasePool(problem, evaluator, name, seed) for name in problem.subdomains}
         recorded = {name: {id_: side for id_, (side, _) in rows.items()} for name, rows in contents.cases.items()}
@@ -128,6 +131,14 @@ def open_session(
             readings=contents.readings if stages.resuming else [],
             remarks=remarks,
         )
+
+
+def _with_journals_normalization(problem: Problem, contents: Contents) -> Problem:
+    """A journal keeps the normalization that it has, unless the problem names one."""
+    if not contents.facts or not isinstance(problem.normalization, DefaultNormalization):
+        return problem
+    stored = Scoring.from_dict(contents.facts["scoring"])
+    return attrs.evolve(problem, normalization=stored.measures[0].normalization)
 
 
 def _restore(store: Store, contents: Contents, space: Any) -> None:

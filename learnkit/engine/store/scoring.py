@@ -41,10 +41,10 @@ class Scoring:
     @classmethod
     def of(cls, problem: Problem) -> Self:
         measures = [
-            Measure(name=problem.objective, maximize=bool(problem.maximize), normalization=problem.normalization)
+            Measure(name=problem.objective, maximize=bool(problem.maximize), normalization=str(problem.normalization))
         ]
         for name, limit in problem.constraints.items():
-            how = limit.normalization or problem.normalization
+            how = limit.normalization or str(problem.normalization)
             measures.append(
                 Measure(name=name, maximize=bool(limit.maximize), normalization=how, margin=float(limit.margin))
             )
