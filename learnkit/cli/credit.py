@@ -12,9 +12,9 @@ from typing import Any
 import attrs
 
 from learnkit.cli import dialect, options, userfile
-from learnkit.credit import World, assign, read_episodes, run_experiment, run_learning
-from learnkit.credit.experiment import entries
-from learnkit.credit.logged.reading import read_policy
+from learnkit.credit import World, assign, catalog, read_episodes, run_experiment, run_learning
+from learnkit.credit.laboratory import entries
+from learnkit.credit.laboratory.logs.reading import read_policy
 from learnkit.credit.testbeds import Game
 from learnkit.errors import LearnkitError
 from learnkit.files import refuse_overwriting
@@ -29,7 +29,7 @@ _FILE = re.compile(r"(?P<file>.+\.py)(?::(?P<name>\w+))?(?::(?P<settings>.*=.*))
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.epilog = "Settings follow a name, as in window:weights=8, td-lambda:rate=0.01,lam=0.5 or key:noise=2."
     several: dict[str, Any] = {"nargs": "+", "action": "extend"}
-    worlds, games, methods = (", ".join(names) for names in (entries.WORLDS, entries.GAMES, entries.METHODS))
+    worlds, games, methods = (", ".join(names) for names in (entries.WORLDS, entries.GAMES, catalog.METHODS))
     testbeds = f"{worlds}, parts ({games}), a Gymnasium id such as FrozenLake-v1, or FILE.py[:NAME] (default: all)"
     parser.add_argument("--testbeds", **several, metavar="NAME", help=testbeds)
     parser.add_argument(
@@ -108,7 +108,7 @@ def _refuse_strays(args: argparse.Namespace) -> None:
 
 
 def _logged(args: argparse.Namespace, methods: Any) -> Any:
-    features = [name for word in args.features or [] for name in entries.split(word)]
+    features = [name for word in args.features or [] for name in catalog.split(word)]
     log = read_episodes(args.episodes_from, features=features, **dialect.keywords(args))
     return assign(log, methods or "inferred", target=args.target and read_policy(args.target, **dialect.keywords(args)))
 
@@ -138,7 +138,7 @@ def _entries(words: list[str], convert: Callable[[Any], list[Any]], wanted: Call
     found: list[Any] = []
     for spec in _specs(words):
         if match := _FILE.fullmatch(spec):
-            settings = entries.parse_settings(match["settings"] or "")
+            settings = catalog.parse_settings(match["settings"] or "")
             defined = convert(_definitions(match["file"], match["name"], wanted))
             found += [attrs.evolve(entry, settings=settings) for entry in defined]
         else:
@@ -150,7 +150,7 @@ def _specs(words: list[str]) -> list[str]:
     """Names may be parted by spaces or by commas. After a comma, a bare `setting=value` goes with the name before."""
     specs: list[str] = []
     for word in words:
-        for piece in [word] if word.endswith(".py") and Path(word).is_file() else entries.split(word):
+        for piece in [word] if word.endswith(".py") and Path(word).is_file() else catalog.split(word):
             if specs and ":" in specs[-1] and re.match(r"[\w-]+\s*=", piece):
                 specs[-1] += f",{piece}"
             else:
@@ -199,13 +199,13 @@ def _sweep(words: list[str]) -> dict[str, list[Any]]:
     """Read `rate=0.01,0.1 lam=0,1`. Values may be parted by spaces too."""
     sweep: dict[str, list[Any]] = {}
     values = None
-    for piece in (piece for word in words for piece in entries.split(word)):
+    for piece in (piece for word in words for piece in catalog.split(word)):
         setting, equals, value = piece.rpartition("=")
         if equals:
-            values = sweep.setdefault(entries.setting_name(setting), [])
+            values = sweep.setdefault(catalog.setting_name(setting), [])
         if values is None:
             raise LearnkitError(f"--sweep {piece} lacks a setting or its values. Write it as --sweep rate=0.01,0.1.")
-        values += [entries.parse_value(value)] if value else []
+        values += [catalog.parse_value(value)] if value else []
     return sweep
 
 

@@ -7,7 +7,7 @@ import tracemalloc
 import numpy as np
 
 from learnkit.credit import GAE, Episode, World, run_experiment, testbeds
-from learnkit.credit.experiment.entries import WORLDS
+from learnkit.credit.laboratory.entries import WORLDS
 
 RATES = [None, 0.01, 0.05]
 MODEL_FREE = [

@@ -1,6 +1,8 @@
 """Bias and variance, gradients, learning, workers, resuming and figures."""
 
 import json
+import subprocess
+import sys
 from xml.etree import ElementTree
 
 import numpy as np
@@ -126,3 +128,14 @@ def test_inferred_is_as_good_as_a_model_where_the_states_are_markovian(testbed):
 def test_a_flag_with_no_effect_is_refused(cli, words):
     status, _, err = cli("credit", *words.split())
     assert status == 2 and ("needs --" in err or "no use" in err)
+
+
+def test_the_laboratory_loads_only_when_it_is_used():
+    program = (
+        "import sys, learnkit\n"
+        "def loaded(): return any('laboratory' in name or 'testbeds' in name for name in sys.modules)\n"
+        "learnkit.strategy('population'), learnkit.credit.method('td-lambda')\n"
+        "print(loaded(), learnkit.credit.testbeds.key.__name__, loaded())\n"
+    )
+    printed = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True).stdout
+    assert printed.split() == ["False", "key", "True"]

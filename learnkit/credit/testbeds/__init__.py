@@ -1,9 +1,9 @@
 """Testbeds on which the true credit is known: worlds for temporal methods, and games for structural ones."""
 
-from learnkit.credit.testbeds.control import continuous, grid, inventory, key_to_door
-from learnkit.credit.testbeds.games import Game, additive, gates, rules
-from learnkit.credit.testbeds.gym import from_gymnasium
-from learnkit.credit.testbeds.worlds import disc, immediate, key, lock, scope, umbrella
+from learnkit.credit.laboratory.testbeds.control import continuous, grid, inventory, key_to_door
+from learnkit.credit.laboratory.testbeds.games import Game, additive, gates, rules
+from learnkit.credit.laboratory.testbeds.gym import from_gymnasium
+from learnkit.credit.laboratory.testbeds.worlds import disc, immediate, key, lock, scope, umbrella
 
 __all__ = [
     "Game",

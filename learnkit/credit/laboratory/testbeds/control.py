@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from learnkit.checks import check_count, check_number
+from learnkit.credit.laboratory.testbeds.worlds import MAX_LENGTH, delayed
 from learnkit.credit.temporal.world import World
-from learnkit.credit.testbeds.worlds import MAX_LENGTH, delayed
 
 _MOVES = {"up": (-1, 0), "right": (0, 1), "down": (1, 0), "left": (0, -1)}
 _DEMAND = (0.3, 0.4, 0.2, 0.1)  # The chance that 0, 1, 2 or 3 items are wanted in a day.

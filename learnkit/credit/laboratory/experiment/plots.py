@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterator, Mapping
 from numbers import Real
 from typing import Any
 
-from learnkit.credit.experiment.entries import name_without, spelled
-from learnkit.credit.experiment.results import Results, Score, mean_and_interval
-from learnkit.credit.figures import Figure, Spot
+from learnkit.credit.catalog import name_without, spelled
+from learnkit.credit.laboratory.experiment.results import Results, Score, mean_and_interval
+from learnkit.credit.laboratory.figures import Figure, Spot
 
 Cell = tuple[str, Mapping[str, Any], str, Mapping[str, Any], tuple[float, ...]]
 """A testbed and its settings, a method and its settings, and a number for each seed."""

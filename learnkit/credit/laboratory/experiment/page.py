@@ -3,10 +3,10 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 
-from learnkit.credit.experiment.plots import curve_figures, sweep_figures
-from learnkit.credit.experiment.results import Findings, Results, Score
-from learnkit.credit.experiment.text import GRADIENT_KEY, MEASURES
-from learnkit.credit.figures import drawn, styles_of
+from learnkit.credit.laboratory.experiment.plots import curve_figures, sweep_figures
+from learnkit.credit.laboratory.experiment.results import Findings, Results, Score
+from learnkit.credit.laboratory.experiment.text import GRADIENT_KEY, MEASURES
+from learnkit.credit.laboratory.figures import drawn, styles_of
 from learnkit.report.page import charts, verdicts
 from learnkit.report.page.axes import Axis, linear, percent
 from learnkit.report.page.blocks import Page, Section, Shaded, badge, facts, folded, left_out, remarks, small, table

@@ -5,11 +5,11 @@ from pathlib import Path
 
 import attrs
 
-from learnkit.credit import figures
-from learnkit.credit.experiment.page import experiment_page
-from learnkit.credit.experiment.plots import curve_figures, sweep_figures
-from learnkit.credit.experiment.results import TRUTHS, Results
-from learnkit.credit.experiment.text import curves_text, experiment_text
+from learnkit.credit.laboratory import figures
+from learnkit.credit.laboratory.experiment.page import experiment_page
+from learnkit.credit.laboratory.experiment.plots import curve_figures, sweep_figures
+from learnkit.credit.laboratory.experiment.results import TRUTHS, Results
+from learnkit.credit.laboratory.experiment.text import curves_text, experiment_text
 from learnkit.report.page import embed
 from learnkit.report.page.blocks import Page
 

@@ -11,7 +11,7 @@ from unicodedata import normalize
 import attrs
 import numpy as np
 
-from learnkit.credit.logged.lines import read_steps
+from learnkit.credit.laboratory.logs.lines import read_steps
 from learnkit.credit.temporal.episode import Episode
 from learnkit.errors import LearnkitError
 from learnkit.formats import Table

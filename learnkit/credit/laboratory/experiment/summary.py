@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from learnkit.credit.experiment.entries import Entry
-from learnkit.credit.experiment.results import Findings, Point, Score
-from learnkit.credit.experiment.scoring import Run
+from learnkit.credit.catalog import Entry
+from learnkit.credit.laboratory.experiment.results import Findings, Point, Score
+from learnkit.credit.laboratory.experiment.scoring import Run
 
 
 def findings_of(testbed: Entry, methods: Sequence[Entry], runs: Mapping[str, Sequence[Run]]) -> Findings:

@@ -9,12 +9,12 @@ from typing import Any
 import attrs
 import numpy as np
 
-from learnkit.credit import figures
-from learnkit.credit.experiment.results import mean_and_interval
-from learnkit.credit.figures import Figure, Spot
+from learnkit.credit.laboratory import figures
+from learnkit.credit.laboratory.experiment.results import mean_and_interval
+from learnkit.credit.laboratory.figures import Figure, Spot
+from learnkit.credit.laboratory.logs.importance import OffPolicy
+from learnkit.credit.laboratory.logs.reading import Log
 from learnkit.credit.layout import number_table
-from learnkit.credit.logged.importance import OffPolicy
-from learnkit.credit.logged.reading import Log
 from learnkit.credit.temporal.lags import Scope
 from learnkit.phrases import counted, printable
 from learnkit.report.page import embed

@@ -10,14 +10,15 @@ import attrs
 import numpy as np
 
 from learnkit.checks import check_count, check_number
-from learnkit.credit import figures
-from learnkit.credit.experiment.entries import USUAL_METHODS, WORLDS, Entry, method_entries
-from learnkit.credit.experiment.lineup import line_up
-from learnkit.credit.experiment.plots import swept_figures
-from learnkit.credit.experiment.policy_learning import stops_of, train
-from learnkit.credit.experiment.results import mean_and_interval
-from learnkit.credit.experiment.runner import Runner
-from learnkit.credit.figures import Figure, Spot
+from learnkit.credit.catalog import Entry
+from learnkit.credit.laboratory import figures
+from learnkit.credit.laboratory.entries import USUAL_METHODS, WORLDS, method_entries
+from learnkit.credit.laboratory.experiment.lineup import line_up
+from learnkit.credit.laboratory.experiment.plots import swept_figures
+from learnkit.credit.laboratory.experiment.policy_learning import stops_of, train
+from learnkit.credit.laboratory.experiment.results import mean_and_interval
+from learnkit.credit.laboratory.experiment.runner import Runner
+from learnkit.credit.laboratory.figures import Figure, Spot
 from learnkit.credit.layout import number_table
 from learnkit.errors import LearnkitError
 from learnkit.report.page import embed

@@ -9,13 +9,14 @@ from typing import Any
 import numpy as np
 
 from learnkit.checks import check_count
-from learnkit.credit.experiment.entries import CONTROLS, Entry
-from learnkit.credit.experiment.lineup import line_up
-from learnkit.credit.experiment.record import Experiment
-from learnkit.credit.experiment.results import Findings
-from learnkit.credit.experiment.runner import Runner
-from learnkit.credit.experiment.scoring import score
-from learnkit.credit.experiment.summary import findings_of
+from learnkit.credit.catalog import Entry
+from learnkit.credit.laboratory.entries import CONTROLS
+from learnkit.credit.laboratory.experiment.lineup import line_up
+from learnkit.credit.laboratory.experiment.record import Experiment
+from learnkit.credit.laboratory.experiment.results import Findings
+from learnkit.credit.laboratory.experiment.runner import Runner
+from learnkit.credit.laboratory.experiment.scoring import score
+from learnkit.credit.laboratory.experiment.summary import findings_of
 from learnkit.errors import LearnkitError
 from learnkit.evaluation import Gate, Verdict, improvements
 from learnkit.evaluation.gate import fewest_cases

@@ -9,13 +9,13 @@ from typing import Any, NamedTuple, TypedDict
 import numpy as np
 
 from learnkit.credit.attribution.games import shapley
-from learnkit.credit.experiment.entries import Entry
-from learnkit.credit.experiment.faults import running
-from learnkit.credit.experiment.gradients import GradientTest, effects_of
+from learnkit.credit.catalog import Entry
+from learnkit.credit.laboratory.experiment.gradients import GradientTest, effects_of
+from learnkit.credit.laboratory.faults import running
+from learnkit.credit.laboratory.testbeds.games import Game
 from learnkit.credit.temporal.episode import Episode
 from learnkit.credit.temporal.method import TemporalMethod
 from learnkit.credit.temporal.world import World
-from learnkit.credit.testbeds import Game
 from learnkit.errors import LearnkitError
 
 TEST_EPISODES = 50

@@ -16,7 +16,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from learnkit.checks import check_count, field_check
-from learnkit.credit.experiment.entries import Entry
+from learnkit.credit.catalog import Entry
 from learnkit.errors import LearnkitError
 from learnkit.files import read_bytes
 from learnkit.problem.digest import fingerprint

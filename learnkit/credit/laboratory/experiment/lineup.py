@@ -5,10 +5,11 @@ from typing import Any
 
 import attrs
 
-from learnkit.credit.experiment.entries import Entry, method_entries, setting_name, several, swept, testbed_entries
-from learnkit.credit.experiment.faults import running
+from learnkit.credit.catalog import Entry, setting_name
+from learnkit.credit.laboratory.entries import method_entries, several, swept, testbed_entries
+from learnkit.credit.laboratory.faults import running
+from learnkit.credit.laboratory.testbeds.games import Game
 from learnkit.credit.temporal.world import World
-from learnkit.credit.testbeds import Game
 from learnkit.errors import LearnkitError
 
 

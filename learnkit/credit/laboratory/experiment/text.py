@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Mapping
 
-from learnkit.credit.experiment.results import TRUTHS, Findings, Point, Results, Score
+from learnkit.credit.laboratory.experiment.results import TRUTHS, Findings, Point, Results, Score
 from learnkit.credit.layout import number_table
 from learnkit.report.text import table
 

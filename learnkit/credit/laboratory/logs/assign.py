@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 
 from learnkit.checks import is_hashable
-from learnkit.credit.experiment.entries import method_entries
-from learnkit.credit.experiment.faults import running
-from learnkit.credit.experiment.gradients import effects_of
-from learnkit.credit.logged.importance import OffPolicy, off_policy
-from learnkit.credit.logged.reading import Log
-from learnkit.credit.logged.record import LoggedCredit
+from learnkit.credit.laboratory.entries import method_entries
+from learnkit.credit.laboratory.experiment.gradients import effects_of
+from learnkit.credit.laboratory.faults import running
+from learnkit.credit.laboratory.logs.importance import OffPolicy, off_policy
+from learnkit.credit.laboratory.logs.reading import Log
+from learnkit.credit.laboratory.logs.record import LoggedCredit
 from learnkit.credit.temporal.episode import Episode, chances_taken, require_episode
 from learnkit.credit.temporal.inferred import Inferred
 from learnkit.errors import LearnkitError
@@ -41,8 +41,7 @@ def assign(episodes: Iterable[Episode], methods: Any = "inferred", *, target: Ta
     )
     effects, scope = {}, None
     for entry in method_entries(methods):
-        if entry.structural or entry.takes("world"):
-            raise LearnkitError(f"{entry.name} does not learn from episodes alone. Name a method such as inferred.")
+        entry.require_episodes_alone()
         with running(entry.name):
             method = entry(seed=0)
             for episode in log:

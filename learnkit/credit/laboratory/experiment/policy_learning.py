@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from learnkit.credit.experiment.entries import Entry
-from learnkit.credit.experiment.faults import running
-from learnkit.credit.experiment.gradients import logit_slopes, numbered
-from learnkit.credit.experiment.scoring import make_method
+from learnkit.credit.catalog import Entry
+from learnkit.credit.laboratory.experiment.gradients import logit_slopes, numbered
+from learnkit.credit.laboratory.experiment.scoring import make_method
+from learnkit.credit.laboratory.faults import running
 from learnkit.credit.temporal.episode import Episode
 from learnkit.credit.temporal.world import World
 

@@ -1,0 +1,1 @@
+"""Worlds and games whose true credit is known. Users find them in `learnkit.credit.testbeds`."""
