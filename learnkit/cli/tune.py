@@ -11,6 +11,7 @@ import attrs
 
 import learnkit as lk
 from learnkit.cli import options, targets, userfile
+from learnkit.errors import LearnkitError
 from learnkit.files import refuse_overwriting
 from learnkit.phrases import printable
 
@@ -69,6 +70,11 @@ def read(path: str, args: argparse.Namespace) -> "Scenario":
     from learnkit.domains.programs.scenario import read_scenario
 
     scenario = read_scenario(path, **options.given(args, *{"normalization", "floor", "capping"} & vars(args).keys()))
+    if vars(args).get("fresh_seeds") and not scenario.command.takes_seed:
+        raise LearnkitError(
+            "--fresh-seeds needs a command with {seed}. Without it, every run on an instance would be the same. "
+            "Add {seed} to the command, or add instances."
+        )
     for note in scenario.notes:
         print(f"learnkit: {printable(note)}", file=sys.stderr)
     return scenario

@@ -11,7 +11,7 @@ import attrs
 import numpy as np
 
 from learnkit.checks import check_count
-from learnkit.credit.testbeds.gym import time_limit
+from learnkit.credit.laboratory.testbeds.gym import time_limit
 from learnkit.domains._episodes import Policy, Simulation, play, reward_problem
 from learnkit.errors import LearnkitError, import_extra
 from learnkit.problem import Outcome, Problem
@@ -154,12 +154,17 @@ def _actions(actions: Any) -> Any:
 
 
 def _ranges(letter: str, box: Any) -> dict[str, tuple[float, float]]:
-    """Each component's bounds, or -1..1 where it has none."""
+    """A name and a finite range for each component."""
     bounds = zip(box.low.ravel().tolist(), box.high.ravel().tolist(), strict=True)
-    return {
-        f"{letter}{place}": (low, high) if 0 < high - low < _UNBOUNDED else (-1.0, 1.0)
-        for place, (low, high) in enumerate(bounds)
-    }
+    return {f"{letter}{place}": _finite_range(low, high) for place, (low, high) in enumerate(bounds)}
+
+
+def _finite_range(low: float, high: float) -> tuple[float, float]:
+    """The bounds themselves. Where one is missing, a range of width 2 within them, as near to -1..1 as they allow."""
+    if 0 < high - low < _UNBOUNDED:
+        return low, high
+    start = max(low, min(-1.0, high - 2))
+    return start, start + 2
 
 
 def _draw(name: str, rng: random.Random) -> tuple[str, int]:

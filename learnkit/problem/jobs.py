@@ -1,6 +1,6 @@
 """What is asked of an evaluation, and what can come of it."""
 
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, Protocol, TypeGuard
 
 import attrs
 
@@ -17,10 +17,11 @@ class Job(NamedTuple):
 
 @attrs.frozen(kw_only=True)
 class Failure:
-    """An evaluation that gave no usable number."""
+    """An evaluation that gave no usable number. `cap` is the one that the search ran it under, if any."""
 
     kind: Literal["raised", "invalid", "timed out", "crashed", "out of memory"]
     detail: str
+    cap: float | None = None
 
     @property
     def summary(self) -> str:
@@ -44,6 +45,25 @@ Values are bare numbers, since a run may hold millions of them.
 """
 
 
+class Recorder(Protocol):
+    """Stands in for a hypothesis during one evaluation, and records what happens."""
+
+    def trace(self) -> bytes:
+        """What it has recorded."""
+
+
+class Recording(Protocol):
+    """A hypothesis that records its runs. It only explores, so it is never a finalist."""
+
+    def start_recording(self, seed: int) -> Recorder:
+        """The object that `evaluate` receives for one run."""
+
+
+def is_recording(hypothesis: Any) -> TypeGuard[Recording]:
+    """Whether its class has `start_recording`. A proxy that answers to every name does not count."""
+    return hasattr(hypothesis, "start_recording") and hasattr(type(hypothesis), "start_recording")
+
+
 @attrs.frozen
 class Traced:
     """An observation of a recording hypothesis, with what it recorded."""
@@ -57,9 +77,9 @@ Measurement = Observation | Traced
 
 
 def cost_of(observation: Observation) -> float:
-    """What an evaluation adds to the total cost. That of a failure is not known."""
+    """What an evaluation is known to have cost. For a failure that is its cap, or zero if it had none."""
     if isinstance(observation, Failure):
-        return 0.0
+        return observation.cap or 0.0
     if isinstance(observation, Censored):
         return observation.cost
     return max(observation[0] if isinstance(observation, tuple) else observation, 0.0)

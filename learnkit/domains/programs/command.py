@@ -60,6 +60,10 @@ class Command:
     def takes_instance(self) -> bool:
         return bool(_fields(self.words) & {"instance", "instance_id"})
 
+    @property
+    def takes_seed(self) -> bool:
+        return "seed" in _fields(self.words)
+
     def fill(self, values: Mapping[str, Any], instance: Instance, seed: int) -> list[str]:
         """Return the words to run, for a configuration's `values` on one instance."""
         return self._filled(values, instance.words, instance_id=instance.number, seed=seed or 1)

@@ -1,5 +1,6 @@
 """An external program as the `evaluate` of a problem."""
 
+import inspect
 import math
 import re
 import shlex
@@ -56,8 +57,24 @@ class Program:
     bound_digits: int
     build: str
 
+    @property
+    def __signature__(self) -> inspect.Signature:
+        """A command without `{seed}` repeats itself under every seed, so it must not seem to take one."""
+        names = ["hypothesis", "instance", "seed"] if self.command.takes_seed else ["hypothesis", "instance"]
+        required = [inspect.Parameter(name, inspect.Parameter.POSITIONAL_OR_KEYWORD) for name in names]
+        return inspect.Signature([*required, inspect.Parameter("cap", inspect.Parameter.KEYWORD_ONLY, default=None)])
+
+    @property
+    def worst_result(self) -> float | None:
+        """The largest objective that it can return, if its cut-off sets one. The gate uses it to bound losses."""
+        if self.cutoff and self.measures[0] in TIMES:
+            return self.par * self.cutoff
+        if self.runner and self.command.cutoff and self.par > 1 and self.measures[0] == "output":
+            return self.par * self.command.cutoff
+        return None
+
     def __call__(
-        self, hypothesis: Mapping[str, Any], instance: Instance, seed: int, cap: float | None = None
+        self, hypothesis: Mapping[str, Any], instance: Instance, seed: int = 1, cap: float | None = None
     ) -> dict[str, float] | Failure:
         objective, limit, command = self.measures[0], self.cutoff, self.command
         if cap is not None and objective in TIMES:
