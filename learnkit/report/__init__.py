@@ -1,8 +1,10 @@
-"""Results as text and as pages."""
+"""What a run found, as blocks to show and as tidy tables."""
 
 import os
 from typing import Any
 
+from learnkit.display import Displayed, Page
+from learnkit.display.pages import as_document
 from learnkit.files import writing
 
 __all__ = ["write_page"]
@@ -13,8 +15,9 @@ def write_page(path: str | os.PathLike[str], result: Any) -> None:
 
     If the writing fails, a page that is already there stays as it is.
     """
-    from learnkit.report.page import render  # It is slow to import, and most commands write no page.
+    from learnkit.report.page import render
 
-    page = render(result)
+    shown = result.to_page() if isinstance(result, Displayed) else result
+    document = as_document(shown) if isinstance(shown, Page) else render(result)
     with writing(path) as stream:
-        stream.write(page)
+        stream.write(document)

@@ -10,6 +10,7 @@ from typing import Any, Self
 import attrs
 
 from learnkit.checks import check_number
+from learnkit.display.notes import note_data
 from learnkit.engine.journal import Recorded, read_contents
 from learnkit.engine.search.lab import Lab
 from learnkit.engine.store.record import FIRST, Entry, Stage, last_attempt, near_miss, standing, total_cost
@@ -137,7 +138,7 @@ class Findings:
     @property
     def notes(self) -> dict[str, Any]:
         """What the strategy left with `lab.note`."""
-        return {name: data for stage in self._stages for name, data in stage.notes.items()}
+        return {name: note_data(note) for stage in self._stages for name, note in stage.notes.items()}
 
     @property
     def finished(self) -> bool:

@@ -1,0 +1,55 @@
+"""Improvements as people read them: percentages, or the results' own units under the normalization "difference"."""
+
+import math
+
+import attrs
+
+_LARGEST_LOG = 700.0  # The exponential of much more is no float.
+
+
+@attrs.frozen
+class Units:
+    """How to read an improvement. As a percentage, it is the share of the cost that is saved, or of the score gained.
+
+    Attributes:
+        normalization: that of the improvements.
+        maximize: whether the results are scores, and not costs.
+    """
+
+    normalization: str = "log"
+    maximize: bool = False
+
+    @property
+    def relative(self) -> bool:
+        """Whether figures are percentages."""
+        return self.normalization != "difference"
+
+    def number(self, improvement: float) -> float:
+        """The figure to draw: a percentage, or the improvement itself. Above zero is better."""
+        if not self.relative or math.isnan(improvement):
+            return improvement
+        speedup = self.speedup(improvement)
+        if self.maximize:
+            return 100 * (speedup - 1)
+        return 100 * (1 - 1 / speedup) if speedup else -math.inf
+
+    def speedup(self, improvement: float) -> float:
+        """The factor by which a case with this improvement is better. An interval's end may give 0 or infinity."""
+        if self.normalization == "log":
+            return math.exp(min(improvement, _LARGEST_LOG))
+        if self.normalization == "ratio" or (self.normalization == "symmetric" and improvement >= 0):
+            return max(1 + improvement, 0.0)
+        return 1 / (1 - improvement) if improvement < 1 else math.inf
+
+    def signed(self, improvement: float) -> str:
+        """Such as `+39%` or `-0.031`. Above zero is better."""
+        return ("-" if improvement < 0 else "+" if improvement > 0 else "") + self.size(improvement)
+
+    def size(self, improvement: float) -> str:
+        """Such as `39%`, without a sign."""
+        size = abs(self.number(improvement))
+        if not self.relative:
+            return f"{size:,.0f}" if 1e3 <= size < 1e12 else f"{size:.3g}"
+        if 99 < size < 100:  # Rounding must not say that all of the cost is gone.
+            return f"{min(size, 99.99):.4g}%"
+        return f"{size:,.0f}%" if 9.95 <= size < 1e9 else f"{size:.1f}%" if 1 <= size < 9.95 else f"{size:.2g}%"
