@@ -65,6 +65,8 @@ def was_told(id_: str, entries: Sequence[Entry]) -> bool:
 class Caller:
     """An executor whose jobs wait until the user asks for them and tells their results."""
 
+    width = 1  # Under a total cost, each cap of the gate depends on the result before it.
+
     def __init__(self, problem: Problem, loop: Callable[["Caller"], Any]) -> None:
         self.finished = False
         self._evaluator, self._scoring = Evaluator(problem), Scoring.of(problem)

@@ -128,6 +128,8 @@ class Stage:
         call: the settings of the call that it belongs to, and that call's number.
         kind: an "audit" tests the standing incumbent in subdomains that were added after it passed. A "retest" runs a
             near miss on fresh cases, and a "review" judges its old ones under a tolerance.
+        incumbent: the hypothesis to beat: the problem's own incumbent, or the winner of an earlier stage.
+        first: the problem's own incumbent at that time. A later call may name another.
         budget: the count of all the journal's evaluations that it may not pass; `total_cost` likewise.
         seconds: its own time.
         risk: its share of the gate's.
@@ -148,6 +150,7 @@ class Stage:
     budget: int | None
     seconds: float | None
     risk: float
+    first: int = 0
     total_cost: float | None = None
     rounds_left: int = 1
     elapsed: float = 0.0

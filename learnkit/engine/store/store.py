@@ -43,6 +43,7 @@ class Store:
     Attributes:
         spent: the number of evaluations.
         zeros: how many of them gave exactly zero.
+        first: the problem's own incumbent.
         baseline: the incumbent that new hypotheses face.
     """
 
@@ -63,6 +64,7 @@ class Store:
         for entry in entries:
             entry.key = self._key(entry.hypothesis)
         self.entries, self.spent, self.baseline = entries, spent, entries[FIRST]
+        self.first = entries[FIRST]
         self._by_key = {entry.key: entry for entry in entries}
         self.zeros = sum(has_zero(found) for entry in entries for found in entry.results.values())
 
