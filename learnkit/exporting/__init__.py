@@ -1,11 +1,15 @@
-"""Hypotheses as source code that needs no learnkit. Each space writes its own, with the help of a `Language`."""
+"""Hypotheses as source code that needs no learnkit.
+
+Each space writes its own with the help of a `Language`, and has it `verified` against the hypothesis.
+"""
 
 from typing import Any
 
 from learnkit.errors import LearnkitError
+from learnkit.exporting.checking import AWKWARD_NUMBERS, Check, verified
 from learnkit.exporting.languages import LANGUAGES, PYTHON, C, Language
 
-__all__ = ["LANGUAGES", "PYTHON", "C", "Language", "check_export", "export"]
+__all__ = ["AWKWARD_NUMBERS", "LANGUAGES", "PYTHON", "C", "Check", "Language", "check_export", "export", "verified"]
 
 
 def export(space: Any, hypothesis: Any, language: str = "python", name: str = "rule") -> str:
@@ -20,6 +24,10 @@ def export(space: Any, hypothesis: Any, language: str = "python", name: str = "r
 
     Returns:
         The text of a whole file. A formula's function takes the features in order.
+
+    Raises:
+        LearnkitError: if the hypothesis cannot be written in the language, or if the file gives another result than
+            the hypothesis when it is run.
     """
     language = language.lower() if isinstance(language, str) else language
     _check_request(space, language, name)

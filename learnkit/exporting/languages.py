@@ -14,6 +14,9 @@ from typing import Any
 from learnkit.errors import LearnkitError
 from learnkit.phrases import printable
 
+LARGEST_EXACT = 2**53
+"""A double holds every whole number up to this."""
+
 _LONGEST_NAME = 60  # C99 lets a compiler ignore all but the first 63 characters.
 
 # The keywords of C23, C++ and GNU C, and the lower-case macros that a compiler or a standard header may define.
@@ -51,6 +54,10 @@ class Language(ABC):
     @abstractmethod
     def literal(self, value: Any) -> str:
         """An expression for a constant. Raises `LearnkitError` if the language has none."""
+
+    def call(self, function: str, *arguments: Any) -> str:
+        """An expression that calls a function on constants."""
+        return f"{function}({', '.join(map(self.literal, arguments))})"
 
     def identifiers(self, names: Iterable[str], taken: Collection[str] = ()) -> list[str]:
         """A distinct identifier for each name. A name that is one already stays as it is."""
@@ -130,6 +137,10 @@ class _C(Language):
             data = value.encode(errors="surrogatepass")
             plain = set(range(32, 127)) - set(b'"\\?')
             return '"' + "".join(chr(byte) if byte in plain else f"\\{byte:03o}" for byte in data) + '"'
+        if isinstance(value, list):
+            return f"(double[]){{{', '.join(map(self.literal, value))}}}"
+        if isinstance(value, int) and abs(value) > LARGEST_EXACT:
+            raise LearnkitError(f"A double in C cannot hold {value!r:.80} exactly. Export to Python instead.")
         if isinstance(value, int | float):
             return repr(float(value)).replace("inf", "INFINITY").replace("nan", "NAN")
         raise LearnkitError(f"{value!r:.80} cannot be written in C, which takes texts and numbers.")

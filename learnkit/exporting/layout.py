@@ -7,12 +7,21 @@ from learnkit.exporting.languages import PYTHON, Language
 
 WIDTH = 100
 
+_NO_FUSED_ARITHMETIC = """\
+// A fused multiply and add rounds differently, which would break ties differently.
+#if defined(__GNUC__) && !defined(__clang__)
+#pragma GCC optimize("fp-contract=off")
+#else
+#pragma STDC FP_CONTRACT OFF
+#endif"""
+
 
 def file_text(language: Language, about: str, imports: Iterable[str], blocks: Iterable[str]) -> str:
     """A whole file: a comment, the lines that import or include, and the definitions."""
     # Python reads an encoding from a comment in the first two lines, so those hold none of the user's text.
     heading = language.comment(f"Written by learnkit, which it does not need.\n\n{about}")
-    head = "\n\n".join(filter(None, ["\n".join(heading), "\n".join(imports)]))
+    pragmas = "" if language is PYTHON else _NO_FUSED_ARITHMETIC
+    head = "\n\n".join(filter(None, ["\n".join(heading), "\n".join(imports), pragmas]))
     gap = "\n\n\n" if language is PYTHON else "\n\n"
     return gap.join([head, *(block.strip("\n") for block in blocks)]) + "\n"
 
