@@ -10,14 +10,15 @@ from typing import Any
 import attrs
 
 from learnkit.engine.confirmation import retest
-from learnkit.engine.confirmation import step as confirmation
-from learnkit.engine.search import step as search
-from learnkit.engine.session import admission
+from learnkit.engine.confirmation.step import allowance
+from learnkit.engine.kinds import KINDS
+from learnkit.engine.search.step import search
+from learnkit.engine.session import admission, allocation
 from learnkit.engine.session.opening import Session
-from learnkit.engine.store.record import Entry, Stage, standing
+from learnkit.engine.store.record import Entry, Kind, Stage, all_champions
 
-_AUDIT_SHARE = 0.25  # The share of what is left of the budget that an audit may take.
-_RETEST_SHARE = 0.5  # And that which a retest may take before a search, unless it needs more.
+_CATCH_UP_SHARE = 0.25  # The share of the remaining budget that an audit may take, or all defences together.
+_RETEST_SHARE = 0.5  # The share that a retest may take before a search, unless it needs more.
 
 
 def learn(session: Session, strategy: Any) -> None:
@@ -25,14 +26,19 @@ def learn(session: Session, strategy: Any) -> None:
     catch_up(session)
     if not reconsider(session):
         return
+    stages, rounds = session.stages, session.settings.rounds
     least = admission.least_for_round(session.problem, session.settings)
-    for rounds_left in range(session.settings.rounds, 0, -1):
-        if not session.stages.resuming and not admission.can_begin(session, least):
+    for rounds_left in range(rounds, 0, -1):
+        tested = stages.with_fresh_cases()  # Nothing can be proven in the others, so they are not searched.
+        if not stages.resuming and not admission.can_begin(session, least, tested or None):
             break
-        stage = session.stages.begin("search", share=1 / rounds_left, least=least, rounds_left=rounds_left)
+        stage = stages.begin(
+            Kind.SEARCH, share=1 / rounds_left, least=least, rounds_left=rounds_left, attempts=rounds, tested=tested
+        )
         finalists: Sequence[Entry] = ()
         if stage.finalists is None:
-            stage, finalists = search.search(session, stage, strategy)
+            pools = {name: session.pools[name] for name in stage.tested}
+            stage, finalists = search(attrs.evolve(session, pools=pools), stage, strategy)
         judge(session, stage, finalists)
 
 
@@ -40,15 +46,10 @@ def judge(session: Session, stage: Stage, finalists: Sequence[Entry]) -> None:
     """Fix the finalists, confirm them on unseen cases, and promote the winner."""
     if stage.finalists is None:  # They are stored first, so that a crash cannot buy a second try.
         stage.finalists = [entry.number for entry in finalists]
-        stage.allowance = confirmation.allowance(session, stage)
+        stage.allowance = allowance(session, stage)
         session.stages.save(stage)
     if stage.verdicts is None:
-        verdicts, winner = retest.review(session) if stage.kind == "review" else confirmation.confirm(session, stage)
-        holder = standing(session.stages.past)
-        if stage.kind == "audit":  # The holder gains the added subdomains, or is withdrawn.
-            holder = holder and winner and attrs.evolve(holder, subdomains={**holder.subdomains, **winner.subdomains})
-            winner = None
-        session.stages.conclude(stage, verdicts, winner or holder)
+        KINDS[stage.kind](session, stage).settle()
     session.stages.past.append(stage)
 
 
@@ -61,31 +62,58 @@ def confirm(session: Session, candidates: Sequence[Any] | None) -> None:
         least = admission.least_for_gate(session.problem, session.settings, len(candidates))
         if session.stages.resuming or admission.can_begin(session, least):
             finalists = list(dict.fromkeys(map(session.store.entry, candidates)))
-            judge(session, session.stages.begin("confirm"), finalists)
+            judge(session, session.stages.begin(Kind.CONFIRM), finalists)
 
 
 def catch_up(session: Session) -> None:
-    """Finish a gate that was interrupted under a smaller budget. Then audit the standing incumbent, which must also
-    beat the first in any subdomain that has been added since, or it falls."""
-    stages = session.stages
+    """Finish a gate that was interrupted under a smaller budget, and test old proofs against what has changed."""
+    stages, incumbent = session.stages, session.store.first
     if stages.interrupted:
         judge(session, stages.enter(stages.interrupted), ())
-    if stages.resuming == "audit" or (stages.unaudited() and not stages.resuming):
-        least = admission.least_for_audit(session)
-        judge(session, stages.begin("audit", share=_AUDIT_SHARE, least=least), [stages.incumbent])
+    if stages.past and stages.past[-1].first != incumbent.number:
+        judge(session, stages.begin(Kind.HANDOVER, baseline=incumbent), ())
+    if stages.resuming is Kind.AUDIT or (stages.unaudited() and not stages.resuming):
+        least, added = admission.least_for_audit(session), stages.unaudited()
+        stage = stages.begin(Kind.AUDIT, share=_CATCH_UP_SHARE, least=least, tested=added, baseline=incumbent)
+        judge(session, stage, [stages.incumbent])
+    defend_champions(session)
+
+
+def defend_champions(session: Session) -> None:
+    """Each champion that was proven against another incumbent meets the problem's own, once in a call."""
+    stages, incumbent = session.stages, session.store.first
+    waiting: dict[int, list[str]] = {}
+    for name, champion in all_champions(stages.past).items():
+        if name in session.pools and incumbent.number not in (champion.against, champion.hypothesis):
+            waiting.setdefault(champion.hypothesis, []).append(name)
+    for number, names in waiting.items():
+        tested = [name for name in names if name in stages.with_fresh_cases()]
+        least = allocation.least_for_gate(session.settings.gate, len(tested), session.problem.repeats)
+        if stages.resuming is Kind.DEFENCE or (not stages.resuming and admission.can_begin(session, least, tested or names)):
+            # Half of the unspent cases are left for the search that follows.
+            stage = stages.begin(
+                Kind.DEFENCE,
+                share=_CATCH_UP_SHARE / len(waiting),
+                least=least,
+                rounds_left=2,
+                attempts=len(waiting),
+                tested=tested,
+                baseline=incumbent,
+            )
+            judge(session, stage, [session.store.entries[number]])
 
 
 def reconsider(session: Session) -> bool:
     """Give the near miss what it is due before any new search. Returns whether to go on to one."""
     kind = retest.due(session)
-    if kind == "retest" and not retest.affordable(session):
+    if kind is Kind.RETEST and not retest.affordable(session):
         return False
     if kind:
         second_chance(session, kind, share=_RETEST_SHARE)
-    return kind != "review"  # A tolerance was offered as the end of the run, at a stated price.
+    return kind is not Kind.REVIEW  # A tolerance was offered as the end of the run, at a stated price.
 
 
-def second_chance(session: Session, kind: retest.Kind, share: float = 1.0) -> None:
+def second_chance(session: Session, kind: Kind, share: float = 1.0) -> None:
     """The last near miss meets the gate again: on fresh cases, or under a tolerance."""
     finalist, budget = retest.finalist(session), session.settings.budget
     least = min(retest.evaluations_needed(session, advised=True), budget - session.store.spent) if budget else 0

@@ -66,6 +66,7 @@ def result_of(session: Session) -> Result:
         scoring=store.scoring,
         entries=store.entries,
         stages=session.stages.past,
+        call=session.stages.call["number"],
         has_zeros=bool(store.zeros),
         remarks=tuple(session.remarks),
         open_lab=partial(spare_lab, problem, settings.gate, settings.seed, session.pools),

@@ -32,14 +32,19 @@ class Case:
 
     subdomain: str
     id: CaseId
-    _position: int = attrs.field(repr=False)
-    _calls: tuple[tuple[Slot, int], ...] = attrs.field(repr=False)  # A slot and a seed for each repetition.
-    _evaluator: Evaluator = attrs.field(repr=False)
+    position: int = attrs.field(repr=False)
+    calls: tuple[tuple[Slot, int], ...] = attrs.field(repr=False)  # A slot and a seed for each repetition.
+    evaluator: Evaluator = attrs.field(repr=False)
+
+    @property
+    def slots(self) -> list[Slot]:
+        """Where its results are kept, one for each repetition."""
+        return [slot for slot, _ in self.calls]
 
     @property
     def data(self) -> Any:
         """What `evaluate` receives."""
-        return self._evaluator.case(self.subdomain, self._position)
+        return self.evaluator.case(self.subdomain, self.position)
 
 
 class CasePool:
@@ -140,6 +145,7 @@ class FreshCases:
         self.size = size
         self._cases = cases
         self._ahead: list[Case] = []
+        self.taken: list[Case] = []
 
     def peek(self, count: int) -> list[Case]:
         """The next cases, which stay to be taken."""
@@ -151,6 +157,7 @@ class FreshCases:
         taken = self.peek(count)
         del self._ahead[: len(taken)]
         self.size -= len(taken)
+        self.taken += taken
         return taken
 
 

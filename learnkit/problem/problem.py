@@ -105,7 +105,7 @@ class Problem:
 
     def __attrs_post_init__(self) -> None:
         check_normalization(self.normalization)
-        if self.objective is not None and not isinstance(self.objective, str):
+        if isinstance(self.objective, list | tuple | set | Mapping):
             raise LearnkitError(
                 f"objective must name one measure; got {self.objective!r:.80}. "
                 'Limit the others with constraints, such as constraints={"memory": Constraint(0.05)}.'

@@ -13,7 +13,7 @@ from learnkit.checks import check_number
 from learnkit.display.notes import note_data
 from learnkit.engine.journal import Recorded, read_contents
 from learnkit.engine.search.lab import Lab
-from learnkit.engine.store.record import FIRST, Entry, Stage, last_attempt, near_miss, standing, total_cost
+from learnkit.engine.store.record import Entry, Stage, champions, last_attempt, near_miss, since_handover, standing, total_cost
 from learnkit.engine.store.scoring import Scoring
 from learnkit.engine.store.zeros import zero_warnings
 from learnkit.errors import LearnkitError, blaming
@@ -23,6 +23,7 @@ from learnkit.evaluation.safe_gain import Belief, safe_gain
 from learnkit.problem.problem import Problem
 from learnkit.results import advice, history
 from learnkit.results.guess import best_guess
+from learnkit.results.news import News, news
 from learnkit.results.saved import BySubdomain
 from learnkit.spaces.codec import belongs, decode, describe, encode, plain_text
 
@@ -38,6 +39,7 @@ class Findings:
     _scoring: Scoring
     _entries: list[Entry]
     _stages: list[Stage]
+    _call: int | None = None
     _has_zeros: bool = True
     _remarks: tuple[str, ...] = ()
     _open_lab: Callable[[int], Lab] | None = None
@@ -52,9 +54,10 @@ class Findings:
         for (entry, slot), observations in contents.unfinished.items():
             for observation in observations:
                 entry.keep(slot, observation)
+        incumbents = {0, *(stage.first for stage in contents.stages)}
         with blaming(path):
             for entry in contents.entries if space is not None else ():
-                if entry.number != FIRST or entry.hypothesis.data is not None:  # None: it lay outside the space.
+                if entry.number not in incumbents or entry.hypothesis.data is not None:  # None: it lay outside the space.
                     entry.hypothesis = decode(space, entry.hypothesis.data)
         return cls(
             problem=None,
@@ -79,12 +82,13 @@ class Findings:
     @property
     def incumbent(self) -> Any:
         """The problem's own, which `verdict` compares with."""
-        return self._entries[FIRST].hypothesis
+        return self._incumbent_entry.hypothesis
 
     @property
     def proven(self) -> Mapping[str, Any]:
-        """For each subdomain, the hypothesis to use there: a finalist where it is shown to win, else the incumbent.
+        """For each subdomain, the hypothesis to use there: its champion if it has one, else the incumbent.
 
+        A champion is a finalist that was shown to win there, and that no later one has beaten.
         It shares one risk with `accepted`. With a tolerance or constraints, it promises the gate's claim: no worse
         than the tolerance, and every constraint met.
         """
@@ -107,7 +111,7 @@ class Findings:
         if not self.finished:
             return Verdict(reason="The run has not reached a verdict yet; the same command resumes it.")
         last = self._stages[-1]
-        if self.evaluations == self._entries[FIRST].evaluations and (last.seconds or last.total_cost):
+        if self.evaluations == self._incumbent_entry.evaluations and (last.seconds or last.total_cost):
             limit = "time" if last.seconds else "total cost"
             return Verdict(reason=f"The search tested no candidate in the {limit} that it had. Give it more.")
         return Verdict(reason="The search found no candidate that looked better than the incumbent.")
@@ -134,6 +138,13 @@ class Findings:
     def history(self) -> tuple[history.Tried, ...]:
         """Every hypothesis that the run met, in order, from the incumbent on."""
         return history.history(self._entries, self._scoring)
+
+    @cached_property
+    def news(self) -> News:
+        """What the latest call changed, what stands from earlier ones, and the risk of this call alone."""
+        call = self._call if self._call is not None or not self._stages else self._stages[-1].call["number"]
+        held = champions(self._stages, self._incumbent_entry.number, self.gate.tolerance)
+        return news(self._stages, call or 0, held, self._subdomains, self._entries, self._scoring)
 
     @property
     def notes(self) -> dict[str, Any]:
@@ -199,6 +210,7 @@ class Findings:
             "evaluations": self.evaluations,
             **({"total_cost": self.total_cost} if costly else {}),
             "risk": self.risk,
+            "news": attrs.asdict(self.news),
             "verdict": self._verdict_dict(self.verdict),
             "verdicts": [self._verdict_dict(verdict) for verdict in self.verdicts],
             "split": [list(group) for group in self.split],
@@ -210,31 +222,27 @@ class Findings:
 
     @cached_property
     def _proofs(self) -> dict[str, tuple[Any, SubdomainVerdict]]:
-        """Where something is proven: what, and on what evidence. Of several proofs, that of the largest gain."""
-        if self.accepted:
-            return {name: (self.best, self.verdict.subdomains[name]) for name in self.verdict.subdomains}
-        claims = [
-            (name, (self._entries[verdict.hypothesis].hypothesis, found))
-            for stage in self._stages
-            for verdict in (stage.verdicts or () if stage.incumbent == FIRST else ())
-            for name, found in verdict.subdomains.items()
-            if found.proven and (found.status == "won" or stage.gate.tolerance <= self.gate.tolerance)
-        ]
-        best = dict(sorted(claims, key=lambda claim: claim[1][1].mean))
-        return {name: best[name] for name in self._subdomains if name in best}
+        """Where something is proven: what, and on what evidence."""
+        found = champions(self._stages, self._incumbent_entry.number, self.gate.tolerance)
+        names = [name for name in self._subdomains if name in found]
+        return {name: (self._entries[found[name].hypothesis].hypothesis, found[name].evidence) for name in names}
+
+    @property
+    def _incumbent_entry(self) -> Entry:
+        return self._entries[self._stages[-1].first if self._stages else 0]
 
     @cached_property
     def _guess(self) -> tuple[Entry, dict[str, Belief]]:
         if found := standing(self._stages):
             beliefs = {name: Belief.of(one.improvements) for name, one in found.subdomains.items()}
             return self._entries[found.hypothesis], beliefs
-        return best_guess(self._entries, self._stages, self._scoring, self._subdomains, self.gate.tolerance)
+        return best_guess(self._entries, self._incumbent_entry, self._stages, self._scoring, self._subdomains, self.gate.tolerance)
 
     @property
     def _guess_figures(self) -> tuple[float, float] | None:
         """The chance that the guess harms no subdomain, and its mean improvement; None if it is the incumbent."""
         entry, beliefs = self._guess
-        if entry.number == FIRST:
+        if entry is self._incumbent_entry:
             return None
         chance = safe_gain(list(beliefs.values()), self.gate.tolerance)[0]
         return chance, sum(one.mean for one in beliefs.values()) / len(beliefs)
@@ -266,10 +274,9 @@ class Findings:
 
     @property
     def _subdomains(self) -> list[str]:
-        names: list[str] = list(self.problem.subdomains) if self.problem else []
-        for stage in () if self.problem else self._stages:
-            names = [*names, *stage.subdomains] if stage.kind == "audit" else stage.subdomains
-        return list(dict.fromkeys(names))
+        if self.problem:
+            return list(self.problem.subdomains)
+        return self._stages[-1].subdomains if self._stages else []
 
     @property
     def _latest(self) -> list[Verdict]:
@@ -291,7 +298,7 @@ class Findings:
             return None
 
     def _events(self) -> Iterator[str]:
-        for stage in self._stages:
+        for stage in since_handover(self._stages):
             for one in stage.verdicts or () if stage.kind == "audit" else ():
                 if not one.accepted:
                     where = "it does not hold in the added subdomains"

@@ -12,16 +12,20 @@ from learnkit.evaluation.safe_gain import Belief, worth
 
 
 def best_guess(
-    entries: Sequence[Entry], stages: Sequence[Stage], scoring: Scoring, subdomains: Sequence[str], tolerance: float
+    entries: Sequence[Entry],
+    first: Entry,
+    stages: Sequence[Stage],
+    scoring: Scoring,
+    subdomains: Sequence[str],
+    tolerance: float,
 ) -> tuple[Entry, dict[str, Belief]]:
-    """The entry, which may be the incumbent's, and what is believed of it in each subdomain."""
-    first = entries[FIRST]
-    against_first = [stage for stage in stages if stage.incumbent == FIRST]
+    """The entry, which may be that of the incumbent (`first`), and what is believed of it in each subdomain."""
+    against_first = [stage for stage in stages if stage.incumbent == first.number and not stage.untested]
     verdicts = [verdict for stage in against_first for verdict in stage.verdicts or ()]
     estimates = {int(number): found for stage in against_first for number, found in stage.estimates.items()}
     numbers = [*(verdict.hypothesis for verdict in verdicts), *estimates]
     if not numbers and not (stages and stages[-1].verdicts is not None):  # The search has not chosen yet.
-        numbers = [entry.number for entry in most_tested(entries[FIRST + 1 :])]
+        numbers = [entry.number for entry in most_tested(entry for entry in entries if entry is not first)]
     best, beliefs, most = first, dict.fromkeys(subdomains, Belief(0.0, 0.0)), 0.0
     for entry in (entries[number] for number in dict.fromkeys(numbers)):
         gains = scoring.common(entry.known, first.results)

@@ -68,7 +68,10 @@ class Contests:
         finalists: Sequence[Entry],
         baselines: Sequence[Entry],
         trial: Callable[[dict[str, np.ndarray]], Trial],
+        champions: Mapping[str, Entry],
     ) -> None:
+        """A subdomain's entry in `champions` runs on every case there, so that finalists can be compared with it."""
+        self._champions = champions
         self.out_of_time = False
         self._contests: list[Contest] = []
         self._store, self._scheduler, self._gate = session.store, session.scheduler, session.settings.gate
@@ -83,8 +86,9 @@ class Contests:
             left = (stage.total_cost - cost) * self._store.spent / cost if cost else math.inf
             self._last = min(self._last, self._store.spent + max(left, self._least(len(entrants))))
         sizes = {name: cases.size for name, cases in fresh.items()}
+        runners = len(entrants) + any(champion not in entrants for champion in champions.values())
         self._plans = allocation.schedules(
-            self._gate, sizes, self._left / scoring.repeats, len(entrants), unseen=unseen
+            self._gate, sizes, self._left / scoring.repeats, runners, unseen=unseen
         )
         self._run_pilot(entrants, {name: plan.pilot for name, plan in self._plans.items()})
         self._contests = [
@@ -227,15 +231,22 @@ class Contests:
         turns = filter(None, itertools.chain(*itertools.zip_longest(*columns)))
         for contests, run in itertools.groupby(turns, key=lambda turn: turn[1]):
             entries = [entry for one in contests for entry in (one.baseline, one.entry)]
-            plan |= self._scheduler.plan(entries[1:], entries[0], [case for case, _ in run])
+            for champion, cases in itertools.groupby((case for case, _ in run), key=self._champion_on):
+                plan |= self._scheduler.plan([*entries[1:], *champion], entries[0], list(cases))
         return plan
+
+    def _champion_on(self, case: Case) -> list[Entry]:
+        return [self._champions[case.subdomain]] if case.subdomain in self._champions else []
 
     def _cost(self, step: _Step) -> int:
         cost = 0
         for name, fresh in self._fresh.items():
             wants = _wants(step, name)
-            for entry in {entry for one in wants for entry in (one.baseline, one.entry)}:
-                count = max(cases for one, cases in wants.items() if entry in (one.baseline, one.entry))
+            counts: dict[Entry, int] = {}
+            for one, cases in wants.items():
+                for entry in (one.baseline, one.entry, self._champions.get(name, one.baseline)):
+                    counts[entry] = max(counts.get(entry, 0), cases)
+            for entry, count in counts.items():
                 cost += sum(slot not in entry.results for slot in _slots(fresh.peek(count)))
         return cost
 
@@ -251,7 +262,7 @@ class Contests:
 
 
 def _slots(cases: Iterable[Case]) -> list[Slot]:
-    return [slot for case in cases for slot, _ in case._calls]
+    return [slot for case in cases for slot, _ in case.calls]
 
 
 def _wants(step: _Step, name: str) -> dict[Contest, int]:

@@ -8,13 +8,13 @@ import attrs
 
 from learnkit.engine.session import admission, allocation
 from learnkit.engine.session.opening import Session
-from learnkit.engine.store.record import Entry, Stage, last_attempt, near_miss, standing, unsettled, worth_retesting
+from learnkit.engine.store.record import Entry, Kind, Stage, last_attempt, near_miss, standing, unsettled, worth_retesting
+from learnkit.engine.confirmation.terms import Ruling
 from learnkit.errors import LearnkitError
 from learnkit.evaluation import SubdomainVerdict, Verdict
 from learnkit.evaluation.gate import Gate, fewest_cases
 from learnkit.evaluation.wording import tolerated
 
-Kind = Literal["retest", "review"]
 _UNADVISED = 100  # The sample of a retest in a subdomain where nothing says how large it should be.
 
 
@@ -25,14 +25,14 @@ def due(session: Session) -> Kind | None:
     if stages.resuming or not attempt or not miss or attempt.call == stages.call:
         return _resumed(session)
     if _tolerable(session, attempt, miss):
-        return "review"
+        return Kind.REVIEW
     changed = (
         attempt.call["cases"] != stages.call["cases"]
         or gate.fresh_seeds > attempt.gate.fresh_seeds
         or gate.tolerance > attempt.gate.tolerance
         or (session.problem.evaluate is None and attempt.call["budget"] != stages.call["budget"])  # It has no confirm.
     )
-    return "retest" if changed and worth_retesting(miss) and _can_retest(session) else None
+    return Kind.RETEST if changed and worth_retesting(miss) and _can_retest(session) else None
 
 
 def asked(session: Session, candidates: Sequence[Any] | None) -> Kind | None:
@@ -48,8 +48,8 @@ def asked(session: Session, candidates: Sequence[Any] | None) -> Kind | None:
     if candidates is not None and [session.store.find(one) for one in candidates] != [finalist(session)]:
         return None
     if _tolerable(session, attempt, miss):
-        return "review"
-    return "retest" if _can_retest(session) else None
+        return Kind.REVIEW
+    return Kind.RETEST if _can_retest(session) else None
 
 
 def finalist(session: Session) -> Entry:
@@ -80,8 +80,9 @@ def sample_sizes(session: Session) -> dict[str, int]:
 def evaluations_needed(session: Session, *, advised: bool = False) -> int:
     """What a retest takes, with the fresh cases that there are; or only the `advised` part of it."""
     sizes, miss = sample_sizes(session), near_miss(session.stages.past)
-    for name, one in miss.subdomains.items() if advised and miss else ():
-        sizes[name] = min(sizes.get(name, 0), one.retest_cases or one.n)
+    if advised and miss:
+        for name, one in miss.subdomains.items():
+            sizes[name] = min(sizes.get(name, 0), one.retest_cases or one.n)
     cases = sum(min(size, session.stages.fresh_count(name)) for name, size in sizes.items() if size)
     return int(2 * cases * session.problem.repeats)
 
@@ -110,19 +111,19 @@ def carried(session: Session) -> dict[str, SubdomainVerdict]:
     }
 
 
-def review(session: Session) -> tuple[list[Verdict], Verdict | None]:
+def review(session: Session) -> Ruling:
     """Accept the near miss under the new tolerance.
 
     That needs no new case. The supported tolerance is a confidence bound, which holds for all tolerances at once.
     """
     miss = near_miss(session.stages.past)
     verdicts = [tolerated(miss, session.settings.gate.tolerance)] if miss else []
-    return verdicts, next(iter(verdicts), None)
+    return Ruling(against_baseline=verdicts, against_incumbent=verdicts, winner=next(iter(verdicts), None))
 
 
 def _resumed(session: Session) -> Kind | None:
     kind = session.stages.resuming
-    return "retest" if kind == "retest" else "review" if kind == "review" else None
+    return kind if kind in (Kind.RETEST, Kind.REVIEW) else None
 
 
 def _tolerable(session: Session, attempt: Stage, miss: Verdict) -> bool:

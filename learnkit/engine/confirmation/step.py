@@ -5,7 +5,7 @@ import math
 import attrs
 import numpy as np
 
-from learnkit.engine.confirmation import retest
+from learnkit.engine.confirmation.terms import Ruling, Terms
 from learnkit.engine.confirmation.contests import Contest, Contests
 from learnkit.engine.session import allocation, holdout
 from learnkit.engine.session.opening import Session
@@ -37,40 +37,35 @@ def evaluations_left(session: Session, stage: Stage, least: int = 0) -> float:
 
 def allowance(session: Session, stage: Stage) -> int | None:
     """The evaluations of the gate's plan, which is fixed with the finalists; None for no limit."""
-    entrants = len(stage.finalists or ()) + (stage.incumbent != FIRST)
-    least = allocation.least_for_gate(session.settings.gate, len(stage.subdomains), session.problem.repeats, entrants)
+    entrants = len(stage.finalists or ()) + len(stage.baselines) - 1
+    least = allocation.least_for_gate(session.settings.gate, len(stage.tested), session.problem.repeats, entrants)
     left = evaluations_left(session, stage, least)
     return None if left == math.inf else int(left)
 
 
-def confirm(session: Session, stage: Stage) -> tuple[list[Verdict], Verdict | None]:
-    """The finalists' verdicts against the stage's incumbent, and the winner's against the first."""
+def confirm(session: Session, stage: Stage, terms: Terms) -> Ruling:
+    """Run a stage's finalists through the gate."""
     if not stage.finalists:
-        return [], None
-    store, gate = session.store, session.settings.gate
-    earlier = retest.carried(session) if stage.kind == "retest" else {}
-    fresh = {name: session.stages.fresh(stage, name) for name in stage.subdomains if name not in earlier}
-    for name, wanted in retest.sample_sizes(session).items() if stage.kind == "retest" else ():
-        if name in fresh and stage.allowance is None:  # With no limit, it costs what the advice said.
-            fresh[name].size = min(fresh[name].size, wanted)
+        return Ruling()
+    store, gate, fresh = session.store, session.settings.gate, terms.fresh
     independent = holdout.independent(session.pools)
     finalists = [store.entries[number] for number in stage.finalists]
     # A later round's finalist must beat the first incumbent too. It meets both at once, so no order favours it.
-    baselines = [store.entries[number] for number in dict.fromkeys([stage.incumbent, FIRST])]
+    baselines = [store.entries[number] for number in stage.baselines]
 
     def trial(before: dict[str, np.ndarray]) -> Trial:
         return Trial(
             gate,
             fresh,
-            rivals=len(finalists) * (session.settings.rounds if stage.kind == "search" else 1),
+            rivals=len(finalists) * stage.attempts,
             margins=store.scoring.margins,
             before=before,
-            earlier=earlier,
+            earlier=terms.earlier,
             independent=independent,
-            known_better=stage.kind == "audit",
+            known_better=terms.known_better,
         )
 
-    contests = Contests(session, stage, fresh, finalists, baselines, trial)
+    contests = Contests(session, stage, fresh, finalists, baselines, trial, terms.champions)
     winner = contests.run()
     notes = [_RESEEDED] * (gate.fresh_seeds and not all(session.pools[name].endless for name in fresh))
     notes += [_OUT_OF_TIME] * contests.out_of_time
@@ -81,16 +76,14 @@ def confirm(session: Session, stage: Stage) -> tuple[list[Verdict], Verdict | No
         shared = [_SHARED] * (partly and not independent and rule_of(gate).sequential)
         found = attrs.evolve(
             found,
-            subdomains={name: found.subdomains[name] for name in stage.subdomains},
+            subdomains={name: found.subdomains[name] for name in stage.subdomains if name in found.subdomains},
             warnings=(*found.warnings, *notes, *shared),
         )
         return with_totals(found, contest.totals(store.scoring), maximize=session.problem.maximize)
 
     verdicts = {entry: [verdict(one) for one in contests.of(entry)] for entry in finalists}
-    return [_shown(*found) for found in verdicts.values()], verdicts[winner][-1] if winner else None
-
-
-def _shown(standing: Verdict, first: Verdict | None = None) -> Verdict:
-    if first and standing.accepted and not first.accepted:
-        return attrs.evolve(first, reason=f"It beat the standing incumbent, but not the first. {first.reason}")
-    return standing
+    return Ruling(
+        against_baseline=[found[0] for found in verdicts.values()],
+        against_incumbent=[found[-1] for found in verdicts.values()],
+        winner=verdicts[winner][-1] if winner else None,
+    )

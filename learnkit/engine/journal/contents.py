@@ -9,6 +9,7 @@ from typing import Any
 import attrs
 
 from learnkit.engine.journal.format import VERSION, check_header, is_blank, version_of
+from learnkit.engine.journal.old_stages import upgraded_stages
 from learnkit.engine.store.record import Entry, Stage
 from learnkit.errors import LearnkitError
 from learnkit.problem.cases import CaseId, Side, Slot
@@ -75,7 +76,7 @@ def _read(connection: sqlite3.Connection) -> Contents:
 
     found = Contents(
         facts={name: json.loads(text) for name, text in rows("facts")},
-        stages=[Stage.from_dict(json.loads(text)) for _, text in rows("stages")],
+        stages=upgraded_stages([json.loads(text) for _, text in rows("stages")]),
         version=version_of(connection),
     )
     for subdomain, id_, side, content in rows("cases"):

@@ -12,7 +12,7 @@ import attrs
 
 from learnkit.engine.executors import Executor
 from learnkit.engine.journal import Journal
-from learnkit.engine.store.record import FIRST, Entry
+from learnkit.engine.store.record import Entry
 from learnkit.engine.store.scoring import Scoring
 from learnkit.engine.store.store import Store
 from learnkit.errors import LearnkitError
@@ -65,10 +65,10 @@ class Identity:
             for form in (space, *getattr(space, "predecessors", tuple)())
         ):
             self._doubt("its rule space differs")
-        first = contents.entries[FIRST]
+        first = contents.entries[0]
         if (
             self.store.incumbent_belongs
-            and first.key != self.store.entries[FIRST].key
+            and first.key != self.store.entries[0].key
             and portable_digest(first.hypothesis.data) != portable_digest(encode(space, self.problem.incumbent))
         ):
             raise self._changed("its incumbent differs (keep the first one: the journal knows who replaced it)")
@@ -105,7 +105,7 @@ class Identity:
             new = []
             for label, id_ in ids.items():
                 case = pool.case(id_)
-                content = self._content(label, case.data, pool.digests[case._position] if pool.digests else None)
+                content = self._content(label, case.data, pool.digests[case.position] if pool.digests else None)
                 stored = known[label][1] if label in known else None
                 if stored == content or (stored is not None and getattr(case.data, "id_has_content", False) is True):
                     continue  # A program's instance has its content in its id, and also a path, which may change.
@@ -146,7 +146,7 @@ class Identity:
         """Called before and after a run, since running may change what the space or `evaluate` carries."""
         facts = self.journal.contents.facts
         if not facts:
-            self.journal.on_entry(self.store.entries[FIRST])
+            self.journal.on_entry(self.store.entries[0])
         while self._facts:
             self.journal.add_fact(*self._facts.popitem())
         digests = {"spaces": settings_digest(self.problem.space)}
@@ -182,12 +182,12 @@ class Identity:
 
     def _spot_checks(self) -> list[tuple[Job, Observation]]:
         entries = self.store.entries
-        stored = [(entry, entry.results) for entry in [entries[FIRST], *reversed(entries[FIRST + 1 :])]]
+        stored = [(entry, entry.results) for entry in [entries[0], *reversed(entries[1:])]]
         stored += [(entry, {slot: found[-1]}) for (entry, slot), found in self.journal.contents.unfinished.items()]
         chosen: dict[tuple[str, bool], list[tuple[Job, Observation]]] = {}
         for entry, results in stored:
             for slot, found in results.items():
-                group = chosen.setdefault((slot[0], entry.number == FIRST), [])
+                group = chosen.setdefault((slot[0], entry.number == 0), [])
                 if len(group) < _SPOT_CHECKS and _is_value(found) and (job := self._job(entry, slot)):
                     group.append((job, found))
         return [check for group in chosen.values() for check in group]
@@ -197,7 +197,7 @@ class Identity:
         if name not in self.pools or self.pools[name].side_of(id_) is None:
             return None
         case = self.pools[name].case(id_)
-        return Job(entry.hypothesis, name, case._position, case._calls[repeat][1])
+        return Job(entry.hypothesis, name, case.position, case.calls[repeat][1])
 
     def _doubt(self, how: str) -> None:
         if not self.trusted:

@@ -16,7 +16,7 @@ import attrs
 from learnkit.engine.journal.contents import Contents, read_contents
 from learnkit.engine.journal.format import TABLES, VERSION, check_header, make_tables
 from learnkit.engine.running.clock import Clock
-from learnkit.engine.store.record import FIRST, Entry, Stage
+from learnkit.engine.store.record import Entry, Stage
 from learnkit.engine.store.store import Listener
 from learnkit.errors import LearnkitError
 from learnkit.problem.cases import CaseId, Side, Slot
@@ -67,7 +67,7 @@ class Journal(Listener):
 
     def on_entry(self, entry: Entry) -> None:
         hypothesis = entry.hypothesis
-        if entry.number == FIRST and not belongs(self._space, hypothesis):
+        if entry.number == 0 and not belongs(self._space, hypothesis):
             data, text = "null", plain_text(hypothesis)
         else:
             try:

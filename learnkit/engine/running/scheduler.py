@@ -71,10 +71,10 @@ class Scheduler:
         wheels = (entries * 2, entries[::-1] * 2)
         doubtful = baseline.failures and self._store.scoring.penalty is None
         for case in cases:
-            if doubtful and any(slot in baseline.failures for slot, _ in case._calls):
+            if doubtful and any(slot in baseline.failures for slot, _ in case.calls):
                 continue
-            subdomain, position = case.subdomain, case._position
-            for slot, seed in case._calls:
+            subdomain, position = case.subdomain, case.position
+            for slot, seed in case.calls:
                 start, side = divmod((seed * _GOLDEN & 0xFFFFFFFF) * 2 * count >> 32, 2)
                 for entry in wheels[side][start : start + count]:
                     if slot not in entry.results and not (bounds and slot in entry.censored and entry is not baseline):
@@ -102,7 +102,7 @@ class Scheduler:
                 raise Diverged
             if plan or not self.replay:
                 self._clock.caught_up()
-        if plan and not self._store.entries[FIRST].results and not hasattr(self._executor, "offer"):
+        if plan and not self._store.first.results and not hasattr(self._executor, "offer"):
             plan = self._run_first_case(plan, keep_order=not searching)
         done = not plan or self._execute(plan, self._clock.deadline(until))
         if self.cost is not None:
@@ -162,7 +162,7 @@ class Scheduler:
         and are kept only if it works. Returns the rest of the plan.
         """
         keys = list(plan)
-        last = next((index for index, (entry, _) in enumerate(keys) if entry.number == FIRST), None)
+        last = next((index for index, (entry, _) in enumerate(keys) if entry is self._store.first), None)
         if last is None:
             return plan
         if not keep_order:

@@ -74,7 +74,7 @@ class Lab:
     def start(self) -> Any:
         """Where to begin: the best of `starts` if it beats the incumbent, else the incumbent if it belongs to the
         space, else a sample."""
-        if self._store.baseline.number != FIRST or self._store.incumbent_belongs:
+        if self._store.baseline is not self._store.first or self._store.incumbent_belongs:
             return self.incumbent
         if self.starts:
             return self.starts[0]
@@ -150,8 +150,8 @@ class Lab:
             raise SearchOver
         self._tester.idle, start = 0, time.monotonic()
         self._store.count_run()
-        returned = case._evaluator.call(hypothesis, case.data, case._calls[0][1])
-        self._scheduler.note_run(time.monotonic() - start, partial(case._evaluator.read, returned))
+        returned = case.evaluator.call(hypothesis, case.data, case.calls[0][1])
+        self._scheduler.note_run(time.monotonic() - start, partial(case.evaluator.read, returned))
         self._budget.take_reading(journalled=False)
         return returned if isinstance(returned, Outcome) else Outcome(returned)
 
@@ -160,7 +160,7 @@ class Lab:
         known = []
         for entry in self._earlier:
             slots = sorted((slot for slot in entry.known if slot[2] == 0 and self._is_search_slot(slot)), key=repr)
-            if slots and not self._store.failed(entry) and (entry.number != FIRST or self._store.incumbent_belongs):
+            if slots and not self._store.failed(entry) and (entry is not self._store.first or self._store.incumbent_belongs):
                 known.append((entry.hypothesis, [self._pools[name].case(id_) for name, id_, _ in slots]))
         return known
 

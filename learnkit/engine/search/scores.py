@@ -62,13 +62,13 @@ class Scores:
     def censored(self, hypothesis: Any) -> dict[str, np.ndarray]:
         """In the layout of `improvements`: whether the run reached its cap, so that the truth may be worse."""
         cut = self._entries[self._row(hypothesis)].censored
-        mask = np.array([any(slot in cut for slot, _ in case._calls) for case in self._cases], dtype=bool)
+        mask = np.array([any(slot in cut for slot, _ in case.calls) for case in self._cases], dtype=bool)
         return {name: mask[columns] for name, columns in self._columns.items()}
 
     def traces(self, hypothesis: Any) -> list[tuple[Case, bytes]]:
         """What a hypothesis with `start_recording` recorded in this test. A result that was known has no trace."""
         entry = self._entries[self._row(hypothesis)]
-        keys = [(case, (entry, slot)) for case in self._cases for slot, _ in case._calls]
+        keys = [(case, (entry, slot)) for case in self._cases for slot, _ in case.calls]
         return [(case, self._traces[key]) for case, key in keys if key in self._traces]
 
     def mean(self, hypothesis: Any) -> float:

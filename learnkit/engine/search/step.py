@@ -16,7 +16,7 @@ from learnkit.engine.search.tester import SearchOver
 from learnkit.engine.session import allocation
 from learnkit.engine.session.opening import Session
 from learnkit.engine.store.memo import Memos
-from learnkit.engine.store.record import FIRST, Entry, Stage, mean_cost
+from learnkit.engine.store.record import Entry, Kind, Stage, mean_cost
 from learnkit.engine.store.store import Store
 from learnkit.errors import LearnkitError
 from learnkit.evaluation import Gate
@@ -88,7 +88,7 @@ def _run(session: Session, stage: Stage, strategy: Any) -> tuple[list[Any], list
 def _budget(session: Session, stage: Stage, sizes: allocation.Sizes) -> SearchBudget:
     """All that the stage may spend, less the gate's reserve."""
     gate, repeats, store = session.settings.gate, session.problem.repeats, session.store
-    least = allocation.least_for_gate(gate, len(sizes), repeats, 1 + (stage.incumbent != FIRST))
+    least = allocation.least_for_gate(gate, len(sizes), repeats, len(stage.baselines))
     last, cost = stage.budget or math.inf, stage.total_cost or math.inf
     if stage.seconds or stage.total_cost:
         _measure_incumbent(session, last - least)
@@ -148,7 +148,7 @@ def _sizes(session: Session, stage: Stage) -> dict[str, float]:
 
 
 def _is_rival(entry: Entry, stage: Stage) -> bool:
-    return entry.number not in (FIRST, stage.incumbent) and not entry.is_probe
+    return entry.number not in stage.baselines and not entry.is_probe
 
 
 def spare_lab(problem: Problem, gate: Gate, seed: int, pools: Mapping[str, CasePool], budget: int) -> Lab:
@@ -158,7 +158,7 @@ def spare_lab(problem: Problem, gate: Gate, seed: int, pools: Mapping[str, CaseP
     store, clock = Store(problem), Clock()
     scheduler = Scheduler(store, open_executor(Evaluator(problem)), clock)
     sizes = dict.fromkeys(pools, math.inf)
-    stage = Stage(number=0, call={}, kind="search", incumbent=FIRST, subdomains=[], budget=budget, seconds=None, risk=0)
+    stage = Stage(number=0, call={}, kind=Kind.SEARCH, incumbent=0, subdomains=[], budget=budget, seconds=None, risk=0)
     return Lab(
         problem,
         gate,

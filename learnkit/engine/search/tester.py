@@ -67,7 +67,7 @@ class Tester:
 
     def _read(self, hypotheses: list[Any], cases: Iterable[Case]) -> _Test:
         try:
-            distinct = list({case._calls[0][0]: case for case in cases}.values())
+            distinct = list({case.calls[0][0]: case for case in cases}.values())
         except (AttributeError, TypeError) as error:
             raise LearnkitError("lab.test needs a list of the cases that lab.cases gives, not their data.") from error
         return _Test(hypotheses, [self._store.entry(hypothesis) for hypothesis in hypotheses], distinct)
@@ -100,7 +100,7 @@ class Tester:
 
     def _scores(self, test: _Test, traces: dict[Key, bytes]) -> Scores:
         store, (hypotheses, entries, cases) = self._store, test
-        slots = [slot for case in cases for slot, _ in case._calls]
+        slots = [slot for case in cases for slot, _ in case.calls]
         gains, usable = store.scoring.gains([entry.known for entry in entries], store.baseline.results, slots)
         columns: dict[str, list[int]] = {case.subdomain: [] for case in cases}
         for column in usable.nonzero()[0].tolist():

@@ -19,7 +19,7 @@ from learnkit.engine.session import holdout
 from learnkit.engine.session.settings import Settings
 from learnkit.engine.session.stages import Stages
 from learnkit.engine.store.memo import Memos
-from learnkit.engine.store.record import FIRST, near_miss
+from learnkit.engine.store.record import near_miss
 from learnkit.engine.store.scoring import Scoring
 from learnkit.engine.store.store import Store
 from learnkit.problem.cases import CaseId, CasePool, Side
@@ -143,7 +143,7 @@ def _with_journals_normalization(problem: Problem, contents: Contents) -> Proble
 
 def _restore(store: Store, contents: Contents, space: Any) -> None:
     if contents.entries:
-        for entry in contents.entries[FIRST + 1 :]:
+        for entry in contents.entries[1:]:
             entry.hypothesis = decode(space, entry.hypothesis.data)
         store.restore(contents.entries, contents.spent)
 

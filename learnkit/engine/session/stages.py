@@ -11,7 +11,7 @@ from learnkit.engine.running.clock import Clock
 from learnkit.engine.running.scheduler import Scheduler
 from learnkit.engine.session.holdout import has_left
 from learnkit.engine.session.settings import Settings
-from learnkit.engine.store.record import FIRST, Entry, Kind, Stage, standing, total_cost
+from learnkit.engine.store.record import Champion, Entry, Kind, Stage, champions, standing, total_cost
 from learnkit.engine.store.store import Store
 from learnkit.evaluation import Verdict
 from learnkit.evaluation.gate import fewest_cases
@@ -48,6 +48,8 @@ class Stages:
         cases = old_digest({name: frozenset(pool.sides) for name, pool in pools.items()}) if settings.journal else None
         task = last["task"] if last.get("task") in tasks else tasks[0]
         self.call = {**settings.to_dict(), "task": task, "cases": cases, "number": last["number"]}
+        if store.first.number:
+            self.call["incumbent"] = store.first.number
         self.interrupted = old[-1] if self.call != last and _only_limits_raised(old, self.call) else None
         if self.call != last:
             self.call["number"] += 1
@@ -69,19 +71,50 @@ class Stages:
     @property
     def incumbent(self) -> Entry:
         found = standing(self.past)
-        return self._store.entries[found.hypothesis if found else FIRST]
+        return self._store.entries[found.hypothesis] if found else self._store.first
+
+    @property
+    def champions(self) -> dict[str, Champion]:
+        """Those whose proofs hold for this call."""
+        return champions(self.past, self._store.first.number, self._settings.gate.tolerance)
+
+    def with_fresh_cases(self) -> list[str]:
+        """The subdomains that have enough unspent confirmation cases for an attempt."""
+        return [name for name in self._pools if self.fresh_count(name) >= fewest_cases(self._settings.gate)]
 
     def unaudited(self) -> list[str]:
         """The subdomains that were added after the standing incumbent passed."""
         found = standing(self.past)
         return [name for name in self._pools if name not in found.subdomains] if found else []
 
-    def begin(self, kind: Kind, *, share: float = 1.0, least: int = 0, rounds_left: int = 1) -> Stage:
-        """The next stage, with a `share` of the evaluations, seconds and cost that are left."""
+    def begin(
+        self,
+        kind: Kind,
+        *,
+        share: float = 1.0,
+        least: int = 0,
+        rounds_left: int = 1,
+        attempts: int = 1,
+        tested: Sequence[str] | None = None,
+        baseline: Entry | None = None,
+    ) -> Stage:
+        """The stage that the journal has next, or else a new one.
+
+        Args:
+            share: of the evaluations, seconds and cost that are left; but it gets at `least` so many evaluations.
+            rounds_left: into how many parts the unspent confirmation cases are divided.
+            attempts: into how many parts the gate's risk is divided.
+            tested: its subdomains, if not all.
+            baseline: the hypothesis to beat, if not the standing incumbent.
+        """
         while self._waiting and self._waiting[0].abandoned and len(self._waiting) > 1:
             self.past.append(self._waiting.popleft())
         if not self._waiting:
-            return self.enter(self._new(kind, share, least, rounds_left))
+            stage = self._new(kind, share, least, rounds_left)
+            stage.attempts, stage.risk = attempts, rule_of(self._settings.gate).risk(attempts)
+            stage.untested = [name for name in self._pools if tested is not None and name not in tested]
+            stage.incumbent = baseline.number if baseline else stage.incumbent
+            return self.enter(stage)
         stage = self.enter(self._waiting.popleft())
         return self.restart(stage) if stage.abandoned else stage
 
@@ -92,14 +125,14 @@ class Stages:
         self.save(stage)
         self.past.append(stage)
         seconds = stage.seconds and max(stage.seconds - stage.elapsed, 1e-9)
-        new = self._new(stage.kind, 1.0, 0, stage.rounds_left)
-        limits: dict[str, Any] = {"budget": stage.budget, "seconds": seconds, "total_cost": stage.total_cost}
-        return self.enter(attrs.evolve(new, stop_after=stage.stop_after and 0, **limits))
+        afresh: dict[str, Any] = {"abandoned": False, "elapsed": 0.0, "notes": {}, "estimates": {}, "version": 2}
+        stop_after = stage.stop_after and 0
+        return self.enter(attrs.evolve(stage, number=len(self.past), seconds=seconds, stop_after=stop_after, **afresh))
 
     def stop(self) -> None:
         """End the search after the present batch, and begin no other."""
         stage = self.current
-        last_gate = stage and stage.kind == "search" and stage.finalists is not None and stage.rounds_left == 1
+        last_gate = stage and stage.kind is Kind.SEARCH and stage.finalists is not None and stage.rounds_left == 1
         if stage and stage.stop_after is None and not last_gate:
             stage.stop_after = self._scheduler.batches
             self.save(stage)
@@ -110,10 +143,10 @@ class Stages:
         for listener in self._store.listeners:
             listener.on_stage(stage)
 
-    def conclude(self, stage: Stage, verdicts: list[Verdict], holder: Verdict | None) -> None:
-        """Record the gate's verdicts, and that of whoever is the incumbent from now on."""
+    def conclude(self, stage: Stage, verdicts: list[Verdict], holder: Verdict | None, crowned: dict[str, Champion]) -> None:
+        """Record the gate's verdicts, that of whoever is the incumbent from now on, and the champions."""
         self._scheduler.absorb()
-        stage.verdicts, stage.standing = verdicts, holder
+        stage.verdicts, stage.standing, stage.champions = verdicts, holder, crowned
         counts = {name: self.fresh_count(name, [*self.past, stage]) for name in self._pools}
         stage.fresh = {name: int(count) for name, count in counts.items() if count < math.inf}
         self.save(stage)
@@ -134,7 +167,7 @@ class Stages:
     def _fresh_ids(self, name: str, stages: Sequence[Stage]) -> Iterator[CaseId]:
         """A confirmation case is spent once anyone has run on it, under any seed."""
         pool = self._pools[name]
-        judged = {number for stage in stages for number in (FIRST, stage.incumbent, *(stage.finalists or ()))}
+        judged = {number for stage in stages for number in (*stage.baselines, *(stage.finalists or ()))}
         met = {slot[:2] for number in judged for slot in self._store.entries[number].results}
         spent = {id_ for home, id_ in met if home == name or (pool.digests and has_left(self._pools, home, id_))}
         if self._settings.gate.fresh_seeds and not pool.endless:
@@ -150,12 +183,13 @@ class Stages:
             number=len(self.past),
             call=self.call,
             kind=kind,
-            incumbent=FIRST if kind == "audit" else self.incumbent.number,
-            subdomains=self.unaudited() if kind == "audit" else list(self._pools),
+            incumbent=self.incumbent.number,
+            first=self._store.first.number,
+            subdomains=list(self._pools),
             budget=settings.budget and spent + max(int(share * (settings.budget - spent)), least),
             seconds=settings.seconds and max(share * (settings.seconds - used), 1e-9),
             total_cost=settings.total_cost and cost + share * (settings.total_cost - cost),
-            risk=rule_of(settings.gate).risk(settings.rounds if kind == "search" else 1),
+            risk=settings.gate.risk,
             rounds_left=rounds_left,
         )
 

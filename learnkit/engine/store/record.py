@@ -1,5 +1,6 @@
 """What a run knows, as plain data: what a journal stores, and what a result is made from."""
 
+import enum
 import math
 from array import array
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -10,12 +11,19 @@ import attrs
 from learnkit.evaluation import Gate, SubdomainVerdict, Verdict
 from learnkit.evaluation.trial import judge
 from learnkit.problem.cases import Slot
-from learnkit.problem.jobs import Censored, Failure, Observation, cost_of
+from learnkit.problem.jobs import Censored, Failure, Observation, cost_of, is_recording
 
-FIRST = 0
-"""The number of the problem's own incumbent."""
 
-Kind = Literal["search", "confirm", "audit", "retest", "review"]
+class Kind(enum.StrEnum):
+    """The kinds of stage, as a journal names them. `engine.kinds` has a class for each."""
+
+    SEARCH = "search"
+    CONFIRM = "confirm"
+    AUDIT = "audit"
+    RETEST = "retest"
+    REVIEW = "review"
+    HANDOVER = "handover"
+    DEFENCE = "defence"
 
 
 class Packed(Mapping[Slot, Observation]):
@@ -79,7 +87,7 @@ class Entry:
     @property
     def is_probe(self) -> bool:
         """Whether it only explores and records, and so is never an answer."""
-        return hasattr(self.hypothesis, "start_recording")
+        return is_recording(self.hypothesis)
 
     @property
     def evaluations(self) -> int:
@@ -93,14 +101,27 @@ class Entry:
         return [(slot, self.failures[slot]) for slot in sorted(self.failures, key=repr) if slot[:2] not in excused]
 
 
-def total_cost(entries: Iterable[Entry]) -> float:
-    """The sum of all their results. It is exactly rounded, so their order makes no difference."""
-    return math.fsum(cost_of(one) for entry in entries for one in (*entry.known.values(), *entry.superseded))
+def charge(entry: Entry, slot: Slot, baseline: Entry) -> float:
+    """What an evaluation adds to the total cost. A failure is charged its cap, or else the incumbent's result."""
+    found = entry.censored.get(slot) or entry.results[slot]
+    if not isinstance(found, Failure) or found.cap is not None:
+        return cost_of(found)
+    if slot in baseline.results and slot not in baseline.failures:
+        return cost_of(baseline.results[slot])
+    return mean_cost(baseline)
+
+
+def total_cost(entries: Sequence[Entry]) -> float:
+    """The sum of the charges of all a run's entries. It is exactly rounded, so their order makes no difference."""
+    charges = [charge(entry, slot, entries[entry.baseline]) for entry in entries for slot in entry.known]
+    repeated = [run.cost for entry in entries for run in entry.superseded]
+    return math.fsum(charges + repeated)
 
 
 def mean_cost(entry: Entry) -> float:
-    """What one of its evaluations costs; zero if that is not known."""
-    return total_cost([entry]) / max(entry.evaluations - len(entry.failures), 1)
+    """What one of its evaluations costs when it does not fail; zero if that is not known."""
+    costs = [cost_of(found) for found in entry.known.values() if not isinstance(found, Failure)]
+    return math.fsum(costs) / max(len(costs), 1)
 
 
 def alike(entries: Iterable[Entry]) -> Iterable[list[Entry]]:
@@ -120,37 +141,58 @@ def pack(entries: Iterable[Entry]) -> None:
                 entry.results = Packed(places, entry.results)
 
 
+@attrs.frozen(kw_only=True)
+class Champion:
+    """The hypothesis that is proven in one subdomain.
+
+    Attributes:
+        hypothesis: its entry number.
+        against: the entry number of the problem's incumbent, when it was proven.
+        evidence: what the gate found against that incumbent.
+        tolerance: the gate's at that time.
+        call: the number of the call that proved it.
+    """
+
+    hypothesis: int
+    against: int
+    evidence: SubdomainVerdict
+    tolerance: float
+    call: int
+
+
 @attrs.define(kw_only=True)
 class Stage:
     """One search and one attempt at the gate. Hypotheses are entry numbers here, in the verdicts too.
 
     Attributes:
         call: the settings of the call that it belongs to, and that call's number.
-        kind: an "audit" tests the standing incumbent in subdomains that were added after it passed. A "retest" runs a
-            near miss on fresh cases, and a "review" judges its old ones under a tolerance.
+        untested: those of the problem's `subdomains` in which it runs nothing.
         incumbent: the hypothesis to beat: the problem's own incumbent, or the winner of an earlier stage.
         first: the problem's own incumbent at that time. A later call may name another.
         budget: the count of all the journal's evaluations that it may not pass; `total_cost` likewise.
         seconds: its own time.
-        risk: its share of the gate's.
+        risk: its share of the gate's, which is divided among so many `attempts`.
         estimates: the strategy's own, as a mean and a standard error by entry number and subdomain.
         stop_after: the batch after which a callback ended its search.
         abandoned: its search took another path when it was resumed, so the next stage took over.
         finalists: fixed when the search ends, as are `runs` (uncached evaluations) and the gate's `allowance`.
-        standing: after the gate, the verdict of the standing incumbent against the first, if they differ.
+        standing: after the gate, the verdict of the standing winner against the problem's incumbent, if there is one.
+        champions: after the gate, by subdomain.
         fresh: after the gate, the unspent confirmation cases of each list.
         version: of the journal format that it was begun under.
     """
 
     number: int
     call: dict[str, Any]
-    kind: Kind
+    kind: Kind = attrs.field(converter=Kind)
     incumbent: int
     subdomains: list[str]
     budget: int | None
     seconds: float | None
     risk: float
     first: int = 0
+    attempts: int = 1
+    untested: list[str] = attrs.field(factory=list)
     total_cost: float | None = None
     rounds_left: int = 1
     elapsed: float = 0.0
@@ -163,8 +205,18 @@ class Stage:
     allowance: int | None = None
     verdicts: list[Verdict] | None = None
     standing: Verdict | None = None
+    champions: dict[str, Champion] = attrs.field(factory=dict)
     fresh: dict[str, int] | None = None
     version: int = 2
+
+    @property
+    def tested(self) -> list[str]:
+        return [name for name in self.subdomains if name not in self.untested]
+
+    @property
+    def baselines(self) -> list[int]:
+        """Whom a finalist must beat: the standing winner if there is one, and the problem's incumbent."""
+        return list(dict.fromkeys([self.incumbent, self.first]))
 
     @property
     def gate(self) -> Gate:
@@ -180,7 +232,8 @@ class Stage:
         if verdicts and "version" not in data:
             verdicts = [_with_retest_cases(one, Gate(**data["call"]["gate"])) for one in verdicts]
         standing = data["standing"] and _verdict(data["standing"])
-        return cls(**{"version": 1, **data, "verdicts": verdicts, "standing": standing})
+        champions = {name: _champion(one) for name, one in data.get("champions", {}).items()}
+        return cls(**{"version": 1, **data, "verdicts": verdicts, "standing": standing, "champions": champions})
 
 
 def standing(stages: Sequence[Stage]) -> Verdict | None:
@@ -189,8 +242,31 @@ def standing(stages: Sequence[Stage]) -> Verdict | None:
 
 
 def last_attempt(stages: Sequence[Stage]) -> Stage | None:
-    """The latest stage that judged a finalist."""
-    return next((stage for stage in reversed(stages) if stage.verdicts), None)
+    """The latest stage that judged a finalist, since the problem's incumbent last changed."""
+    return next((stage for stage in reversed(since_handover(stages)) if stage.verdicts), None)
+
+
+def since_handover(stages: Sequence[Stage]) -> Sequence[Stage]:
+    """The stages since the problem's incumbent last changed."""
+    handovers = [index for index, stage in enumerate(stages) if stage.kind is Kind.HANDOVER]
+    return stages[max(handovers, default=0) :]
+
+
+def all_champions(stages: Sequence[Stage]) -> dict[str, Champion]:
+    """By subdomain, those that wait to meet a new incumbent included."""
+    return next((stage.champions for stage in reversed(stages) if stage.verdicts is not None), {})
+
+
+def champions(stages: Sequence[Stage], incumbent: int, tolerance: float) -> dict[str, Champion]:
+    """The champions whose proofs hold against this incumbent, and under this tolerance."""
+    winner = standing(stages)
+
+    def holds(champion: Champion) -> bool:
+        accepted = winner is not None and winner.hypothesis == champion.hypothesis
+        strict_enough = champion.evidence.status == "won" or champion.tolerance <= tolerance
+        return champion.against == incumbent and (accepted or strict_enough)
+
+    return {name: champion for name, champion in all_champions(stages).items() if holds(champion)}
 
 
 def near_miss(stages: Sequence[Stage]) -> Verdict | None:
@@ -216,6 +292,10 @@ def _nearness(verdict: Verdict) -> tuple[bool, int, float, float]:
     found = verdict.subdomains.values()
     lost = any(one.status == "lost" for one in found)
     return not lost, sum(one.passed for one in found), verdict.pwin, verdict.mean
+
+
+def _champion(data: Mapping[str, Any]) -> Champion:
+    return Champion(**{**data, "evidence": SubdomainVerdict(**data["evidence"])})
 
 
 def _verdict(data: Mapping[str, Any]) -> Verdict:

@@ -55,27 +55,32 @@ class Store:
         self.incumbent_belongs = belongs(problem.space, problem.incumbent)
         self._problem = problem
         self._by_key: dict[str, Entry] = {}
-        first = Entry(number=FIRST, key="", hypothesis=problem.incumbent, baseline=FIRST, first_evaluation=0)
+        first = Entry(number=0, key="", hypothesis=problem.incumbent, baseline=0, first_evaluation=0)
         self.restore([first], 0)
 
-    def restore(self, entries: list[Entry], spent: int) -> None:
-        """Take over a journal's entries. Keys are made anew, since the way of making them may have changed."""
-        entries[FIRST].hypothesis = self._problem.incumbent
+    def restore(self, entries: list[Entry], spent: int, incumbent: int = 0) -> None:
+        """Take over a journal's entries, of which number `incumbent` is the problem's own.
+
+        Keys are made anew, since the way of making them may have changed.
+        """
+        self.first = entries[incumbent]
+        self.first.hypothesis = self._problem.incumbent
         for entry in entries:
             entry.key = self._key(entry.hypothesis)
-        self.entries, self.spent, self.baseline = entries, spent, entries[FIRST]
-        self.first = entries[FIRST]
+        self.entries, self.spent, self.baseline = entries, spent, self.first
         self._by_key = {entry.key: entry for entry in entries}
         self.zeros = sum(has_zero(found) for entry in entries for found in entry.results.values())
 
     def find(self, hypothesis: Any) -> Entry | None:
         """The entry of this hypothesis, or of an equal one."""
-        return self.entries[FIRST] if hypothesis is self._problem.incumbent else self._by_key.get(self._key(hypothesis))
+        if hypothesis is self._problem.incumbent:
+            return self.first
+        return self._by_key.get(self._key(hypothesis))
 
     def entry(self, hypothesis: Any) -> Entry:
         """As `find`, but a new hypothesis gets an entry."""
         if hypothesis is self._problem.incumbent:
-            return self.entries[FIRST]
+            return self.first
         key = self._key(hypothesis)
         found = self._by_key.get(key)
         if found is None:
@@ -91,7 +96,7 @@ class Store:
                 listener.on_entry(found)
             if len(self.entries) % _RECENT == 0:
                 pack(self.entries[-2 * _RECENT : -_RECENT])
-        elif found.number != FIRST:
+        elif found is not self.first:
             found.hypothesis = hypothesis  # The earlier object may have been changed in place since.
         return found
 
