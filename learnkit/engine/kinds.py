@@ -15,7 +15,7 @@ _UNTESTED = SubdomainVerdict(n=0, mean=0.0, pwin=0.5, status="undecided", interv
 
 @attrs.frozen
 class Confirm:
-    """A search's finalists, or the user's candidates, meet the gate. The other kinds say how they differ from this one."""
+    """A search's finalists, or the user's candidates, meet the gate. The other kinds say how they differ."""
 
     session: Session
     stage: Stage

@@ -89,7 +89,9 @@ def defend_champions(session: Session) -> None:
     for number, names in waiting.items():
         tested = [name for name in names if name in stages.with_fresh_cases()]
         least = allocation.least_for_gate(session.settings.gate, len(tested), session.problem.repeats)
-        if stages.resuming is Kind.DEFENCE or (not stages.resuming and admission.can_begin(session, least, tested or names)):
+        if stages.resuming is Kind.DEFENCE or (
+            not stages.resuming and admission.can_begin(session, least, tested or names)
+        ):
             # Half of the unspent cases are left for the search that follows.
             stage = stages.begin(
                 Kind.DEFENCE,

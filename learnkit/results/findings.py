@@ -13,7 +13,16 @@ from learnkit.checks import check_number
 from learnkit.display.notes import note_data
 from learnkit.engine.journal import Recorded, read_contents
 from learnkit.engine.search.lab import Lab
-from learnkit.engine.store.record import Entry, Stage, champions, last_attempt, near_miss, since_handover, standing, total_cost
+from learnkit.engine.store.record import (
+    Entry,
+    Stage,
+    champions,
+    last_attempt,
+    near_miss,
+    since_handover,
+    standing,
+    total_cost,
+)
 from learnkit.engine.store.scoring import Scoring
 from learnkit.engine.store.zeros import zero_warnings
 from learnkit.errors import LearnkitError, blaming
@@ -57,7 +66,9 @@ class Findings:
         incumbents = {0, *(stage.first for stage in contents.stages)}
         with blaming(path):
             for entry in contents.entries if space is not None else ():
-                if entry.number not in incumbents or entry.hypothesis.data is not None:  # None: it lay outside the space.
+                if (
+                    entry.number not in incumbents or entry.hypothesis.data is not None
+                ):  # None: it lay outside the space.
                     entry.hypothesis = decode(space, entry.hypothesis.data)
         return cls(
             problem=None,
@@ -236,7 +247,9 @@ class Findings:
         if found := standing(self._stages):
             beliefs = {name: Belief.of(one.improvements) for name, one in found.subdomains.items()}
             return self._entries[found.hypothesis], beliefs
-        return best_guess(self._entries, self._incumbent_entry, self._stages, self._scoring, self._subdomains, self.gate.tolerance)
+        return best_guess(
+            self._entries, self._incumbent_entry, self._stages, self._scoring, self._subdomains, self.gate.tolerance
+        )
 
     @property
     def _guess_figures(self) -> tuple[float, float] | None:

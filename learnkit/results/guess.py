@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 import numpy as np
 
 from learnkit.engine.search.promising import most_tested, searched_belief, unfit
-from learnkit.engine.store.record import FIRST, Entry, Stage
+from learnkit.engine.store.record import Entry, Stage
 from learnkit.engine.store.scoring import Scoring
 from learnkit.evaluation import Verdict
 from learnkit.evaluation.safe_gain import Belief, worth

@@ -87,9 +87,7 @@ class Contests:
             self._last = min(self._last, self._store.spent + max(left, self._least(len(entrants))))
         sizes = {name: cases.size for name, cases in fresh.items()}
         runners = len(entrants) + any(champion not in entrants for champion in champions.values())
-        self._plans = allocation.schedules(
-            self._gate, sizes, self._left / scoring.repeats, runners, unseen=unseen
-        )
+        self._plans = allocation.schedules(self._gate, sizes, self._left / scoring.repeats, runners, unseen=unseen)
         self._run_pilot(entrants, {name: plan.pilot for name, plan in self._plans.items()})
         self._contests = [
             Contest(

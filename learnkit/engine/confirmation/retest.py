@@ -2,14 +2,23 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any, Literal
+from typing import Any
 
 import attrs
 
+from learnkit.engine.confirmation.terms import Ruling
 from learnkit.engine.session import admission, allocation
 from learnkit.engine.session.opening import Session
-from learnkit.engine.store.record import Entry, Kind, Stage, last_attempt, near_miss, standing, unsettled, worth_retesting
-from learnkit.engine.confirmation.terms import Ruling
+from learnkit.engine.store.record import (
+    Entry,
+    Kind,
+    Stage,
+    last_attempt,
+    near_miss,
+    standing,
+    unsettled,
+    worth_retesting,
+)
 from learnkit.errors import LearnkitError
 from learnkit.evaluation import SubdomainVerdict, Verdict
 from learnkit.evaluation.gate import Gate, fewest_cases

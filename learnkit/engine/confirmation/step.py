@@ -5,11 +5,11 @@ import math
 import attrs
 import numpy as np
 
-from learnkit.engine.confirmation.terms import Ruling, Terms
 from learnkit.engine.confirmation.contests import Contest, Contests
+from learnkit.engine.confirmation.terms import Ruling, Terms
 from learnkit.engine.session import allocation, holdout
 from learnkit.engine.session.opening import Session
-from learnkit.engine.store.record import FIRST, Stage, mean_cost
+from learnkit.engine.store.record import Stage, mean_cost
 from learnkit.evaluation import Verdict
 from learnkit.evaluation.rules import rule_of
 from learnkit.evaluation.trial import Trial

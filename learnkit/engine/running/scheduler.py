@@ -8,7 +8,7 @@ import attrs
 
 from learnkit.engine.executors import Executor
 from learnkit.engine.running.clock import Clock
-from learnkit.engine.store.record import FIRST, Entry
+from learnkit.engine.store.record import Entry
 from learnkit.engine.store.store import Store
 from learnkit.engine.store.zeros import ZeroWatch
 from learnkit.errors import LearnkitError

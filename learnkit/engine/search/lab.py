@@ -18,7 +18,7 @@ from learnkit.engine.search.budget import SearchBudget
 from learnkit.engine.search.scores import Scores
 from learnkit.engine.search.tester import SearchOver, Tester
 from learnkit.engine.store.memo import Memos, as_json
-from learnkit.engine.store.record import FIRST, Stage
+from learnkit.engine.store.record import Stage
 from learnkit.engine.store.store import Store
 from learnkit.errors import LearnkitError
 from learnkit.evaluation import Gate
@@ -160,7 +160,11 @@ class Lab:
         known = []
         for entry in self._earlier:
             slots = sorted((slot for slot in entry.known if slot[2] == 0 and self._is_search_slot(slot)), key=repr)
-            if slots and not self._store.failed(entry) and (entry is not self._store.first or self._store.incumbent_belongs):
+            if (
+                slots
+                and not self._store.failed(entry)
+                and (entry is not self._store.first or self._store.incumbent_belongs)
+            ):
                 known.append((entry.hypothesis, [self._pools[name].case(id_) for name, id_, _ in slots]))
         return known
 

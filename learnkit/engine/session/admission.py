@@ -75,7 +75,9 @@ def can_begin(session: Session, least: int, subdomains: Iterable[str] | None = N
         remark = f"The total cost counts the {cost:,.6g} already spent. To go on, raise it."
     else:
         return True
-    just_retested = stages.past and stages.past[-1].call == stages.call and stages.past[-1].kind in (Kind.RETEST, Kind.REVIEW)
+    just_retested = (
+        stages.past and stages.past[-1].call == stages.call and stages.past[-1].kind in (Kind.RETEST, Kind.REVIEW)
+    )
     if not just_retested and remark not in session.remarks:
         session.remarks.append(remark)
     return False

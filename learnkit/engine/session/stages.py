@@ -143,7 +143,9 @@ class Stages:
         for listener in self._store.listeners:
             listener.on_stage(stage)
 
-    def conclude(self, stage: Stage, verdicts: list[Verdict], holder: Verdict | None, crowned: dict[str, Champion]) -> None:
+    def conclude(
+        self, stage: Stage, verdicts: list[Verdict], holder: Verdict | None, crowned: dict[str, Champion]
+    ) -> None:
         """Record the gate's verdicts, that of whoever is the incumbent from now on, and the champions."""
         self._scheduler.absorb()
         stage.verdicts, stage.standing, stage.champions = verdicts, holder, crowned

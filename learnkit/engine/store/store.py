@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
-from learnkit.engine.store.record import FIRST, Entry, Stage, pack
+from learnkit.engine.store.record import Entry, Stage, pack
 from learnkit.engine.store.scoring import Scoring
 from learnkit.evaluation import Verdict
 from learnkit.problem.cases import Slot
