@@ -130,34 +130,32 @@ def show(args: argparse.Namespace, result: Any, *, page: Any = None) -> None:
 
 
 @contextlib.contextmanager
-def saving(path: Path | None, space: Any, result: "lk.Result") -> Iterator[None]:
-    """Save the hypothesis to use, whatever happens to the output within. The incumbent never replaces a file."""
+def saving_answers(args: argparse.Namespace, space: Any, result: "lk.Result") -> Iterator[None]:
+    """Write the files of --save, --save-guess and --save-proven, whatever happens to the output within.
+
+    An answer that is only the incumbent never replaces a file.
+    """
     from learnkit.spaces.codec import belongs
+
+    def save(path: Path, answer: Any, name: str, *, found: bool, lack: str) -> None:
+        storable = path is args.save_proven or belongs(space, result.incumbent)
+        if found or (storable and not path.exists()):
+            lk.save(path, space, answer)
+            print(f"Saved {name if found else 'the incumbent'} to {path}.", file=sys.stderr)
+        else:
+            print(f"{lack}, so {path} was not written.", file=sys.stderr)
 
     try:
         yield
     finally:
-        if path and (result.accepted or (not path.exists() and belongs(space, result.best))):
-            lk.save(path, space, result.best)
-            print(f"Saved the {'accepted hypothesis' if result.accepted else 'incumbent'} to {path}.", file=sys.stderr)
-        elif path:
-            print(f"No candidate was accepted, so {path} was not written.", file=sys.stderr)
-
-
-@contextlib.contextmanager
-def saving_answers(args: argparse.Namespace, space: Any, result: "lk.Result") -> Iterator[None]:
-    """As `saving`, for --save, --save-guess and --save-proven."""
-    from learnkit.spaces.codec import belongs
-
-    try:
-        with saving(args.save, space, result):
-            yield
-    finally:
-        if args.save_guess and (result.guess is not result.incumbent or belongs(space, result.guess)):
-            lk.save(args.save_guess, space, result.guess)
-            print(f"Saved the best guess to {args.save_guess}.", file=sys.stderr)
-        elif args.save_guess:
-            print(f"The best guess is the incumbent, so {args.save_guess} was not written.", file=sys.stderr)
+        if args.save:
+            lack = "No candidate was accepted"
+            save(args.save, result.best, "the accepted hypothesis", found=result.accepted, lack=lack)
+        if args.save_guess:
+            found = result.guess is not result.incumbent
+            save(args.save_guess, result.guess, "the best guess", found=found, lack="The best guess is the incumbent")
         if args.save_proven:
-            lk.save(args.save_proven, space, result.proven)
-            print(f"Saved what to use in each subdomain to {args.save_proven}.", file=sys.stderr)
+            found = any(hypothesis is not result.incumbent for hypothesis in result.proven.values())
+            save(
+                args.save_proven, result.proven, "what to use in each subdomain", found=found, lack="Nothing is proven"
+            )

@@ -15,7 +15,7 @@ def evaluate(hypothesis, case):
     return bowl_cost(hypothesis, case)
 
 problem = bowl(evaluate=evaluate)
-unbeatable = lambda: bowl(incumbent={"x": 0.3, "y": 0.6})
+flat = lambda: bowl(evaluate=lambda hypothesis, case: 1.0)
 """
 
 
@@ -37,13 +37,15 @@ def test_a_users_problem_is_learned_saved_and_reported(cli, file, tmp_path):
     assert cli("report", journal)[1].startswith("Accepted")
 
 
-def test_a_refusal_exits_0_and_overwrites_nothing(cli, file, tmp_path):
+@pytest.mark.parametrize("flag", ["--save", "--save-guess", "--save-proven"])
+def test_a_run_that_finds_nothing_exits_0_and_overwrites_nothing(cli, file, tmp_path, flag):
+    command = ["learn", f"{file}:flat", "--strategy", f"{file}:HillClimb", "--budget", 200, flag]
     (saved := tmp_path / "best.json").write_text("earlier")
-    status, out, _ = cli(
-        "learn", f"{file}:unbeatable", "--strategy", f"{file}:HillClimb", "--budget", 600, "--save", saved
-    )
+    status, out, err = cli(*command, saved)
     assert (status, saved.read_text()) == (0, "earlier")
     assert "The incumbent stays" in out
+    assert "was not written" in err
+    assert "Saved the incumbent" in cli(*command, tmp_path / "new.json")[2]
 
 
 @pytest.mark.parametrize(
