@@ -54,6 +54,10 @@ class ActorCritic:
 
         yield from train(lab, _Actor(start, self.method(), rate, lab.rng))
 
+    def journal_identity(self) -> dict[str, Any]:
+        """What a journal knows it by."""
+        return {"kind": "actor critic", "method": self.method, "rate": self.rate}
+
 
 class _Actor:
     """Draws actions around the network's outputs: by softmax among choices, with normal noise on real actions.

@@ -58,6 +58,10 @@ class ExplanationBased:
             _note_proof(lab, proofs[first_learned], first_learned)
             yield shortlist
 
+    def journal_identity(self) -> dict[str, Any]:
+        """What a journal knows it by."""
+        return {"kind": "explanation based", "cases": self.cases, "repeat": self.repeat}
+
     def _cases(self, lab: Lab) -> list[Case]:
         """As many search cases as the budget affords, each once."""
         tests = _TESTS_TO_EXPLAIN + _TESTS_PER_RULE * _RULES_PLANNED

@@ -50,6 +50,10 @@ class RuleLists:
         require_space(lab, Classifiers, self)
         yield from _evolve(lab, self.size, _Breeder(lab))
 
+    def journal_identity(self) -> dict[str, Any]:
+        """What a journal knows it by."""
+        return {"kind": "rule lists", "size": self.size}
+
 
 @attrs.frozen
 class HybridRuleLists:
@@ -69,6 +73,10 @@ class HybridRuleLists:
         """Breed lists in the `lab`, and yield each generation's survivors, best first. `learn` calls this."""
         require_space(lab, Classifiers, self)
         yield from _evolve(lab, self.size, _CreditedBreeder(lab, self.method()))
+
+    def journal_identity(self) -> dict[str, Any]:
+        """What a journal knows it by."""
+        return {"kind": "hybrid rule lists", "method": self.method, "size": self.size}
 
 
 def _evolve(lab: lk.Lab, size: int, breeder: _Breeder) -> Iterator[list[Any]]:

@@ -7,6 +7,7 @@ from typing import Any
 
 import attrs
 
+from learnkit.digest import old_digest, portable_digest, settings_of
 from learnkit.engine import loop
 from learnkit.engine.executors import Executor
 from learnkit.engine.search import registry
@@ -17,7 +18,6 @@ from learnkit.errors import LearnkitError
 from learnkit.evaluation.gate import Gate
 from learnkit.events import Event
 from learnkit.learning.result import Result, read_journal, result_of
-from learnkit.problem.digest import old_digest, portable_digest, settings_of
 from learnkit.problem.problem import Problem, check_is_problem
 
 _DEFAULT_GATE = Gate()

@@ -7,11 +7,11 @@ from typing import Any
 
 import attrs
 
+from learnkit.digest import digest
 from learnkit.engine.session.settings import Settings
 from learnkit.errors import LearnkitError, blaming
 from learnkit.learning.calls import learn
 from learnkit.learning.result import Result
-from learnkit.problem.digest import digest
 from learnkit.problem.problem import Problem, check_is_problem
 
 

@@ -8,8 +8,8 @@ from typing import Any, Literal
 
 import attrs
 
+from learnkit.digest import TooDeep, old_digest, portable_digest, shuffled
 from learnkit.errors import LearnkitError
-from learnkit.problem.digest import TooDeep, old_digest, portable_digest, shuffled
 from learnkit.problem.evaluator import Evaluator
 from learnkit.problem.problem import Problem
 

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from learnkit.digest import digest
 from learnkit.errors import LearnkitError
-from learnkit.problem.digest import digest
 from learnkit.problem.evaluator import Evaluator
 from learnkit.problem.jobs import Failure
 from learnkit.problem.pickling import dumps

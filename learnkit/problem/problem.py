@@ -153,7 +153,7 @@ def _check_signature(evaluate: Any, capping: bool) -> None:
     except (TypeError, ValueError):
         return
     try:
-        signature.bind(None, None, **dict.fromkeys(["seed"] * takes_seed(evaluate) + ["cap"] * bool(capping)))
+        signature.bind(None, None, **dict.fromkeys(["seed"] * has_seed_parameter(evaluate) + ["cap"] * bool(capping)))
     except TypeError as error:
         wanted = "a hypothesis, a case, a keyword cap" if capping else "a hypothesis, a case"
         hint = " For cap, set capping=True." if "cap" in signature.parameters and not capping else ""
@@ -161,6 +161,11 @@ def _check_signature(evaluate: Any, capping: bool) -> None:
 
 
 def takes_seed(evaluate: Any) -> bool:
+    """Whether another seed gives another run. A tuned program sets `ignores_seed` if its command has no `{seed}`."""
+    return has_seed_parameter(evaluate) and not getattr(evaluate, "ignores_seed", False)
+
+
+def has_seed_parameter(evaluate: Any) -> bool:
     try:
         return "seed" in list(inspect.signature(evaluate).parameters)[2:]
     except (TypeError, ValueError):

@@ -188,6 +188,16 @@ class Classifiers:
         default = next((rule.action for rule in hypothesis.rules if not rule.mask), 0)
         return "\n".join([*lines, f"{'otherwise' if lines else 'always'} {self.actions[default]}"])
 
+    def journal_identity(self) -> dict[str, Any]:
+        """What a journal knows it by."""
+        return {
+            "kind": "classifiers",
+            "inputs": self.inputs,
+            "cuts": self.cuts,
+            "actions": self.actions,
+            "max_rules": self.max_rules,
+        }
+
     def _random_rule(self, rng: np.random.Generator) -> Classifier:
         places = rng.integers(self.width, size=rng.integers(1, _MOST_SAMPLED_CONDITIONS + 1)).tolist()
         chosen = [1 << place for place in dict.fromkeys(places)]

@@ -1,6 +1,5 @@
 """Hypotheses as JSON values and as text: the space's own methods, or defaults for ordinary Python data."""
 
-import dataclasses
 import enum
 import json
 import math
@@ -11,6 +10,7 @@ from typing import Any
 import attrs
 import numpy as np
 
+from learnkit.digest import fields_of
 from learnkit.errors import LearnkitError
 
 __all__ = ["decode", "describe", "encode"]
@@ -67,16 +67,6 @@ def belongs(space: Any, hypothesis: Any) -> bool:
         return False
     foreign = hypothesis is None or callable(hypothesis) or type(hypothesis).__module__.startswith("learnkit.")
     return not foreign or type(hypothesis) is type(typical)
-
-
-def fields_of(value: Any) -> list[str] | None:
-    """The field names of a dataclass, attrs class or named tuple, or of an instance of one."""
-    kind = value if isinstance(value, type) else type(value)
-    if dataclasses.is_dataclass(kind):
-        return [field.name for field in dataclasses.fields(kind)]
-    if attrs.has(kind):
-        return [field.name for field in attrs.fields(kind)]
-    return list(kind._fields) if issubclass(kind, tuple) and hasattr(kind, "_fields") else None
 
 
 def _encode(value: Any) -> Any:

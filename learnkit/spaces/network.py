@@ -195,6 +195,17 @@ class Network:
             lines += [f"  {action}: {total}" for action, total in zip(self.actions, ["0", *sums], strict=True)]
         return "\n".join(lines)
 
+    def journal_identity(self) -> dict[str, Any]:
+        """What a journal knows it by."""
+        return {
+            "kind": "network",
+            "inputs": self.inputs,
+            "scales": self.scales,
+            "actions": self.actions,
+            "ranges": self.ranges,
+            "hidden": self.hidden,
+        }
+
     @property
     def _outputs(self) -> int:
         return len(self.ranges) or len(self.actions) - 1

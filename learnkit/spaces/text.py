@@ -40,3 +40,7 @@ class Text:
     def describe(self, hypothesis: str) -> str:
         """Return the `hypothesis`, with any control characters but tabs and line breaks made visible."""
         return "".join(c if c.isprintable() or c in "\t\n" else repr(c)[1:-1] for c in hypothesis.replace("\r\n", "\n"))
+
+    def journal_identity(self) -> dict[str, Any]:
+        """What a journal knows it by."""
+        return {"kind": "text", "max_length": self.max_length}

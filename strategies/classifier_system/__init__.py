@@ -45,6 +45,10 @@ class ClassifierSystem:
         pool = Pool(lab.space, self.size or _RULES_PER_BIT * lab.space.width, self.method(), rng)
         yield from train(lab, _Player(pool, self.exploration))
 
+    def journal_identity(self) -> dict[str, Any]:
+        """What a journal knows it by."""
+        return {"kind": "classifier system", "method": self.method, "size": self.size, "exploration": self.exploration}
+
 
 class _Player:
     """Acts with the pool's rules, and after each episode has them paid, judged and bred."""

@@ -25,6 +25,10 @@ class DepthFirst(ConceptLearner):
 
     _name = "depth-first"
 
+    def journal_identity(self) -> dict[str, Any]:
+        """What a journal knows it by."""
+        return {"kind": "depth first", "space": self.space, "noise": self.noise}
+
     def _new_search(self) -> Search:
         return Path(self.space)
 
@@ -42,6 +46,10 @@ class BreadthFirst(ConceptLearner):
     limit: int = attrs.field(default=LIMIT, kw_only=True, validator=field_check(check_count))
 
     _name = "breadth-first"
+
+    def journal_identity(self) -> dict[str, Any]:
+        """What a journal knows it by."""
+        return {"kind": "breadth first", "space": self.space, "noise": self.noise, "limit": self.limit}
 
     def _new_search(self) -> Search:
         return Frontier(self.space, self.limit)
@@ -90,6 +98,10 @@ class VersionSpace(ConceptLearner):
         """Return that of the `candidates` whose label would best halve the version space; None if none tells."""
         disputed = [x for x in candidates if self.predict(x) is None]
         return most_divisive(self.space, voters(self._state), disputed) if disputed else None
+
+    def journal_identity(self) -> dict[str, Any]:
+        """What a journal knows it by."""
+        return {"kind": "version space", "space": self.space, "noise": self.noise, "limit": self.limit}
 
     def _new_search(self) -> Search:
         return Boundaries(self.space, self.limit)

@@ -44,6 +44,10 @@ class Credit:
             )
         return Search(lab, self._fresh_method()).run()
 
+    def journal_identity(self) -> dict[str, Any]:
+        """What a journal knows it by."""
+        return {"kind": "credit", "method": self.method}
+
     def _fresh_method(self) -> Any:
         given = self.method
         if given is None:

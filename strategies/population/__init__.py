@@ -72,6 +72,16 @@ class Population:
             require(lab.space, capability, f"Population's method {method!r}")
         return search(lab)
 
+    def journal_identity(self) -> dict[str, Any]:
+        """What a journal knows it by."""
+        return {
+            "kind": "population",
+            "method": self.method,
+            "size": self.size,
+            "selection": self.selection,
+            "variation": self.variation,
+        }
+
     @property
     def _has_parts(self) -> bool:
         return any(part is not None for part in (self.size, self.selection, self.variation))

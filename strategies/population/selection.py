@@ -1,6 +1,7 @@
 """Ways to choose parents. Any function of the standings and a random generator that gives a row will do."""
 
 from collections.abc import Callable
+from typing import Any
 
 import attrs
 import numpy as np
@@ -25,6 +26,10 @@ class Tournament:
     def __call__(self, standings: Standings, rng: np.random.Generator) -> int:
         return int(rng.integers(len(standings), size=self.size).min())
 
+    def journal_identity(self) -> dict[str, Any]:
+        """What a journal knows it by."""
+        return {"kind": "tournament", "size": self.size}
+
 
 @attrs.frozen
 class Lexicase:
@@ -43,3 +48,7 @@ class Lexicase:
     def spared(self, standings: Standings) -> list[int]:
         """The rows of the standings that survive whatever their merit."""
         return standings.means[:, : len(standings.cases)].argmax(axis=0).tolist()
+
+    def journal_identity(self) -> dict[str, Any]:
+        """What a journal knows it by."""
+        return {"kind": "lexicase"}

@@ -43,6 +43,10 @@ class Variation:
             child = space.mutate(child, rng)
         return child
 
+    def journal_identity(self) -> dict[str, Any]:
+        """What a journal knows it by."""
+        return {"kind": "variation", "fresh": self.fresh, "crossover": self.crossover, "mutation": self.mutation}
+
 
 def identity(space: Any, hypothesis: Any) -> str:
     """Text that is the same for equal hypotheses."""

@@ -94,6 +94,16 @@ class ProductionRules:
         lab.note("concept", summary)
         yield [best]
 
+    def journal_identity(self) -> dict[str, Any]:
+        """What a journal knows it by."""
+        return {
+            "kind": "production rules",
+            "space": self.space,
+            "rules": self.rules,
+            "simplicity": self.simplicity,
+            "teacher": self.teacher,
+        }
+
     def _revised(self, rules: DecisionList) -> DecisionList:
         training, given = TrainingSet(self.space, self._examples), self._given()
         self._ask_teacher(rules)

@@ -67,3 +67,7 @@ class Proposer:
                 "lacks. Add it, or use the space Text."
             )
         return Search(lab, self._function, self._task, self._timeout).run(self.proposals, self.concurrency)
+
+    def journal_identity(self) -> dict[str, Any]:
+        """What a journal knows it by."""
+        return {"kind": "proposer", "proposals": self.proposals, "concurrency": self.concurrency}

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 import learnkit as lk
+from learnkit.digest import old_digest, settings_of
 from learnkit.domains import binpacking, jobshop
-from learnkit.problem.digest import old_digest, settings_of
 from learnkit.spaces import Formula
 from tests.benchmarks.jobshop import is_feasible
 from tests.support import shared

@@ -15,7 +15,7 @@ import pandas as pd
 import pytest
 
 import learnkit as lk
-from learnkit.problem.digest import digest
+from learnkit.digest import digest
 from learnkit.spaces import Choice, Parameters, Real
 from tests.problems import Counted, HillClimb, Labels, Nominate, bowl, bowl_cost, cliff_cost
 from tests.support import ROOT

@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 
 import learnkit as lk
+from learnkit.digest import settings_digest
 from learnkit.formats import read_parameters
 from learnkit.formats.parameters.irace import read_configurations
 from learnkit.formats.parameters.translation import translate
-from learnkit.problem.digest import settings_digest
 from learnkit.spaces import Choice, Integer, Real
 from tests.support import shared
 

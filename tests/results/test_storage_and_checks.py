@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import learnkit as lk
-from learnkit.problem.digest import digest
+from learnkit.digest import digest
 from tests.problems import Labels, bowl
 
 

@@ -10,10 +10,10 @@ import numpy as np
 from learnkit.credit.attribution import games
 from learnkit.credit.attribution.estimate import Fit
 from learnkit.credit.attribution.records import PartCredit, StructuralCredit
+from learnkit.digest import digest
 from learnkit.engine.search.lab import Lab
 from learnkit.errors import LearnkitError
 from learnkit.problem.cases import Case
-from learnkit.problem.digest import digest
 from learnkit.spaces.codec import belongs, encode
 
 METHODS = {"shapley": "Shapley value", "leave-one-out": "leave-one-out", "ablation": "ablation path"}

@@ -46,6 +46,10 @@ class Explained:
         if candidates:
             yield from self._explain(Ablation(lab, candidates[0]))
 
+    def journal_identity(self) -> dict[str, Any]:
+        """What a journal knows it by."""
+        return {"kind": "explained", "strategy": self.strategy, "share": self.share, "keep": self.keep}
+
     def _explain(self, ablation: Ablation) -> Iterator[list[Any]]:
         """The budget may end at any test, so each stage first notes why the explanation would then stop there."""
         lab, best = ablation.lab, ablation.hypothesis

@@ -95,6 +95,10 @@ class OneRule:
             return
         raise failures[0]
 
+    def journal_identity(self) -> dict[str, Any]:
+        """What a journal knows it by."""
+        return {"kind": "one rule", "learner": self.learner, "positive": self.positive}
+
     def _choices(self, counts: Counter[Any]) -> list[Any]:
         """The labels to try as the concept: the given one, else one that says yes, else both, the rarer first."""
         if self.positive is not None:

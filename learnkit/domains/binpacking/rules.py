@@ -3,6 +3,7 @@
 import bisect
 import itertools
 import os
+from typing import Any
 
 import attrs
 import numpy as np
@@ -38,6 +39,16 @@ class PackingRules(Formula):
         """For `learnkit.export`: the formula, and an online packer that computes its features."""
         check_features(hypothesis, self.features, "binpacking")
         return source_with((__package__, "export"), hypothesis, language, name, self.describe(hypothesis))
+
+    def journal_identity(self) -> dict[str, Any]:
+        """What a journal knows it by."""
+        return {
+            "kind": "packing rules",
+            "features": self.features,
+            "operators": self.operators,
+            "max_size": self.max_size,
+            "digits": self.digits,
+        }
 
 
 _SPACE = PackingRules()

@@ -148,6 +148,10 @@ class DispatchRules:
         about, delay = self.describe(rule), float(rule.delay)
         return source_with((__package__, "export"), rule.formula, language, name, about, delay=delay)
 
+    def journal_identity(self) -> dict[str, Any]:
+        """What a journal knows it by."""
+        return {"kind": "dispatch rules", "formulas": self.formulas}
+
 
 def rule(text: str, delay: float | None = None) -> Rule:
     """A rule by its name, from a saved file, or typed as a formula. `delay` replaces its own, if it has one."""

@@ -72,6 +72,10 @@ class Command:
         """The command for a person to copy, with capitals where each run differs."""
         return shlex.join(self._filled(values, ["INSTANCE"], instance_id="INSTANCE_ID", seed="SEED"))
 
+    def journal_identity(self) -> dict[str, Any]:
+        """What a journal knows it by. The switches are left to the space, which may grow."""
+        return {"kind": "command", "words": self.words, "splits_values": self.splits_values, "cutoff": self.cutoff}
+
     def _filled(self, values: Mapping[str, Any], instance: Sequence[str], **run: Any) -> list[str]:
         texts = {name: _text(value) for name, value in values.items()}
         identity = zlib.crc32(repr(sorted(texts.items())).encode()) >> 1 or 1

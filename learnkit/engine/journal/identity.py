@@ -10,6 +10,7 @@ from typing import Any
 
 import attrs
 
+from learnkit.digest import TooDeep, fingerprint, old_digest, portable_digest, settings_digest, settings_of
 from learnkit.engine.executors import Executor
 from learnkit.engine.journal import Journal
 from learnkit.engine.store.record import Entry
@@ -17,7 +18,6 @@ from learnkit.engine.store.scoring import Scoring
 from learnkit.engine.store.store import Store
 from learnkit.errors import LearnkitError
 from learnkit.problem.cases import CaseId, CasePool, Slot
-from learnkit.problem.digest import TooDeep, fingerprint, old_digest, portable_digest, settings_digest, settings_of
 from learnkit.problem.jobs import Censored, Failure, Job, Observation, Traced
 from learnkit.problem.problem import Problem
 from learnkit.spaces.codec import encode

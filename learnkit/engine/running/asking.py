@@ -12,12 +12,12 @@ from typing import Any
 
 import attrs
 
+from learnkit.digest import digest
 from learnkit.engine.running.scheduler import Key
 from learnkit.engine.store.record import Entry
 from learnkit.engine.store.scoring import Scoring
 from learnkit.errors import LearnkitError
 from learnkit.problem.cases import Slot
-from learnkit.problem.digest import digest
 from learnkit.problem.evaluator import Evaluator, recording, traced
 from learnkit.problem.jobs import Failure, Job, Measurement, Observation
 from learnkit.problem.problem import Problem

@@ -4,13 +4,13 @@ import itertools
 from collections import Counter
 from collections.abc import Iterator, Mapping
 
+from learnkit.digest import TooDeep, digest
 from learnkit.engine.session import allocation
 from learnkit.engine.store.record import unsettled
 from learnkit.evaluation.gate import Gate, fewest_cases, sets_holdout
 from learnkit.evaluation.looks import THOROUGH
 from learnkit.evaluation.verdict import Verdict
 from learnkit.problem.cases import CaseId, CasePool, Side
-from learnkit.problem.digest import TooDeep, digest
 from learnkit.problem.examples import Loss
 from learnkit.problem.problem import Problem, takes_seed
 

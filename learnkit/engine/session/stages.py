@@ -7,6 +7,7 @@ from typing import Any
 
 import attrs
 
+from learnkit.digest import old_digest
 from learnkit.engine.running.clock import Clock
 from learnkit.engine.running.scheduler import Scheduler
 from learnkit.engine.session.holdout import has_left
@@ -17,7 +18,6 @@ from learnkit.evaluation import Verdict
 from learnkit.evaluation.gate import fewest_cases
 from learnkit.evaluation.rules import rule_of
 from learnkit.problem.cases import CaseId, CasePool, FreshCases
-from learnkit.problem.digest import old_digest
 
 
 class Stages:

@@ -3,11 +3,11 @@
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
+from learnkit.digest import digest
 from learnkit.engine.store.record import Entry, Stage, pack
 from learnkit.engine.store.scoring import Scoring
 from learnkit.evaluation import Verdict
 from learnkit.problem.cases import Slot
-from learnkit.problem.digest import digest
 from learnkit.problem.jobs import Observation
 from learnkit.problem.problem import Problem
 from learnkit.spaces.codec import belongs

@@ -30,10 +30,30 @@ class ParameterFile(Parameters):
             raise LearnkitError(f"The defaults lie outside the space: {objection}.")
         self.switches = dict(switches)
         # These two are for `domains.programs`, not for users.
-        self._defaults = dict(defaults or {})  # It also has the parameters that are inactive in `default`.
-        self._splits_values = splits_values  # irace's arguments pass through a shell, which splits them.
+        self._defaults = dict(defaults or {})
+        self._splits_values = splits_values
 
     @property
     def default(self) -> Configuration | None:
         """The hypothesis that the file names, if it names one."""
         return self.active(self._defaults) if self._defaults else None
+
+    @property
+    def defaults(self) -> dict[str, Any]:
+        """The file's default values, with those of the parameters that are inactive in `default`."""
+        return dict(self._defaults)
+
+    @property
+    def splits_values(self) -> bool:
+        """Whether a value with spaces becomes several arguments, as irace's do when they pass through a shell."""
+        return self._splits_values
+
+    def journal_identity(self) -> dict[str, Any]:
+        """What a journal knows it by."""
+        return {
+            "kind": "parameter file",
+            "dimensions": self.dimensions,
+            "conditions": self.conditions,
+            "forbidden": self.forbidden,
+            "switches": self.switches,
+        }

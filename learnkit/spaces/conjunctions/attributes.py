@@ -34,6 +34,10 @@ class Options:
 
     values: tuple[Hashable, ...] = attrs.field(converter=distinct)
 
+    def journal_identity(self) -> dict[str, Any]:
+        """What a journal knows it by."""
+        return {"kind": "options", "values": self.values}
+
 
 @attrs.frozen
 class Taxonomy:
@@ -46,6 +50,10 @@ class Taxonomy:
 
     values: tuple[Hashable, ...]
     kinds: Mapping[Hashable, tuple[Hashable, ...]] = attrs.field(factory=dict, hash=False)
+
+    def journal_identity(self) -> dict[str, Any]:
+        """What a journal knows it by."""
+        return {"kind": "taxonomy", "values": self.values, "kinds": self.kinds}
 
 
 @attrs.frozen
@@ -64,6 +72,10 @@ class Interval:
         ends = self.low, self.high
         if not all(map(is_finite, ends)) or self.low > self.high:
             raise LearnkitError(f"Interval{ends} needs two finite numbers, the lower first.")
+
+    def journal_identity(self) -> dict[str, Any]:
+        """What a journal knows it by."""
+        return {"kind": "interval", "low": self.low, "high": self.high}
 
 
 Attribute = Options | Taxonomy | Interval

@@ -251,6 +251,10 @@ class Conjunctions:
         """Return the `hypothesis` as text, such as `sky = sun and heat <= 25`."""
         return str(hypothesis)
 
+    def journal_identity(self) -> dict[str, Any]:
+        """What a journal knows it by."""
+        return {"kind": "conjunctions", "attributes": self.attributes}
+
     def _with_condition(self, hypothesis: Conjunction, attribute: str, condition: Condition | None) -> Conjunction:
         conditions = hypothesis._on | {attribute: condition}
         return Conjunction(map(conditions.get, self.attributes))

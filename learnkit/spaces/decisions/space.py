@@ -119,6 +119,10 @@ class Decisions:
         """For `learnkit.export`: the priority of the features in order, and `name_choose`, which picks an option."""
         return chooser_source(_expression(hypothesis), language, name)
 
+    def journal_identity(self) -> dict[str, Any]:
+        """What a journal knows it by."""
+        return {"kind": "decisions", "formula": self.formula}
+
 
 @functools.lru_cache(maxsize=1024)
 def _parsed(formula: Formula, text: str) -> Expression:

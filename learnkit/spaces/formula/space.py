@@ -175,6 +175,16 @@ class Formula:
             lines[-1] += f" {term}"
         return "\n".join(lines)
 
+    def journal_identity(self) -> dict[str, Any]:
+        """What a journal knows it by."""
+        return {
+            "kind": "formula",
+            "features": self.features,
+            "operators": self.operators,
+            "max_size": self.max_size,
+            "digits": self.digits,
+        }
+
     def _breeder(self, rng: np.random.Generator) -> Breeder:
         return Breeder(self.features, self.operators, rng)
 

@@ -98,6 +98,10 @@ class Theory:
     def __str__(self) -> str:
         return "\n".join(self.clauses)
 
+    def journal_identity(self) -> dict[str, Any]:
+        """What a journal knows it by."""
+        return {"kind": "theory", "clauses": self.clauses, "operational": self.operational, "max_steps": self.max_steps}
+
 
 def unify(left: str, right: str) -> dict[str, str] | None:
     """Find the most general unifier of two terms, with the occurs check.

@@ -171,6 +171,10 @@ class Rules:
             )
         return hypothesis
 
+    def journal_identity(self) -> dict[str, Any]:
+        """What a journal knows it by."""
+        return {"kind": "rules", "attributes": self.attributes, "labels": self.labels}
+
     def _fits(self, condition: Condition) -> bool:
         kind = self.attributes.get(condition.attribute)
         if isinstance(condition, Within):

@@ -197,6 +197,18 @@ class Trees:
         left = without(self._grammar, hypothesis.root, dropped)
         return self._tree(self._grammar.smallest[ROOT] if left is None else left)
 
+    def journal_identity(self) -> dict[str, Any]:
+        """What a journal knows it by."""
+        return {
+            "kind": "trees",
+            "functions": self.functions,
+            "inputs": self.inputs,
+            "returns": self.returns,
+            "constants": self.constants,
+            "max_size": self.max_size,
+            "max_depth": self.max_depth,
+        }
+
     def _tree(self, root: Any) -> Tree:
         return Tree(tuple(self.inputs), root, self.functions)
 

@@ -17,9 +17,9 @@ from threadpoolctl import threadpool_limits
 
 from learnkit.checks import check_count, field_check
 from learnkit.credit.catalog import Entry
+from learnkit.digest import fingerprint
 from learnkit.errors import LearnkitError
 from learnkit.files import read_bytes
-from learnkit.problem.digest import fingerprint
 
 Work = Callable[[Entry, list[Entry], int], dict[str, Any]]
 """From a testbed, some methods and a seed to each method's result as JSON values, which the others do not affect."""

@@ -1,5 +1,6 @@
 """Short names for content, the same in every process. Journals store them, so they must never change."""
 
+import dataclasses
 import enum
 import hashlib
 import os
@@ -15,7 +16,6 @@ import attrs
 import numpy as np
 
 from learnkit.errors import LearnkitError
-from learnkit.spaces.codec import fields_of
 
 _PLAIN = (int, float, str, bool, bytes, type(None), complex, range)
 _LONG = 4096  # A part whose text is longer is replaced by its hash, once, so that shared parts cost nothing more.
@@ -73,6 +73,16 @@ def settings_of(value: Any) -> tuple[str, dict[str, Any]]:
 
 def settings_digest(value: Any) -> str:
     return portable_digest(settings_of(value))[0]
+
+
+def fields_of(value: Any) -> list[str] | None:
+    """The field names of a dataclass, attrs class or named tuple, or of an instance of one."""
+    kind = value if isinstance(value, type) else type(value)
+    if dataclasses.is_dataclass(kind):
+        return [field.name for field in dataclasses.fields(kind)]
+    if attrs.has(kind):
+        return [field.name for field in attrs.fields(kind)]
+    return list(kind._fields) if issubclass(kind, tuple) and hasattr(kind, "_fields") else None
 
 
 def shuffled(*parts: Any) -> int:
