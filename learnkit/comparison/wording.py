@@ -1,39 +1,83 @@
-"""A comparison in words and tables, for a terminal and for a pull request."""
+"""What a comparison shows, in a terminal, on a page and in a pull request."""
 
-import re
 from collections.abc import Sequence
 
 from learnkit.comparison.judgement import Judgement
 from learnkit.comparison.orderings import Ordering, disagreements
 from learnkit.comparison.record import Judged
+from learnkit.display import Blocks, Cell, Facts, Items, Page, PageOnly, Paragraph, Section, Table, Units
 from learnkit.evaluation.rules import rule_of
-from learnkit.phrases import enumeration, printable
-from learnkit.report.text import alignment, blind_spot, table, verdict_rows
+from learnkit.phrases import enumeration
+from learnkit.report import verdicts
 
 _CHOICE = "Cases that were used to choose or tune a candidate cannot confirm it: judge it on fresh ones."
-_MARKUP = re.compile(r"[\\`*\[\]<>|~&$#!]|(?<![^\W_])_|_(?![^\W_])|(?<=:)/|(?<=www)\.")
 
 
-def headline(comparison: Judged) -> str:
+def comparison_page(comparison: Judged, units: Units) -> Page:
+    """The leading candidate is shown in full, and the others folded."""
+    leader, *others = comparison.candidates.values()
+    basis = Items([verdicts.basis(leader, units, "the baseline"), _terms(comparison)])
+    blocks = [
+        Items(_usable(comparison)),
+        Paragraph(leader.reason),
+        PageOnly(_facts(leader, units)),
+        Section(
+            "Improvement by subdomain",
+            [_details(comparison, leader, units), basis],
+            lead=f"Of {leader.hypothesis}, against {comparison.baseline}.",
+        ),
+        Section("Other candidates", [_other(comparison, one, units) for one in others], lead="The best come first."),
+        _orderings(comparison.orderings),
+        Items(notes(comparison), prefix="Note: "),
+    ]
+    kind = f"Comparison with {comparison.baseline}"
+    return Page(kind=kind, headline=headline(comparison, units), tone=verdicts.tone(leader), blocks=blocks)
+
+
+def headline(comparison: Judged, units: Units) -> str:
     if comparison.accepted is None:
         return f"No candidate is accepted: {comparison.baseline} stays."
-    doubt = ", but only on the strength of a few extreme cases" if comparison.verdict.doubtful else ""
-    return f"Accepted: {comparison.accepted}{doubt}."
+    gain = verdicts.overall(comparison.verdict, units, comparison.baseline)
+    return f"Accepted: {comparison.accepted}, with {gain}."
 
 
-def answers(comparison: Judged) -> list[str]:
+def notes(comparison: Judged) -> list[str]:
+    share = comparison.verdict.blind_spot
+    words = f"A fault rarer than about 1 case in {1 / share:,.0f} ({100 * share:.2g}%) could have been missed."
+    return [*comparison.notes, *comparison.verdict.warnings, *([words] if comparison.accepted else []), _CHOICE]
+
+
+def _usable(comparison: Judged) -> list[str]:
     """After a refusal, what can be used now."""
+    if comparison.accepted:
+        return []
     places: dict[str, list[str]] = {}
-    for subdomain, name in () if comparison.accepted else comparison.proven.items():
+    for subdomain, name in comparison.proven.items():
         if name != comparison.baseline:
             places.setdefault(name, []).append(subdomain)
     lines = [f"Proven in {enumeration(subdomains)}: {name}." for name, subdomains in places.items()]
-    if not comparison.accepted and comparison.guess != comparison.baseline:
+    if comparison.guess != comparison.baseline:
         lines.append(f"Best guess for all subdomains, with no guarantee: {comparison.guess}.")
     return lines
 
 
-def footer(comparison: Judged) -> str:
+def _facts(judgement: Judgement, units: Units) -> Facts:
+    cases = sum(found.n for found in judgement.subdomains.values())
+    return Facts(verdicts.figures(judgement, units) | {"cases": f"{cases:,}"})
+
+
+def _details(comparison: Judged, judgement: Judgement, units: Units) -> Blocks:
+    table = verdicts.verdict_table(judgement, units, comparison.gate.tolerance)
+    return [table, Items([*verdicts.unproven_wins(judgement), *judgement.remarks])]
+
+
+def _other(comparison: Judged, judgement: Judgement, units: Units) -> Section:
+    details = [_details(comparison, judgement, units), None if judgement.subdomains else Paragraph("No case to judge.")]
+    badge = Cell(judgement.kind, tone=verdicts.tone(judgement))
+    return Section(judgement.hypothesis, details, lead=judgement.reason, folded=True, badge=badge)
+
+
+def _terms(comparison: Judged) -> str:
     gate, rivals = comparison.gate, len(comparison.candidates)
     risk = rule_of(gate).risk()
     rule = rule_of(gate).describe(risk) + (f", divided among {rivals} candidates" if rivals > 1 and risk < 1 else "")
@@ -42,30 +86,10 @@ def footer(comparison: Judged) -> str:
     return f"Judged: {comparison.measure}; {comparison.normalization} normalization. {rule}{tolerance}."
 
 
-def notes(comparison: Judged) -> list[str]:
-    return [*comparison.notes, *comparison.verdict.warnings, *blind_spot(comparison.verdict), _CHOICE]
-
-
-def judgement_rows(judgement: Judgement) -> list[list[str]]:
-    """The gate's table, with each subdomain's factor beside its improvement."""
-    if not judgement.subdomains:
-        return []
-    rows = verdict_rows(judgement)
-    if not judgement.factors:
-        return rows
-    factors = ["factor", *(_factor(judgement.factors.get(name)) for name in judgement.subdomains)]
-    return [[name, cases, factor, *rest] for (name, cases, *rest), factor in zip(rows, factors, strict=True)]
-
-
-def _factor(factor: float | None) -> str:
-    if factor is None:
-        return "-"
-    size = f"{max(factor, 1 / factor):.4g}"
-    return "same" if size == "1" else f"{size}× {'better' if factor > 1 else 'worse'}"
-
-
-def ordering_rows(orderings: Sequence[Ordering]) -> list[list[str]]:
-    """A header, and a row for each order that a method gives, with the baselines that lead to it."""
+def _orderings(orderings: Sequence[Ordering]) -> Blocks:
+    """A row for each order that a method gives, with the baselines that lead to it."""
+    if not orderings:
+        return None
     baselines: dict[tuple[str, str], list[str]] = {}
     gap = ", " if any(" " in name for name in orderings[0].order) else " "
     for ordering in orderings:
@@ -75,47 +99,5 @@ def ordering_rows(orderings: Sequence[Ordering]) -> list[list[str]]:
     rows = [
         [method, "any" if len(by) == everyone else ", ".join(by), order] for (method, order), by in baselines.items()
     ]
-    return [["method", "baseline", "best first"], *rows]
-
-
-def as_text(comparison: Judged) -> str:
-    blocks = [[headline(comparison), *answers(comparison)]]
-    for judgement in comparison.candidates.values():
-        rows = judgement_rows(judgement)
-        lines = table(rows, alignment(rows)).split("\n") if rows else []
-        blocks += [[judgement.reason], [f"  {line}" for line in lines], [f"  {line}" for line in judgement.remarks]]
-    if comparison.orderings:
-        blocks += [table(ordering_rows(comparison.orderings), "<<<").split("\n"), disagreements(comparison.orderings)]
-    blocks.append([footer(comparison), *(f"Note: {note}" for note in notes(comparison))])
-    return "\n\n".join("\n".join(map(printable, block)) for block in blocks if block)
-
-
-def as_markdown(comparison: Judged) -> str:
-    """The leading candidate is shown in full, and the others folded."""
-    blocks = [f"### {_escape(headline(comparison))}", _bullets(answers(comparison))]
-    for place, judgement in enumerate(comparison.candidates.values()):
-        rows = judgement_rows(judgement)
-        details = [_markdown_table(rows, alignment(rows)) if rows else "", _bullets(judgement.remarks)]
-        folded = ["<details><summary>By subdomain</summary>", *details, "</details>"]
-        blocks += [_escape(judgement.reason), *(folded if place else details)]
-    if comparison.orderings:
-        rows = ordering_rows(comparison.orderings)
-        blocks += ["#### Orderings", _markdown_table(rows, "<<<"), _bullets(disagreements(comparison.orderings))]
-    blocks += [_escape(footer(comparison)), _bullets(notes(comparison))]
-    return "\n\n".join(filter(None, blocks))
-
-
-def _escape(text: str) -> str:
-    """Users' names stay text: no markup, links, or mentions of people."""
-    escaped = _MARKUP.sub(r"\\\g<0>", printable(text)).replace("@", "@&#8203;")
-    return re.sub(r"^(\d*)([-+.)])(?= )", r"\1\\\2", escaped)
-
-
-def _bullets(lines: Sequence[str]) -> str:
-    return "\n".join(f"- {_escape(line)}" for line in lines)
-
-
-def _markdown_table(rows: Sequence[Sequence[str]], align: str) -> str:
-    header, *body = ([_escape(cell) for cell in row] for row in rows)
-    rule = [":--" if side == "<" else "--:" for side in align]
-    return "\n".join(f"| {' | '.join(row)} |" for row in (header, rule, *body))
+    table = Table(["method", "baseline", "best first"], rows, "<<<")
+    return Section("Orderings", [table, Items(disagreements(orderings))])

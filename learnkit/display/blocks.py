@@ -12,6 +12,7 @@ Tone = Literal["good", "fair", "bad", "unsure", "faint"]
 SeriesKind = Literal["line", "dots", "marks", "bars", "spans"]
 Blocks: TypeAlias = "Block | Iterable[Blocks] | None"
 
+_FEWEST_COLUMNS = 3  # A table is never split into narrower parts than this.
 _is_tone = attrs.validators.in_([None, *get_args(Tone)])
 
 
@@ -169,9 +170,9 @@ class Table(Block):
     def split(self, widths: list[int], room: int) -> list["Table"]:
         """Tables that each fit the room, given each column's width. All start with the first column."""
         count = len(self.header) - 1
-        if count < 2 or "<" in self.align[1:] or sum(widths) <= room:
+        if count <= _FEWEST_COLUMNS or "<" in self.align[1:] or sum(widths) <= room:
             return [self]
-        fitting = max((room - widths[0]) // max(widths[1:]), 1)
+        fitting = max((room - widths[0]) // max(widths[1:]), _FEWEST_COLUMNS)
         size = math.ceil(count / math.ceil(count / fitting))  # So the parts are about equally wide.
         return [self.columns([0, *range(start, min(start + size, count + 1))]) for start in range(1, count + 1, size)]
 
@@ -271,7 +272,7 @@ class Page:
 
     Attributes:
         kind: what is shown, such as "Learning run".
-        headline: what happened, in a sentence. HTML shows the part before its first colon larger.
+        headline: what happened, in a sentence. HTML shows the part up to its first colon or full stop larger.
         refresh: the seconds after which a browser loads the page again, or 0 for never.
     """
 

@@ -77,11 +77,11 @@ def _parts(page: Page) -> tuple[Html, list[Section]]:
     """The first card, and the sections that follow it."""
     blocks = list(_unwrapped(page.blocks))
     sections = [block for block in blocks if isinstance(block, Section)]
-    outcome, colon, details = clip(page.headline, 2_000).partition(": ")
+    outcome, *details = re.split(r"(?<=[:.] )", clip(page.headline, 2_000), maxsplit=1)
     header = tag(
         f"header.{page.tone}",
         tag("p.kind", tag("b", "learnkit"), clip(page.kind)),
-        tag("h1", outcome, colon, tag("span", details) if details else None),
+        tag("h1", outcome, tag("span", details) if details else None),
         _blocks([block for block in blocks if not isinstance(block, Section)]),
         _left_out(len(sections) - _MOST_SECTIONS, "sections"),
     )

@@ -14,15 +14,22 @@ class Units:
     Attributes:
         normalization: that of the improvements.
         maximize: whether the results are scores, and not costs.
+        name: what the results measure, if the user has named it.
     """
 
     normalization: str = "log"
     maximize: bool = False
+    name: str | None = None
 
     @property
     def relative(self) -> bool:
         """Whether figures are percentages."""
         return self.normalization != "difference"
+
+    @property
+    def axis(self) -> str:
+        """What to call a chart's axis that shows `number`."""
+        return "improvement, %" if self.relative else "improvement"
 
     def number(self, improvement: float) -> float:
         """The figure to draw: a percentage, or the improvement itself. Above zero is better."""
@@ -44,6 +51,13 @@ class Units:
     def signed(self, improvement: float) -> str:
         """Such as `+39%` or `-0.031`. Above zero is better."""
         return ("-" if improvement < 0 else "+" if improvement > 0 else "") + self.size(improvement)
+
+    def change(self, improvement: float) -> str:
+        """Such as `39% less cost` or `0.031 higher accuracy`."""
+        if self.maximize or self.name:
+            direction = "higher" if (improvement >= 0) == self.maximize else "lower"
+            return f"{self.size(improvement)} {direction} {self.name or 'score'}"
+        return f"{self.size(improvement)} {'more' if improvement < 0 else 'less'} cost"
 
     def size(self, improvement: float) -> str:
         """Such as `39%`, without a sign."""

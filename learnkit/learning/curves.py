@@ -9,6 +9,7 @@ import attrs
 import numpy as np
 
 from learnkit.checks import check_count
+from learnkit.display import Chart, Displayed, Page, Paragraph, Section, Series, Table, Units
 from learnkit.engine import loop
 from learnkit.engine.search import registry
 from learnkit.engine.search.step import spare_lab
@@ -19,64 +20,63 @@ from learnkit.evaluation.statistics import margin_of_error
 from learnkit.events import Event, NewLeader
 from learnkit.learning.calls import learning_session
 from learnkit.learning.result import result_of
-from learnkit.phrases import signed
 from learnkit.problem.problem import Problem, check_is_problem
-from learnkit.report.page import axes, blocks, charts, embed
-from learnkit.report.text import table
 
 _POINTS = 8
-_MEANING = "The mean improvement of each search's first choice on cases that no search saw"
 
 
 @attrs.frozen(eq=False)
-class LearningCurves:
+class LearningCurves(Displayed):
     """What `learning_curves` found. Print it, show it in a notebook, or give it to `learnkit.report.write_page`.
 
     Attributes:
         evaluations: the points at which the searches were measured.
         gains: for each strategy, the gain by seed and point. It is 0 while there is no choice, or one that fails.
         accepted: for each strategy, whether the gate accepted its finalist, by seed.
+        units: how to read the gains.
     """
 
     evaluations: tuple[int, ...]
     gains: Mapping[str, np.ndarray]
     accepted: Mapping[str, tuple[bool, ...]]
+    units: Units = attrs.field(factory=Units)
 
-    def __str__(self) -> str:
-        curves = [["evaluations", *self.gains]]
-        for point, evaluations in enumerate(self.evaluations):
-            curves.append([f"{evaluations:,}", *(signed(each[:, point].mean()) for each in self.gains.values())])
-        return f"{_MEANING}:\n\n{table(curves, '>' * len(curves[0]))}\n\n{table(self._summary(), '<>>>')}"
+    def to_page(self) -> Page:
+        """The final gains, and the curves as a chart and as a table."""
+        units = self.units
+        means = {name: gains.mean(axis=0).tolist() for name, gains in self.gains.items()}
+        series, rows = [], [[f"{evaluations:,}"] for evaluations in self.evaluations]
+        for name, curve in means.items():
+            series.append(Series(name, [(0, 0), *zip(self.evaluations, map(units.number, curve), strict=True)]))
+            for row, gain in zip(rows, curve, strict=True):
+                row.append(units.signed(gain))
+        curves = [Chart(across="evaluations", up=units.axis, series=series), Table(["evaluations", *means], rows, ">")]
+        lead = "The mean improvement of each search's first choice on cases that no search saw, averaged over seeds."
+        best = max(means, key=lambda name: means[name][-1])
+        return Page(
+            kind="Learning curves",
+            headline=f"The highest final gain: {best}, with {units.change(means[best][-1])} than the incumbent.",
+            blocks=[
+                self._summary(),
+                Paragraph("In brackets are 95% intervals over seeds. One that includes zero shows no difference."),
+                Section("Gain against evaluations", curves, lead=lead),
+            ],
+        )
 
-    def _summary(self) -> list[list[str]]:
+    def _summary(self) -> Table:
         """Runs with one seed share their cases, so differences are paired."""
         (first, baseline), rows = next(iter(self.gains.items())), []
         for name, gains in self.gains.items():
-            difference = "" if name == first else _interval(gains[:, -1] - baseline[:, -1])
-            rows.append([name, _interval(gains[:, -1]), difference, f"{sum(self.accepted[name])} of {len(gains)}"])
-        return [["strategy", "final gain, 95% interval", f"against {first}", "accepted"], *rows]
+            difference = "" if name == first else self._interval(gains[:, -1] - baseline[:, -1])
+            rows.append([name, self._interval(gains[:, -1]), difference, f"{sum(self.accepted[name])} of {len(gains)}"])
+        return Table(["strategy", "final gain", f"against {first}", "accepted"], rows)
 
-    def _page_(self) -> blocks.Page:
-        means = {name: gains.mean(axis=0) for name, gains in self.gains.items()}
-        x, y = axes.linear([0, *self.evaluations]), axes.linear([0, *np.ravel(list(means.values()))], margin=0.05)
-        styles = {name: charts.colour(index) for index, name in enumerate(means)}
-        lines = [
-            charts.line(x, y, [(0, 0), *zip(self.evaluations, curve.tolist(), strict=True)], styles[name])
-            for name, curve in means.items()
-        ]
-        chart = [charts.plot(x, y, lines, across="evaluations", up="gain"), charts.legend(styles)]
-        header, *rows = self._summary()
-        return blocks.Page(
-            kind="Learning curves",
-            tone="unsure",
-            title=f"The highest final gain: {max(means, key=lambda name: means[name][-1])}",
-            lead="The intervals are over seeds. One that includes zero shows no difference.",
-            summary=blocks.table(header, rows),
-            sections=[blocks.Section("Gain against evaluations", f"{_MEANING}, averaged over seeds.", chart)],
-        )
-
-    def _repr_html_(self) -> str:
-        return embed(self)
+    def _interval(self, sample: np.ndarray) -> str:
+        mean, signed = float(sample.mean()), self.units.signed
+        if len(sample) < 2:
+            return signed(mean)
+        margin = margin_of_error(sample, 0.025)
+        return f"{signed(mean)} ({signed(mean - margin)} to {signed(mean + margin)})"
 
 
 def learning_curves(
@@ -121,7 +121,9 @@ def learning_curves(
         for name, strategy in resolved.items()
     }
     gains = {name: np.array([curve for curve, _ in found]) for name, found in runs.items()}
-    return LearningCurves(points, gains, {name: tuple(won for _, won in found) for name, found in runs.items()})
+    accepted = {name: tuple(won for _, won in found) for name, found in runs.items()}
+    units = Units(str(problem.normalization), bool(problem.maximize), problem.objective)
+    return LearningCurves(points, gains, accepted, units)
 
 
 def _curve(
@@ -148,7 +150,3 @@ def _unseen_gains(session: Session, hypotheses: list[Any], count: int) -> list[f
     cases = [pool.case(id_) for pool in pools.values() for id_ in itertools.islice(pool.ids("confirmation"), count)]
     scores = lab.test(hypotheses, cases)
     return [0.0 if scores.failed(one) else scores.mean(one) for one in hypotheses]
-
-
-def _interval(sample: np.ndarray) -> str:
-    return signed(sample.mean()) + (f" ± {margin_of_error(sample, 0.025):.2g}" if len(sample) > 1 else "")

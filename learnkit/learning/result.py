@@ -5,18 +5,15 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from learnkit.display import Displayed, Page, as_text
 from learnkit.engine.search.step import spare_lab
 from learnkit.engine.session.opening import Session
-from learnkit.report.decisions import why_text
-from learnkit.report.page import embed
-from learnkit.report.page.blocks import Page
-from learnkit.report.page.run import run_page
-from learnkit.report.text import result_text
+from learnkit.report.run import run_page
 from learnkit.report.tidy import result_rows
 from learnkit.results.findings import Findings
 
 
-class Result(Findings):
+class Result(Findings, Displayed):
     """What `learn` and `confirm` found. With a journal, it covers all of the journal's runs.
 
     It has three answers. `best` is a candidate that won in every subdomain if one was `accepted`, else the incumbent.
@@ -27,23 +24,22 @@ class Result(Findings):
         problem: None for a result that was read from a journal.
         evaluations: the calls of `evaluate`.
         journal: the path of its journal, if it has one.
+        running: whether it was read from the journal of a run that is still going.
     """
 
     def rows(self, table: str = "verdicts") -> list[dict[str, Any]]:
         """A tidy table, for a data frame or a CSV file: "verdicts", "history" or "cases"."""
         return result_rows(self, table)
 
+    def to_page(self) -> Page:
+        """All that there is to show of it, as blocks of `learnkit.display`."""
+        return run_page(self)
+
     def __str__(self) -> str:
-        return "\n\n".join(filter(None, [result_text(self), why_text(self.notes.get("decisions"))]))
+        return as_text(run_page(self, pictures=False))
 
     def __repr__(self) -> str:
         return f"Result(accepted={self.accepted}, best={self.best!r:.200}, evaluations={self.evaluations})"
-
-    def _page_(self) -> Page:
-        return run_page(self)
-
-    def _repr_html_(self) -> str:
-        return embed(self)
 
 
 def read_journal(path: str | os.PathLike[str], space: Any = None) -> Result:

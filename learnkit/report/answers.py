@@ -1,35 +1,62 @@
-"""What a refused run leaves its user: what can be used now, and the cheapest way to a verdict."""
+"""What a run leaves its user besides an accepted hypothesis: what can be used now, and the way to a verdict."""
 
 import shlex
-import textwrap
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from learnkit.engine.store.record import unsettled
+from learnkit.engine.store.record import Kind, unsettled
 from learnkit.evaluation.rules import rule_of
-from learnkit.phrases import counted, enumeration, signed
+from learnkit.phrases import counted, enumeration
 from learnkit.problem.problem import takes_seed
+from learnkit.report.hypotheses import one_line
 from learnkit.results.findings import Findings
 
 
-def usable(result: Findings) -> dict[str, list[str]]:
-    """After a refusal: the text of each hypothesis that is proven somewhere or is the guess, with its labels."""
-    if result.accepted:
-        return {}
-    places: dict[str, list[str]] = {}
-    for name, (hypothesis, found) in result._proofs.items():
-        places.setdefault(result.describe(hypothesis), []).append(f"{name} ({signed(found.mean)})")
+def usable(result: Findings) -> list[tuple[Any, str]]:
+    """Each hypothesis but `best` that is proven somewhere or is the guess, with sentences that say so."""
+    places: dict[int, list[str]] = {}
+    hypotheses = {id(result.guess): result.guess}
+    for name, (hypothesis, found) in result.proofs.items():
+        if hypothesis is not result.best:
+            hypotheses[id(hypothesis)] = hypothesis
+            places.setdefault(id(hypothesis), []).append(f"{name} ({result.units.signed(found.mean)})")
     gate, rule = result.gate, rule_of(result.gate)
-    claim = f"no more than {gate.tolerance:g} worse" if gate.tolerance else "better"
+    claim = f"no more than {result.units.size(-gate.tolerance)} worse" if gate.tolerance else "better"
     basis = f"at a risk of {result.risk:.3g}" if rule.risk() < 1 else f"by the {rule.describe(1)}, which bounds no risk"
-    answers = {text: [f"Proven {claim} in {enumeration(names)}, {basis}."] for text, names in places.items()}
-    if figures := result._guess_figures:
-        chance, gain = figures
-        worse = f"more than {gate.tolerance:g} worse" if gate.tolerance else "worse"
-        hope = f"about {signed(gain)}, and a {min(chance, 0.99):.0%} chance that none gets {worse} (both optimistic)"
-        label = f"Best guess for all subdomains, with no guarantee: {hope}."
-        answers.setdefault(result.describe(result.guess), []).append(label)
-    return answers
+    labels = {key: [f"Proven {claim} in {enumeration(names)}, {basis}."] for key, names in places.items()}
+    if not result.accepted and result.guess_outlook:
+        labels.setdefault(id(result.guess), []).append(_guess(result, *result.guess_outlook))
+    return [(hypotheses[key], " ".join(sentences)) for key, sentences in labels.items()]
+
+
+def _guess(result: Findings, chance: float, gain: float) -> str:
+    tolerance = result.gate.tolerance
+    worse = f"more than {result.units.size(-tolerance)} worse" if tolerance else "worse"
+    hope = f"the chance that none gets {worse} is {min(chance, 0.99):.0%}"
+    if result.guess is not result.verdict.hypothesis:  # The gate's table has the figures of that one.
+        hope = f"it gives {result.units.change(gain)}, and {hope}"
+    return f"Best guess for all subdomains, with no guarantee. By an optimistic estimate, {hope}."
+
+
+def news(result: Findings) -> Iterator[str]:
+    """What the latest call on a journal added, and what stands from earlier calls."""
+    found = result.news
+    for name, gap in found.behind.items():
+        yield (
+            f"In {name}, the accepted hypothesis is worse than the one that is proven there "
+            f"({result.units.change(gap)}). result.proven and --save-proven keep the better one."
+        )
+    if found.further and found.new and not found.newly_accepted:
+        yield f"Newly proven in {enumeration(found.new)}."
+    if found.standing and (found.new or not result.accepted):
+        yield f"What was proven earlier stands in {enumeration(found.standing)}."
+    if found.waiting:
+        yield (
+            f"What was proven in {enumeration(found.waiting)} has not yet beaten the new incumbent, so use the "
+            "incumbent there. Add cases to let it try."
+        )
+    if found.unsearched:
+        yield f"The confirmation cases of {enumeration(found.unsearched)} are spent, so add cases to search there."
 
 
 def next_steps(result: Findings) -> list[str]:
@@ -46,12 +73,8 @@ def next_steps(result: Findings) -> list[str]:
     return lines
 
 
-def one_line(result: Findings, hypothesis: Any) -> str:
-    return textwrap.shorten(result.describe(hypothesis), 200, placeholder=" …")
-
-
 def _retest(result: Findings) -> Iterator[str]:
-    plan, subdomains = result._retest, result.verdict.subdomains
+    plan, subdomains = result.retest, result.verdict.subdomains
     hopeless = {name: one for name, one in unsettled(result.verdict).items() if one.n > 1 and not one.retest_cases}
     flat = [name for name, one in hopeless.items() if one.status != "lost" and not one.blocked_by]
     if flat:  # Where it lost, or a constraint blocks it, the verdict says so.
@@ -70,7 +93,8 @@ def _retest(result: Findings) -> Iterator[str]:
         return
     add = f"Add {_counts(plan.to_add, 'case')}, then" if plan.to_add else "The problem has them;"
     budget = result.evaluations + plan.evaluations
-    again = f" --budget {budget}" if result._stages[-1].kind == "retest" else ""  # Else it would only be replayed.
+    repeated = result.latest_stage and result.latest_stage.kind is Kind.RETEST
+    again = f" --budget {budget}" if repeated else ""  # With no new budget, that retest would only be replayed.
     command = f"learnkit confirm TARGET --journal {shlex.quote(str(result.journal))}{again}"
     how = f"run confirm with the same journal ({command})"
     if result.problem and result.problem.evaluate is None:
@@ -85,8 +109,9 @@ def _retest(result: Findings) -> Iterator[str]:
 
 def _tolerance(result: Findings) -> Iterator[str]:
     if tolerance := result.verdict.supported_tolerance:
-        line = f"These cases would support a tolerance of {tolerance:g}."
-        if result.journal and result._stages[-1].version > 1:
+        size = f" ({result.units.size(-tolerance)} worse)" if result.units.relative else ""
+        line = f"These cases would support a tolerance of {tolerance:g}{size}."
+        if result.journal and result.latest_stage and result.latest_stage.version > 1:
             line += f" With the same journal, --tolerance {tolerance:g} accepts it with no new run. {_price(result)}"
         yield line.strip()
 

@@ -10,11 +10,13 @@ from typing import Any, Self
 import attrs
 
 from learnkit.checks import check_number
-from learnkit.display.notes import note_data
+from learnkit.display import Blocks, Units
+from learnkit.display.notes import note_blocks, note_data
 from learnkit.engine.journal import Recorded, read_contents
 from learnkit.engine.search.lab import Lab
 from learnkit.engine.store.record import (
     Entry,
+    Kind,
     Stage,
     champions,
     last_attempt,
@@ -23,7 +25,7 @@ from learnkit.engine.store.record import (
     standing,
     total_cost,
 )
-from learnkit.engine.store.scoring import Scoring
+from learnkit.engine.store.scoring import Measure, Scoring
 from learnkit.engine.store.zeros import zero_warnings
 from learnkit.errors import LearnkitError, blaming
 from learnkit.evaluation import Gate, SubdomainVerdict, Verdict
@@ -44,6 +46,7 @@ class Findings:
     problem: Problem | None
     evaluations: int
     journal: Path | None
+    running: bool = False
     _space: Any
     _scoring: Scoring
     _entries: list[Entry]
@@ -64,11 +67,11 @@ class Findings:
             for observation in observations:
                 entry.keep(slot, observation)
         incumbents = {0, *(stage.first for stage in contents.stages)}
+        to_decode = [] if space is None else contents.entries
         with blaming(path):
-            for entry in contents.entries if space is not None else ():
-                if (
-                    entry.number not in incumbents or entry.hypothesis.data is not None
-                ):  # None: it lay outside the space.
+            for entry in to_decode:
+                outside_the_space = entry.number in incumbents and entry.hypothesis.data is None
+                if not outside_the_space:
                     entry.hypothesis = decode(space, entry.hypothesis.data)
         return cls(
             problem=None,
@@ -103,7 +106,7 @@ class Findings:
         It shares one risk with `accepted`. With a tolerance or constraints, it promises the gate's claim: no worse
         than the tolerance, and every constraint met.
         """
-        proofs = self._proofs
+        proofs = self.proofs
         return BySubdomain({name: proofs[name][0] if name in proofs else self.incumbent for name in self._subdomains})
 
     @property
@@ -120,7 +123,8 @@ class Findings:
         if found := standing(self._stages) or near_miss(self._stages):
             return self._named(found)
         if not self.finished:
-            return Verdict(reason="The run has not reached a verdict yet; the same command resumes it.")
+            why = "it is still running" if self.running else "the same command resumes it"
+            return Verdict(reason=f"The run has not reached a verdict yet; {why}.")
         last = self._stages[-1]
         if self.evaluations == self._incumbent_entry.evaluations and (last.seconds or last.total_cost):
             limit = "time" if last.seconds else "total cost"
@@ -208,16 +212,17 @@ class Findings:
 
     def to_dict(self) -> dict[str, Any]:
         """The result as JSON values."""
-        costly = self._costly and self.total_cost < float("inf")
+        costly = self.objective_is_cost and self.total_cost < float("inf")
         return {
             "accepted": self.accepted,
             "finished": self.finished,
+            "running": self.running,
             "best": self._encoded(self.best),
             "description": self.describe(self.best),
             "proven": {name: self._encoded(hypothesis) for name, hypothesis in self.proven.items()},
-            "proven_in": list(self._proofs),
+            "proven_in": list(self.proofs),
             "guess": self._encoded(self.guess),
-            "retest": self._retest and attrs.asdict(self._retest),
+            "retest": self.retest and attrs.asdict(self.retest),
             "evaluations": self.evaluations,
             **({"total_cost": self.total_cost} if costly else {}),
             "risk": self.risk,
@@ -229,10 +234,39 @@ class Findings:
             "notes": self.notes,
         }
 
-    # The rest serves the display.
+    @property
+    def units(self) -> Units:
+        """How to read an improvement of the objective: `units.signed(0.5)` is "+39%" for a cost."""
+        return _units(self._scoring.measures[0])
+
+    @property
+    def constraint_units(self) -> dict[str, Units]:
+        """The same for each constrained measure."""
+        return {str(measure.name): _units(measure) for measure in self._scoring.measures[1:]}
+
+    @property
+    def note_blocks(self) -> Blocks:
+        """The strategy's notes as blocks of `learnkit.display`."""
+        stored = {name: note for stage in self._stages for name, note in stage.notes.items()}
+        return [note_blocks(name, note) for name, note in stored.items()]
+
+    @property
+    def latest_stage(self) -> Stage | None:
+        """The record of the latest search or attempt at the gate, with the settings of its call."""
+        return self._stages[-1] if self._stages else None
+
+    @property
+    def seconds(self) -> float:
+        """The time that the latest call has taken, over all of its resumptions."""
+        return sum(stage.elapsed for stage in self._stages if stage.call == self._stages[-1].call)
+
+    @property
+    def failures(self) -> int:
+        """How many evaluations failed."""
+        return sum(len(entry.failures) for entry in self._entries)
 
     @cached_property
-    def _proofs(self) -> dict[str, tuple[Any, SubdomainVerdict]]:
+    def proofs(self) -> dict[str, tuple[Any, SubdomainVerdict]]:
         """Where something is proven: what, and on what evidence."""
         found = champions(self._stages, self._incumbent_entry.number, self.gate.tolerance)
         names = [name for name in self._subdomains if name in found]
@@ -252,7 +286,7 @@ class Findings:
         )
 
     @property
-    def _guess_figures(self) -> tuple[float, float] | None:
+    def guess_outlook(self) -> tuple[float, float] | None:
         """The chance that the guess harms no subdomain, and its mean improvement; None if it is the incumbent."""
         entry, beliefs = self._guess
         if entry is self._incumbent_entry:
@@ -261,26 +295,28 @@ class Findings:
         return chance, sum(one.mean for one in beliefs.values()) / len(beliefs)
 
     @cached_property
-    def _retest(self) -> advice.Retest | None:
+    def retest(self) -> advice.Retest | None:
+        """After a refusal, what a retest of the nearest miss would take, if one could prove more."""
         miss = near_miss(self._stages) if self.finished else None
         share = self.gate.holdout if sets_holdout(self.gate) else 1.0
         return advice.retest(miss, self._stages[-1].fresh, self._scoring.repeats, share) if miss else None
 
     @property
-    def _deciding_gate(self) -> Gate:
+    def deciding_gate(self) -> Gate:
         """The gate that `verdict` comes from."""
         passed = [stage for stage in self._stages if any(one.accepted for one in stage.verdicts or ())]
         return passed[-1].gate if self.accepted and passed else self.gate
 
     @property
-    def _turned_down(self) -> list[Verdict]:
+    def turned_down(self) -> list[Verdict]:
         """The verdicts of candidates that were last given to `confirm`, if an earlier winner stands instead."""
-        last = self._stages[-1] if self.accepted else None
-        verdicts = last.verdicts or [] if last and last.kind == "confirm" else []
+        if not self.accepted or self._stages[-1].kind is not Kind.CONFIRM:
+            return []
+        verdicts = self._stages[-1].verdicts or []
         return [] if any(one.accepted for one in verdicts) else list(map(self._named, verdicts))
 
     @property
-    def _costly(self) -> bool:
+    def objective_is_cost(self) -> bool:
         """Whether the user has said that the objective is a cost which they pay."""
         capped = any(entry.censored or entry.superseded for entry in self._entries)
         return capped or any(stage.total_cost for stage in self._stages)
@@ -312,16 +348,15 @@ class Findings:
 
     def _events(self) -> Iterator[str]:
         for stage in since_handover(self._stages):
-            for one in stage.verdicts or () if stage.kind == "audit" else ():
-                if not one.accepted:
-                    where = "it does not hold in the added subdomains"
-                    yield f"A hypothesis that passed earlier is withdrawn: {where}. {one.reason}"
+            if stage.kind is Kind.AUDIT:
+                withdrawn = "A hypothesis that passed earlier is withdrawn: it does not hold in the added subdomains."
+                yield from (f"{withdrawn} {one.reason}" for one in stage.verdicts or () if not one.accepted)
             if stage.abandoned:
                 yield (
                     "The resumed search took another path than before, as when a strategy has randomness besides "
                     "lab.rng. It began again, with its earlier evaluations available through lab.recall."
                 )
-            elif stage.stop_after is not None and stage.kind == "search":
+            elif stage.stop_after is not None and stage.kind is Kind.SEARCH:
                 yield "The callback stopped the search."
 
     def _failures(self) -> Iterator[str]:
@@ -336,6 +371,10 @@ class Findings:
                 outcome = fate if penalty is None else f"each scored the penalty of {penalty:g}"
                 count, how = places.total(), example[0][1].summary
                 yield f"{count} of the {whose} evaluations failed ({where}); {outcome}. For example: {how}."
+
+
+def _units(measure: Measure) -> Units:
+    return Units(measure.normalization, measure.maximize, measure.name)
 
 
 def _won(verdict: Verdict, name: str) -> bool:

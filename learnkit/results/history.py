@@ -1,5 +1,6 @@
 """What was tried, and what that says about where hypotheses win."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
@@ -37,15 +38,20 @@ class Tried:
     failed: bool
     first_evaluation: int
 
+    @property
+    def mean(self) -> float:
+        """Its mean improvement, subdomains weighing the same; NaN if it has none."""
+        return sum(self.improvements.values()) / len(self.improvements) if self.improvements else math.nan
+
 
 def history(entries: Sequence[Entry], scoring: Scoring) -> tuple[Tried, ...]:
     """Return what became of each hypothesis of a run, in the order in which they appeared."""
-    found = [tried for group in alike(entries) for tried in _tried(group, entries[group[0].baseline], scoring)]
-    return tuple(sorted(found, key=lambda tried: tried.number))
+    found = [one for group in alike(entries) for one in tried(group, entries[group[0].baseline], scoring)]
+    return tuple(sorted(found, key=lambda one: one.number))
 
 
-def _tried(group: Sequence[Entry], baseline: Entry, scoring: Scoring) -> Iterator[Tried]:
-    """Score a whole group against its baseline in one step, which is far quicker than one by one."""
+def tried(group: Sequence[Entry], baseline: Entry, scoring: Scoring) -> Iterator[Tried]:
+    """Score a group that ran on the same cases in one step, which is far quicker than one by one."""
     counts, means = {}, {}
     for name, gains in scoring.by_subdomain([entry.known for entry in group], baseline.results).items():
         known = (~np.isnan(gains[:, :, 0])).sum(axis=1)
@@ -69,14 +75,21 @@ def split(
 ) -> tuple[tuple[str, ...], ...]:
     """Return a few groups of subdomains such that some hypothesis wins throughout each, by a greedy set cover.
 
-    The subdomains where none wins are the last group. If no hypothesis suggests a split, there are no groups.
+    The subdomains where none wins are the last group. There are groups only if subdomains conflict: some hypothesis
+    wins in one and loses in another. The search's cases show that only if no finalist gains in all of them.
     """
-    wins = [{name for name, found in verdict.subdomains.items() if found.status == "won"} for verdict in verdicts]
-    wins += _search_wins(entries, scoring)
+    outcomes = [(_with_status(verdict, "won"), _with_status(verdict, "lost")) for verdict in verdicts]
+    gains_everywhere = any(all(found.mean > 0 for found in one.subdomains.values()) for one in verdicts)
+    if gains_everywhere and not any(won and lost for won, lost in outcomes):
+        return ()
+    outcomes += _search_outcomes(entries, scoring)
+    if not any(won and lost for won, lost in outcomes):
+        return ()
+    wins = [won for won, _ in outcomes]
     judged = any(found.n for verdict in verdicts for found in verdict.subdomains.values())
     if not judged and set(subdomains) in wins:  # The gate has said nothing against a win everywhere.
         return ()
-    wins = [won for won in wins if not won >= set(subdomains)]  # a win everywhere suggests no split
+    wins = [won for won in wins if not won >= set(subdomains)]  # A win everywhere suggests no split.
     groups, left = [], list(subdomains)
     while group := max(([name for name in left if name in won] for won in wins), key=len, default=[]):
         groups.append(tuple(group))
@@ -86,11 +99,16 @@ def split(
     return tuple(groups)
 
 
-def _search_wins(entries: Sequence[Entry], scoring: Scoring) -> Iterator[set[str]]:
-    """Yield where each of the most tested hypotheses wins: a one-sided t-test, with Bonferroni's correction."""
+def _with_status(verdict: Verdict, status: str) -> set[str]:
+    return {name for name, found in verdict.subdomains.items() if found.status == status}
+
+
+def _search_outcomes(entries: Sequence[Entry], scoring: Scoring) -> Iterator[tuple[set[str], set[str]]]:
+    """Yield where each of the most tested hypotheses wins and loses, by t-tests with Bonferroni's correction."""
     sound = [entry for entry in entries if not entry.faults(entries[entry.baseline])]
     tested = sorted(sound, key=lambda entry: -len(entry.results))[:_MOST_TESTED]
     for entry in tested:
         gains = scoring.common(entry.known, entries[entry.baseline].results)
-        sure = 1 - _SPLIT_RISK / len(tested)
-        yield {name for name, rows in gains.items() if len(rows) >= FEWEST_CASES and pwin(rows[:, 0]) > sure}
+        pwins = {name: pwin(rows[:, 0]) for name, rows in gains.items() if len(rows) >= FEWEST_CASES}
+        level = _SPLIT_RISK / len(tested)
+        yield {name for name in pwins if pwins[name] > 1 - level}, {name for name in pwins if pwins[name] < level}

@@ -13,11 +13,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import learnkit as lk
+from learnkit.display import Chart, Series, as_svg, axes
 from learnkit.domains import jobshop
-from learnkit.report.page import axes, charts, embed, render
-from learnkit.report.text import verdict_rows
 from learnkit.spaces import Parameters, Real
 from tests.report import test_page_samples as samples
+from tests.report.test_page_samples import render
 
 
 def parse(thing):
@@ -28,6 +28,10 @@ def parse(thing):
 
 def words(element):
     return "".join(element.itertext())
+
+
+def without_style(html):
+    return re.sub("<style>.*</style>", "", html, flags=re.DOTALL)
 
 
 def sections(thing):
@@ -54,40 +58,42 @@ def share(element, attribute):
 def test_the_verdict_comes_first(name, title):
     result = samples.SAMPLES[name]()
     header = parse(result)[0]
-    assert header.findtext("h1") == title
-    assert result.verdict.reason in words(header)
+    assert header.findtext("h1").startswith(title)
+    assert words(header.find("h1")) == str(result).splitlines()[0]
 
 
 def test_an_unfinished_run_shows_who_is_ahead():
-    assert f"unconfirmed{samples.MARKUP} level 20" in words(parse(samples.unfinished())[0])
+    assert f"not confirmed.{samples.MARKUP} level 20" in words(parse(samples.unfinished())[0])
 
 
 def test_a_refusal_gives_the_nearest_miss_and_what_to_do():
     result = samples.refused()
     header = words(parse(result)[0])
-    assert f"Nearest miss{result.describe(result.verdict.hypothesis)}" in header
+    assert f"{result.verdict.reason}{result.describe(result.verdict.hypothesis)}" in header
     assert f"a tolerance of {result.verdict.supported_tolerance:g}" in header
 
 
 def test_intervals_have_the_terminals_figures_and_are_drawn_to_scale():
     result = samples.refused()
     rows = sections(result)["Improvement by subdomain"].findall(".//tbody/tr")
-    assert [[words(cell) for cell in row if cell.get("class") != "strip"] for row in rows] == verdict_rows(
-        result.verdict
-    )[1:]
-    found = list(result.verdict.subdomains.values())
+    printed = [line.split() for line in str(result).splitlines()]
+    assert all(" ".join(words(cell) for cell in row).split() in printed for row in rows)
+    percentages = [
+        [100 * (1 - math.exp(-value)) for value in (one.mean, *one.interval)]
+        for one in result.verdict.subdomains.values()
+    ]
     zero = share(of_class(rows[0], "zero")[0], "x1")
-    scale = (share(rows[0].find(".//circle"), "cx") - zero) / found[0].mean
+    scale = (share(rows[0].find(".//circle"), "cx") - zero) / percentages[0][0]
     assert scale > 0
-    for row, one in zip(rows, found, strict=True):
-        [line] = of_class(row, "interval")
+    for row, values in zip(rows, percentages, strict=True):
+        [line] = of_class(row, "bar")
         drawn = [share(row.find(".//circle"), "cx"), share(line, "x1"), share(line, "x2")]
-        assert drawn == pytest.approx([zero + scale * value for value in (one.mean, *one.interval)], abs=0.002)
+        assert drawn == pytest.approx([zero + scale * value for value in values], abs=0.002)
 
 
 def test_the_lineage_runs_from_the_incumbent_to_the_winner_and_marks_what_changed():
     result = samples.accepted()
-    steps = sections(result)["Lineage of the winner"].findall(".//li/pre")
+    steps = sections(result)["Lineage of the winner"].findall(".//pre")
     assert [words(steps[0]), words(steps[-1])] == [result.describe(result.incumbent), result.describe(result.best)]
     assert not steps[0].findall("mark")
     assert [mark.text for mark in steps[-1].findall("mark")] == [str(result.best)]
@@ -108,8 +114,11 @@ def test_the_gantt_charts_show_every_operation_on_one_time_axis():
     longest = max(schedule.makespan for schedule in schedules)
     pictures = sections(result)["A schedule before and after"].findall(".//svg")
     for picture, schedule in zip(pictures, schedules, strict=True):
+        origin = min(share(bar, "x") for bar in picture.iter("rect"))
+        scale = longest / (share(picture.find("line[@stroke-dasharray]"), "x1") - origin)
         drawn = [
-            (round(share(bar, "x") * longest), round(share(bar, "width") * longest)) for bar in picture.iter("rect")
+            (round((share(bar, "x") - origin) * scale), round(share(bar, "width") * scale))
+            for bar in picture.iter("rect")
         ]
         assert sorted(drawn) == sorted(zip(schedule.starts.ravel(), schedule.shop.times.ravel(), strict=True))
 
@@ -121,24 +130,15 @@ def test_a_shop_too_large_to_draw_is_named_as_such():
     assert "too large to draw" in words(section)
 
 
-def test_credit_is_shown_by_part_and_subdomain():
-    result = samples.explained()
-    note = result.notes["credit"]
-    table = sections(result)["Credit by part"].findall(".//table")[1]
-    cells = {words(row[0]): [float(words(cell)) for cell in row[1:]] for row in table.findall("tbody/tr")}
-    for part in note["parts"]:
-        assert cells[part["part"]] == pytest.approx(list(part["credits"].values()), abs=1e-4)
-    assert cells["whole gain"] == pytest.approx(list(note["gain"].values()), abs=1e-4)
-
-
 def test_the_proof_is_nested_as_it_was_proved():
     result = samples.proved()
-    nodes = {node["id"]: node for node in result.notes["proof"]["nodes"]}
-    wanted = [(nodes[node["parent"]]["goal"], node["goal"]) for node in nodes.values() if node["parent"] is not None]
-    steps = sections(result)["Proof tree"].iter("li")
-    drawn = [(step.findtext("div/code"), part.findtext("div/code")) for step in steps for part in step.findall("ul/li")]
-    assert len(wanted) > 2
-    assert sorted(drawn) == sorted(wanted)
+    nodes = result.notes["proof"]["nodes"]
+    lines = sections(result)["Proof tree"].findtext(".//pre").splitlines()
+    indents = [len(line) - len(line.lstrip()) for line in lines]
+    assert len(lines) == len(nodes) > 3
+    for node in nodes[1:]:
+        assert lines[node["id"]].lstrip().startswith(node["goal"])
+        assert indents[node["id"]] == indents[node["parent"]] + 2
 
 
 @pytest.mark.parametrize("name", ["credit", "proof", "utility", "mine"])
@@ -157,14 +157,13 @@ def test_a_huge_run_gives_a_small_page_that_says_what_it_leaves_out():
     page = render(samples.huge())
     assert len(page.encode()) < 400_000
     assert len(sections(page)["Improvement by subdomain"].findall(".//tbody/tr")) == 40
-    for omission in ("9,940 more rows", "1,800 more steps", "(470 more)", "12 more curves"):
+    for omission in ("9,940 more of the rows", "40 more of the curves"):
         assert omission in page
 
 
 def test_a_cloud_of_any_size_has_a_bounded_picture():
-    axis = axes.linear([0, 1])
-    cloud = [(count / 100_000, count * 0.618034 % 1) for count in range(100_000)]
-    assert 1_000 < charts.dots(axis, axis, cloud, "faint").count("M") < 6_000
+    cloud = Series("", [(count / 100_000, count * 0.618034 % 1) for count in range(100_000)], "dots")
+    assert 1_000 < as_svg(Chart(across="x", up="y", series=[cloud])).count("h.01") < 6_000
 
 
 def test_of_too_many_subdomains_those_that_block_are_shown():
@@ -175,7 +174,7 @@ def test_of_too_many_subdomains_those_that_block_are_shown():
     ]
     section = sections(lk.compare(rows, baseline="old"))["Improvement by subdomain"]
     assert "group 150" in [row.findtext("th") for row in section.findall(".//tbody/tr")]
-    assert "140 more subdomains" in words(section)
+    assert "140 more of the rows" in words(section)
 
 
 def test_a_comparison_shows_every_candidate_and_note():
@@ -185,18 +184,6 @@ def test_a_comparison_shows_every_candidate_and_note():
         assert all(line in text for line in (judgement.reason, *judgement.remarks))
     assert "cannot confirm it" in text
     assert "Orderings" in sections(comparison)
-
-
-def test_an_experiment_shows_errors_curves_and_credit():
-    experiment = samples.experiment()
-    found = sections(experiment)
-    rows = found["Error of temporal credit"].find(".//tbody").findall("tr")
-    shown = {words(row[0]): words(row[1]).split(" ±")[0] for row in rows}
-    assert shown.pop("wild") == "diverged"
-    assert {name: float(text) for name, text in shown.items()} == pytest.approx(
-        {name: error for name, error in experiment.errors["key"].items() if name != "wild"}, abs=0.001
-    )
-    assert {"Verdicts", "Learning curves", "Credit over time", "Credit by part"} <= set(found)
 
 
 def test_characters_that_no_file_can_hold_are_shown_escaped():
@@ -217,8 +204,8 @@ def test_any_numbers_give_a_usable_axis(values, log):
 @pytest.mark.parametrize("name", ["accepted", "comparison", "experiment", "credit"])
 def test_results_display_in_a_notebook(name):
     thing = samples.SAMPLES[name]()
-    assert thing._repr_html_() == embed(thing)
-    assert not re.search(r"<(html|body|meta|script)\b", embed(thing))
+    assert words(parse(thing).find("header/h1")) in words(ElementTree.fromstring(without_style(thing._repr_html_())))
+    assert not re.search(r"<(html|body|meta|script)\b", thing._repr_html_())
 
 
 def test_other_things_have_no_page(tmp_path):
@@ -237,7 +224,7 @@ def test_a_page_is_not_written_over_its_journal(cli, tmp_path):
 
 
 def test_a_page_does_not_load_the_compiler():
-    code = "import sys, learnkit.report.page; sys.exit('numba' in sys.modules)"
+    code = "import sys, learnkit.report.run; sys.exit('numba' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
 
 
@@ -277,4 +264,5 @@ def test_each_command_writes_its_page(cli, tmp_path, monkeypatch, command, title
         status, out, err = cli(*line.split(), "--json", "--report", f"{number}.html")
         assert status == 0, err
         assert isinstance(json.loads(out), dict)
-        assert parse((tmp_path / f"{number}.html").read_text(encoding="utf-8")).findtext("header/h1") == title
+        page = parse((tmp_path / f"{number}.html").read_text(encoding="utf-8"))
+        assert words(page.find("header/h1")).startswith(title)

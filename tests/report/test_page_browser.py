@@ -5,7 +5,6 @@ import shutil
 import pytest
 
 from learnkit.report import write_page
-from learnkit.report.page import embed, render
 from tests.report import test_page_samples as samples
 
 QUIET = [
@@ -103,7 +102,7 @@ def test_a_page_is_offline_quiet_and_readable(tab, tmp_path, name):
 
 def test_a_huge_run_fits_a_phone(tab):
     tab.set_viewport_size({"width": 320, "height": 800})
-    tab.set_content(render(samples.huge()))
+    tab.set_content(samples.render(samples.huge()))
     assert tab.evaluate(MISFITS) == []
 
 
@@ -125,7 +124,7 @@ def test_in_a_notebook_no_style_leaks_out_and_the_theme_is_followed(tab):
             .map(key => style.getPropertyValue(key)).join() })"""
     tab.set_content(f"<!doctype html>{notebook}")
     before = tab.evaluate(styles)
-    tab.evaluate("html => document.querySelector('#output').innerHTML = html", embed(samples.accepted()))
+    tab.evaluate("html => document.querySelector('#output').innerHTML = html", samples.accepted()._repr_html_())
     assert tab.evaluate(styles) == before
 
     tab.emulate_media(color_scheme="dark")

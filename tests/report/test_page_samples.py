@@ -18,12 +18,18 @@ from learnkit.domains._tables.concept import learn_concept
 from learnkit.domains._tables.labelled import labelled
 from learnkit.domains._tables.searching import for_rules
 from learnkit.formats.tables import read_table
-from learnkit.report.page import render
+from learnkit.report import write_page
 from learnkit.spaces import Parameters, Real
 
 MARKUP = '<script>document.title="ran"</script><b id="bold">&amp;$x$'
 LONG = "a_very_long_name_" * 8
 SAMPLES = {}
+
+
+def render(thing):
+    with tempfile.TemporaryDirectory() as folder:
+        write_page(path := Path(folder, "page.html"), thing)
+        return path.read_text(encoding="utf-8")
 
 
 def sample(build):

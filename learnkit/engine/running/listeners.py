@@ -10,6 +10,7 @@ from typing import Any
 
 import attrs
 
+from learnkit.display import Units
 from learnkit.engine.running.clock import Clock
 from learnkit.engine.store.record import Entry, Stage
 from learnkit.engine.store.store import Listener, Store
@@ -78,7 +79,8 @@ class Progress(Listener):
         class Bar(tqdm):
             monitor_interval = 0  # Its thread would be of no use, and workers are forked.
 
-        self._store = store
+        objective = store.scoring.measures[0]
+        self._store, self._units = store, Units(objective.normalization, objective.maximize)
         self._shortlist: Sequence[Any] = ()
         self._next = 0.0
         shape = "{desc} {percentage:3.0f}%|{bar:10}| {n:,}/{total:,}" if budget else "{desc} {n:,} evaluations"
@@ -113,7 +115,8 @@ class Progress(Listener):
             leader = self._shortlist[0]
             gain = _improvement(self._store, self._store.find(leader))
             name = textwrap.shorten(plain_text(leader), 10 * _LEADER_WIDTH, placeholder="")[:_LEADER_WIDTH]
-            self._bar.set_postfix_str(printable(f"leader{'' if gain is None else f' {gain:+.4f}'}: {name}"), False)
+            label = "leader" if gain is None else f"leader {self._units.signed(gain)}"
+            self._bar.set_postfix_str(printable(f"{label}: {name}"), refresh=False)
         self._bar.n = self._store.spent
         self._bar.refresh()
         self._next = time.monotonic() + _REDRAW

@@ -8,7 +8,6 @@ from typing import Any
 from learnkit.report.page import charts
 from learnkit.report.page.axes import linear
 from learnkit.report.page.blocks import MOST_ROWS, Section, Shaded, badge, code, left_out, small, table
-from learnkit.report.page.decisions import decisions_section
 from learnkit.report.page.markup import Content, clip, tag
 from learnkit.report.page.parts import credit_section
 from learnkit.report.page.proof import proof_section
@@ -103,7 +102,6 @@ def _value(data: Any, length: int) -> str:
 
 _KNOWN: dict[str, Callable[[Any], Section]] = {
     "credit": credit_section,
-    "decisions": decisions_section,
     "proof": proof_section,
     "utility": _utility,
 }
