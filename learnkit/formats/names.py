@@ -6,8 +6,8 @@ from collections.abc import Iterable
 
 
 def fold(name: str) -> str:
-    """A name without its letter case, spaces, `_` and `-`."""
-    return re.sub(r"[\s_-]+", "", unicodedata.normalize("NFKC", name).casefold())
+    """A name without its letter case, spaces, `_`, `-` and the `#` of a header that is written as a remark."""
+    return re.sub(r"^#(?=.)|[\s_-]+", "", unicodedata.normalize("NFKC", name).casefold())
 
 
 def match_name(wanted: str, names: Iterable[str]) -> str | None:

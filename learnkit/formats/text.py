@@ -1,17 +1,20 @@
 """The one way from a user's file to text."""
 
 import io
-import logging
-import math
 import os
 
 from learnkit.errors import LearnkitError
 from learnkit.files import MAX_BYTES, read_bytes
 from learnkit.phrases import printable
 
-# These are in order of preference. With every code page on offer, most short Western files get a wrong one.
-_ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_32", "cp1252", "cp1251", "utf_16_le", "utf_16_be"]
-_ADVICE = "Save it as UTF-8, or name a table's encoding with --encoding, such as cp1250 or shift_jis."
+_ADVICE = "Save it as UTF-8, or name a table's encoding with --encoding, such as cp1252 or cp1250."
+_ENCODINGS = (
+    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+    *("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1257", "cp932", "cp949", "gb18030"),  # Windows saves these.
+)
+_WESTERN = "cp1252"
+_DOUBT = 0.5  # The commonest code page is ruled out only if the library gives it under this share of the best score.
+_WORDS_ONLY = bytes.maketrans(bytes(range(64)), b" " * 64)  # No code page has these bytes in its letters.
 
 
 def read_text(path: str | os.PathLike[str], *, limit: int = MAX_BYTES) -> str:
@@ -20,8 +23,9 @@ def read_text(path: str | os.PathLike[str], *, limit: int = MAX_BYTES) -> str:
 
 
 def decode(data: bytes, source: str, encoding: str | None = None) -> str:
-    """Return the text, with no byte-order mark and with `\\n` for each line ending. A guessed code page is logged."""
-    chosen = encoding or _detect(data)
+    """Return the text, with no byte-order mark and with `\\n` for each line ending."""
+    is_ascii = data.isascii() and b"\0" not in data
+    chosen = encoding or ("ascii" if is_ascii else _detect(data, source))
     try:
         text = data.decode(chosen).removeprefix("\ufeff")
     except UnicodeError as error:
@@ -30,20 +34,28 @@ def decode(data: bytes, source: str, encoding: str | None = None) -> str:
         raise LearnkitError(f"There is no encoding {encoding!r}. Use a name such as utf-8 or cp1250.") from None
     if "\0" in text:
         raise LearnkitError(f"{source} is not a text file: it has NUL characters. Is it packed? {_ADVICE}")
-    text = io.IncrementalNewlineDecoder(None, translate=True).decode(text, final=True)
-    if not encoding and chosen.startswith("cp"):
-        line = next((line for line in text.split("\n") if not line.isascii()), "")
-        warning = f'{source} is not UTF-8, and was read as {chosen}: "{line:.80}". Is that garbled? {_ADVICE}'
-        logging.getLogger("learnkit").warning(printable(warning))
-    return text
+    return io.IncrementalNewlineDecoder(None, translate=True).decode(text, final=True)
 
 
-def _detect(data: bytes) -> str:
-    import charset_normalizer
+def _detect(data: bytes, source: str) -> str:
+    """The encoding that chardet ranks first. A file that may as well be Western European is refused as ambiguous."""
+    import chardet
 
-    # The library scores a reading by how much it looks like prose, and a table of symbols does not. So no reading is
-    # dropped for its score, and valid UTF-8 comes first whatever it scores.
-    found = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False)
-    sure = () if b"\0" in data else ("ascii", "utf_8")
-    ranks = [(one.encoding not in sure, one.chaos, _ENCODINGS.index(one.encoding)) for one in found]
-    return _ENCODINGS[min(ranks)[-1]] if ranks else "utf_8"
+    # A table is mostly digits, which say nothing of its encoding. UTF-16 and UTF-32 are known by their NUL bytes.
+    sample = data if b"\0" in data else b",".join(dict.fromkeys(data.translate(_WORDS_ONLY).split())) + b","
+    ranking = chardet.detect_all(
+        sample,
+        ignore_threshold=True,
+        include_encodings=_ENCODINGS,
+        compat_names=False,
+        max_bytes=len(sample),
+    )
+    scores = {found["encoding"] or "utf-8": found["confidence"] for found in ranking}
+    best = next(iter(scores))
+    if scores.get(_WESTERN, 0) > _DOUBT * scores[best]:
+        for word in sample.split(b","):
+            western, other = word.decode(_WESTERN, "replace"), word.decode(best, "replace")
+            if western != other:
+                readings = printable(f'"{western:.40}" in {_WESTERN} or "{other:.40}" in {best}')
+                raise LearnkitError(f"{source} is not UTF-8, and one of its words may be {readings}. {_ADVICE}")
+    return best

@@ -33,19 +33,33 @@ def test_valid_utf8_is_never_taken_for_something_else(saved, caplog, text):
 
 
 @pytest.mark.parametrize(
-    ("name", "encoding"), [("Zürich", "cp1252"), ("São Paulo", "cp1252"), ("5 €", "cp1252"), ("Москва", "cp1251")]
+    ("name", "encoding"),
+    [
+        ("Zürich", "cp1252"),
+        ("São Paulo", "cp1252"),
+        ("20°C ±2 €3", "cp1252"),
+        ("Łódź", "cp1250"),
+        ("Москва", "cp1251"),
+        ("東京", "shift_jis"),
+        ("Αθήνα", "cp1253"),
+    ],
 )
-def test_a_guessed_code_page_is_right_and_is_told(saved, caplog, name, encoding):
+def test_a_code_page_that_the_words_show_is_found(saved, caplog, name, encoding):
     assert read_table(saved(f"site,n\n{name},1\n{name},2\n", encoding)).column("site") == [name, name]
-    assert f'read as {encoding}: "{name},1"' in caplog.text
+    assert not caplog.text
 
 
-@pytest.mark.parametrize(("name", "encoding"), [("Łódź", "cp1250"), ("東京", "shift_jis"), ("Αθήνα", "cp1253")])
-def test_any_other_code_page_gets_a_message_until_it_is_named(saved, caplog, name, encoding):
-    path = saved(f"site,n\n{name},1\n", encoding)
-    assert (read_table(path, encoding=encoding).column("site"), caplog.text) == ([name], "")
-    read_table(path)
-    assert "--encoding" in caplog.text
+def test_a_file_that_fits_two_code_pages_is_refused_until_one_is_named(saved):
+    path = saved("site,n\nGdańsk,1\n", "cp1250")
+    with pytest.raises(LearnkitError, match=r'"Gdañsk" in cp1252 or "Gdańsk" in cp12.*--encoding'):
+        read_table(path)
+    assert read_table(path, encoding="cp1250").column("site") == ["Gdańsk"]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+def test_one_accent_at_the_end_of_a_long_file_is_seen(saved, encoding):
+    text = "case,time\n" + "".join(f"case {number},1.5\n" for number in range(30_000)) + "Zürich,2\n"
+    assert read_text(saved(text, encoding)) == text
 
 
 @pytest.mark.parametrize(

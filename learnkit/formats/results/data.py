@@ -28,7 +28,7 @@ def data_table(data: Any, source: str) -> Table:
     if not any(sizes):
         raise LearnkitError(f"There are no results in {source}. {_SHAPES}")
     texts = {str(name): ["" if cell is None else str(cell) for cell in cells] for name, cells in columns.items()}
-    return Table(source=source, columns=texts, lines=range(1, sizes.pop() + 1), usual_mark=".")
+    return Table(source=source, columns=texts, lines=range(1, sizes.pop() + 1))
 
 
 def _is_list(value: Any) -> bool:

@@ -54,7 +54,7 @@ def parse_arff(text: str, source: str) -> Table:
     if not lines:
         raise LearnkitError(f"{source} has no rows. In ARFF they follow a line that says @data.")
     columns = {name: list(map(str.strip, cells[index :: len(zeros)])) for index, name in enumerate(zeros)}
-    return Table(source=source, columns=columns, lines=lines, usual_mark=".")
+    return Table(source=source, columns=columns, lines=lines)
 
 
 def _tokens(line: str) -> list[str]:

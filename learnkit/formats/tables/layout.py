@@ -1,6 +1,5 @@
 """Find the table among the rows of a sheet: past titles, empty rows and footnotes."""
 
-import itertools
 import re
 import statistics
 import unicodedata
@@ -9,29 +8,29 @@ from collections.abc import Iterable, Iterator, Sequence
 from learnkit.errors import LearnkitError
 from learnkit.formats.tables.table import Table
 from learnkit.phrases import listing
+from learnkit.values import is_plain_number
 
 Row = tuple[int, list[str]]  # A line's number, and its cells.
-Block = tuple[Sequence[int], list[int], list[str]]  # Several rows' line numbers and widths, and all their cells.
+Block = tuple[Sequence[int], list[list[str]]]  # Several rows' line numbers, and their cells.
 
 MAX_COLUMNS = 20_000
 _SAMPLE_ROWS = 200
 _NO_DATA = re.compile(r"\0(?:[\0\s#`:+]|--)")  # An empty row, a remark or a rule starts so.
+_REMARK_SIGNS = ("#", "##", "%", "//")
 _INVISIBLE = str.maketrans({"\xa0": " ", "\u202f": " ", "\u200b": None, "\ufeff": None})
 
 
-def build_table(blocks: Iterator[Block], source: str) -> Table:
+def build_table(blocks: Iterator[Block], source: str, separator: str = ",") -> Table:
     """Find the header among a sheet's rows, and gather the rows of data under it."""
     sample: list[Row] = []
     while len(sample) < _SAMPLE_ROWS and (block := next(blocks, None)):
-        sample += (row for row in _rows(*block) if _filled(row[1]))
+        sample += (row for row in zip(*block, strict=True) if _filled(row[1]))
     if not sample:
         raise LearnkitError(f"{source} is empty. A table needs a row of column names, then its rows.")
     start = _header_index(sample)
-    header = list(_clean(sample[start][1]))
+    header = _aligned(list(_clean(sample[start][1])), [cells for _, cells in sample[start + 1 :]], separator)
     if len(header) > MAX_COLUMNS:
         raise LearnkitError(f"{source} has more than {MAX_COLUMNS:,} columns. Put each record on a line of its own.")
-    if _lacks_row_names(header, sample[start + 1 :]):
-        header.insert(0, "")
     body = _Body(source, header, skipped=[line for line, _ in sample[:start]])
     body.add_rows(sample[start + 1 :])
     for block in blocks:
@@ -39,12 +38,14 @@ def build_table(blocks: Iterator[Block], source: str) -> Table:
     body.drop_footnotes()
     if not body.lines:
         raise LearnkitError(f"{source} has no rows under its column names ({listing(header)}).")
-    return Table(source=source, columns=body.columns(), lines=body.lines, notes=tuple(body.notes()))
-
-
-def _rows(lines: Sequence[int], widths: list[int], cells: list[str]) -> Iterator[Row]:
-    ends = itertools.accumulate(widths)
-    return ((line, cells[end - width : end]) for line, width, end in zip(lines, widths, ends, strict=True))
+    if separator == " " and (short := body.short_lines()):
+        raise LearnkitError(
+            f"{source}, line {short[0]}: it has fewer cells than the header ({listing(header)}), and spaces do not "
+            "show which are missing. Put quotes around a name that holds a space, and write ? for a missing value."
+        )
+    return Table(
+        source=source, columns=body.columns(), lines=body.lines, notes=tuple(body.notes()), separator=separator
+    )
 
 
 def _filled(cells: Sequence[str]) -> int:
@@ -52,7 +53,7 @@ def _filled(cells: Sequence[str]) -> int:
 
 
 def _has_number(cells: Sequence[str]) -> bool:
-    return any(cell.strip().lstrip("-").replace(".", "").replace(",", "").isdigit() for cell in cells)
+    return any(is_plain_number(cell.strip().replace(",", "")) for cell in cells)
 
 
 def _header_index(sample: list[Row]) -> int:
@@ -72,10 +73,17 @@ def _header_index(sample: list[Row]) -> int:
     return len(sample) - 1
 
 
-def _lacks_row_names(header: list[str], rows: list[Row]) -> bool:
-    """R writes a name before each row, and no heading above those names."""
-    one_longer = all(len(cells) == len(header) + 1 and cells[-1].strip() for _, cells in rows)
-    return len(rows) > 1 and one_longer and len({cells[0] for _, cells in rows}) == len(rows)
+def _aligned(header: list[str], rows: list[list[str]], separator: str) -> list[str]:
+    """The header with one name for each column, where a program writes one too few or one too many."""
+    firsts = [cells[0].strip() for cells in rows]
+    one_longer = all(len(cells) == len(header) + 1 and cells[-1].strip() for cells in rows)
+    if len(rows) > 1 and one_longer and len(set(firsts)) == len(rows):  # R writes no heading above its row names.
+        return ["", *header]
+    # numpy and gnuplot write the header as a remark. Between commas, a lone `#` heads the numbers of the rows.
+    shorter = all(len(cells) < len(header) for cells in rows if cells[0] != header[0])
+    if header[0] in _REMARK_SIGNS and shorter and separator.isspace():
+        return header[1:]
+    return [re.sub(r"^# (?!of )", "", header[0]), *header[1:]]
 
 
 class _Body:
@@ -87,14 +95,14 @@ class _Body:
         self.lines: list[int] = []
         self.short: list[int] = []
 
-    def add_block(self, lines: Sequence[int], widths: list[int], cells: list[str]) -> None:
+    def add_block(self, lines: Sequence[int], rows: list[list[str]]) -> None:
         """Nearly every block of a large table has nothing that `_fit` would change, and is taken whole."""
-        width = len(self.header)
-        starts = "\0".join(["", *cells[::width], ""])
-        if set(widths) == {width} and f"\0{self.header[0]}\0" not in starts and not _NO_DATA.search(starts):
-            self._append(lines, (cells[column::width] for column in range(width)))
-        else:
-            self.add_rows(_rows(lines, widths, cells))
+        if set(map(len, rows)) == {len(self.header)}:
+            columns = list(zip(*rows, strict=True))
+            if self.header[0] not in columns[0] and not _NO_DATA.search("\0".join(["", *columns[0], ""])):
+                self._append(lines, columns)
+                return
+        self.add_rows(zip(lines, rows, strict=True))
 
     def add_rows(self, rows: Iterable[Row]) -> None:
         kept = [row for row in rows if self._fit(*row)]
@@ -147,10 +155,13 @@ class _Body:
                 columns[heading or f"column {number}"] = cells
         return columns
 
+    def short_lines(self) -> list[int]:
+        return sorted(set(self.short) - set(self.skipped))
+
     def notes(self) -> Iterator[str]:
         if self.skipped:
             yield f"{self.source}: passed over {_lines(self.skipped)} (a title, a remark or a repeated header)."
-        if short := sorted(set(self.short) - set(self.skipped)):
+        if short := self.short_lines():
             yield f"{self.source}: too few cells on {_lines(short)}; the last ones are taken as empty."
 
 

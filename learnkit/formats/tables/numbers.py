@@ -3,14 +3,11 @@
 import contextlib
 import math
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 
 from learnkit.values import is_missing_number
-
-DOUBTFUL = "?"
-"""As a format's usual mark: it comes from where points group thousands, but shows no decimal comma."""
 
 _SAMPLE_ROWS = 1000
 _PLAIN = str.maketrans({"−": "-", "–": "-", "\xa0": " ", "\u202f": " ", "\u2009": " ", "'": " ", "’": " ", "．": "."})
@@ -23,6 +20,8 @@ _FORMS = {
 # By decimal mark: a number written with it, and a line that is a number only with it.
 _NUMBER = {mark: re.compile(form) for mark, form in _FORMS.items()}
 _ONLY = {mark: re.compile(rf"^(?!{_FORMS[_OTHER[mark]]}$){form}$", re.MULTILINE) for mark, form in _FORMS.items()}
+_EITHER = re.compile(r"^[-+]?[1-9]\d{0,2}([.,])\d{3}$", re.MULTILINE)  # Its mark may be decimal, or group thousands.
+_WHOLE = re.compile(r"[-+]?(\d{1,18}) ?[^\W\d]{0,3}")  # It may have a unit.
 
 
 class BadNumber(Exception):
@@ -30,7 +29,28 @@ class BadNumber(Exception):
         self.cell, self.advice = cell, advice
 
 
-def decimal_mark(lines: str) -> str | None:
+def table_mark(columns: Iterable[Sequence[str]], separator: str) -> str | None:
+    """The decimal mark of a table, or None if a cell such as `1.200` could be read in two ways."""
+    samples = [column[:_SAMPLE_ROWS] for column in columns]
+    lines = "\n".join(cell for sample in samples for cell in sample)
+    if proven := _proven_mark(lines):
+        return proven
+    # Beside 900, 1.200 may be a thousand. But where points group thousands, commas do not separate cells.
+    if separator != "," and any(map(_has_whole_amounts, samples)):
+        return None
+    shown = set(_EITHER.findall(lines))
+    if "," not in shown:
+        return "."
+    return "," if separator == ";" and "." not in shown else None
+
+
+def _has_whole_amounts(cells: Sequence[str]) -> bool:
+    """Whether a column has whole numbers, other than those that count rows or runs from 0 or 1."""
+    wholes = {int(found[1]) for cell in cells if (found := _WHOLE.fullmatch(cell))}
+    return max(wholes, default=0) > len(wholes)
+
+
+def _proven_mark(lines: str) -> str | None:
     """The decimal mark, if some line can be read only with it and none only with the other."""
     proven = [mark for mark in _OTHER if ("." in lines or "," in lines) and _ONLY[mark].search(lines)]
     return proven[0] if len(proven) == 1 else None
@@ -38,16 +58,13 @@ def decimal_mark(lines: str) -> str | None:
 
 def parse_numbers(cells: Sequence[str], usual_mark: Callable[[], str | None], stated: str | None = None) -> np.ndarray:
     """Floats, with NaN for missing values. `usual_mark` is asked if no mark is `stated` or shown by a cell."""
+    lines = "\n".join(cells)
     start = "\n".join(cells[:_SAMPLE_ROWS])
-    # Plain numbers with a point take the quick way. `float` would also take 1_0, which is a name.
-    if "_" not in start and (stated or ("." if _ONLY["."].search(start) else usual_mark())) not in (",", DOUBTFUL):
+    # Plain numbers take the quick way. `float` would also take 1_0, which is a name.
+    if "_" not in lines and ("." not in lines or (stated or _proven_mark(start) or usual_mark()) == "."):
         with contextlib.suppress(ValueError):
             return np.fromiter(map(float, cells), float, len(cells))
-    mark = stated or decimal_mark("\n".join(cells).translate(_PLAIN)) or usual_mark()
-    if mark == DOUBTFUL:  # Beside a whole number, 1.200 may be a thousand. Where all have a point, it is decimal.
-        mark = None if any(cell.lstrip("+-").isdigit() for cell in cells) else "."
-    elif mark is None and not any("," in cell for cell in cells):
-        mark = "."
+    mark = stated or _proven_mark(lines.translate(_PLAIN)) or usual_mark()
     values = {cell: _parse(cell, mark, stated) for cell in dict.fromkeys(cells)}
     return np.fromiter(map(values.__getitem__, cells), float, len(cells))
 

@@ -8,10 +8,8 @@ import numpy as np
 
 from learnkit.errors import LearnkitError
 from learnkit.formats.names import match_name
-from learnkit.formats.tables.numbers import BadNumber, decimal_mark, parse_numbers
+from learnkit.formats.tables.numbers import BadNumber, parse_numbers, table_mark
 from learnkit.phrases import offer
-
-_SAMPLE_ROWS = 1000
 
 
 @attrs.frozen(kw_only=True, slots=False)
@@ -32,7 +30,7 @@ class Table:
     lines: Sequence[int] = attrs.field(repr=False)
     notes: tuple[str, ...] = ()
     _decimal: str | None = attrs.field(default=None, repr=False)  # The user's mark overrules the cells.
-    _usual_mark: str | None = attrs.field(default=None, repr=False)  # The format's serves where no cell settles it.
+    _separator: str = attrs.field(default=",", repr=False)  # It hints at the mark where no cell settles it.
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -85,5 +83,4 @@ class Table:
 
     @functools.cached_property
     def _decimal_mark(self) -> str | None:
-        cells = (cell for column in self.columns.values() for cell in column[:_SAMPLE_ROWS])
-        return decimal_mark("\n".join(cells)) or self._usual_mark
+        return table_mark(self.columns.values(), self._separator)

@@ -32,9 +32,9 @@ def parse_workbook(data: bytes, source: str) -> Table:
     notes = [f'{source}: read the sheet "{chosen}", and not {others}.'] if others else []
     rows = sheets.get(chosen, [])
     width = max((len(cells) for _, cells in rows), default=0)
-    blocks = (([line], [width], cells + [""] * (width - len(cells))) for line, cells in rows)
-    table = build_table(blocks, source)
-    return attrs.evolve(table, usual_mark=".", notes=(*notes, *table.notes))
+    padded = [cells + [""] * (width - len(cells)) for _, cells in rows]
+    table = build_table(iter([([line for line, _ in rows], padded)]), source)
+    return attrs.evolve(table, notes=(*notes, *table.notes))
 
 
 def _sheets(data: bytes, source: str) -> dict[str, list[Row]]:
