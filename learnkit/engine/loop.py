@@ -23,7 +23,7 @@ _RETEST_SHARE = 0.5  # The share that a retest may take before a search, unless 
 
 def learn(session: Session, strategy: Any) -> None:
     """Search and confirm, round by round, after settling whatever the journal has left open."""
-    catch_up(session)
+    catch_up(session, parts=2)
     if not reconsider(session):
         return
     stages, rounds = session.stages, session.settings.rounds
@@ -55,7 +55,7 @@ def judge(session: Session, stage: Stage, finalists: Sequence[Entry]) -> None:
 
 def confirm(session: Session, candidates: Sequence[Any] | None) -> None:
     """The gate alone, for given candidates or for the journal's near miss."""
-    catch_up(session)
+    catch_up(session, parts=2 if candidates else 1)
     if kind := retest.asked(session, candidates):
         second_chance(session, kind)
     elif candidates:
@@ -65,8 +65,11 @@ def confirm(session: Session, candidates: Sequence[Any] | None) -> None:
             judge(session, session.stages.begin(Kind.CONFIRM), finalists)
 
 
-def catch_up(session: Session) -> None:
-    """Finish a gate that was interrupted under a smaller budget, and test old proofs against what has changed."""
+def catch_up(session: Session, parts: int) -> None:
+    """Finish a gate that was interrupted under a smaller budget, and test old proofs against what has changed.
+
+    These tests take one of so many `parts` of the unspent confirmation cases, and leave the rest to what follows.
+    """
     stages, incumbent = session.stages, session.store.first
     if stages.interrupted:
         judge(session, stages.enter(stages.interrupted), ())
@@ -74,12 +77,14 @@ def catch_up(session: Session) -> None:
         judge(session, stages.begin(Kind.HANDOVER, baseline=incumbent), ())
     if stages.resuming is Kind.AUDIT or (stages.unaudited() and not stages.resuming):
         least, added = admission.least_for_audit(session), stages.unaudited()
-        stage = stages.begin(Kind.AUDIT, share=_CATCH_UP_SHARE, least=least, tested=added, baseline=incumbent)
+        stage = stages.begin(
+            Kind.AUDIT, share=_CATCH_UP_SHARE, least=least, rounds_left=parts, tested=added, baseline=incumbent
+        )
         judge(session, stage, [stages.incumbent])
-    defend_champions(session)
+    defend_champions(session, parts)
 
 
-def defend_champions(session: Session) -> None:
+def defend_champions(session: Session, parts: int) -> None:
     """Each champion that was proven against another incumbent meets the problem's own, once in a call."""
     stages, incumbent = session.stages, session.store.first
     waiting: dict[int, list[str]] = {}
@@ -92,12 +97,11 @@ def defend_champions(session: Session) -> None:
         if stages.resuming is Kind.DEFENCE or (
             not stages.resuming and admission.can_begin(session, least, tested or names)
         ):
-            # Half of the unspent cases are left for the search that follows.
             stage = stages.begin(
                 Kind.DEFENCE,
                 share=_CATCH_UP_SHARE / len(waiting),
                 least=least,
-                rounds_left=2,
+                rounds_left=parts,
                 attempts=len(waiting),
                 tested=tested,
                 baseline=incumbent,

@@ -17,6 +17,7 @@ from learnkit.engine.session.settings import Settings, hypotheses
 from learnkit.errors import LearnkitError
 from learnkit.evaluation.gate import Gate
 from learnkit.events import Event
+from learnkit.learning.provenance import barred_for_candidates, barred_for_starts, remember_run
 from learnkit.learning.result import Result, read_journal, result_of
 from learnkit.problem.problem import Problem, check_is_problem
 
@@ -88,6 +89,7 @@ def learn(
     strategy = registry.resolve(strategy)
     with learning_session(problem, strategy, settings) as session:
         loop.learn(session, strategy)
+        remember_run(session)
         return result_of(session)
 
 
@@ -97,8 +99,8 @@ def confirm(
     """Put given hypotheses through the gate, with no search. The risk is divided among them.
 
     Args:
-        problem: what they are to improve. Without a journal, every case of a list may be used, so none of them may
-            have had a part in choosing the candidates.
+        problem: what they are to improve. Cases that chose a candidate are left out, if it comes from a run of this
+            problem, from the journal or from a saved file. Any other candidate is trusted to be new to the cases.
         candidates: the hypotheses. Leave them out to retest the near miss of a `journal` on its unspent cases.
         gate: what it takes to be accepted. A retest takes the journal's last, unless one is given.
         settings: the keywords of `learn`, except `rounds` and `start`.
@@ -115,7 +117,8 @@ def confirm(
         last = read_journal(chosen.journal).gate
         chosen = attrs.evolve(chosen, gate=last) if gate is _DEFAULT_GATE else chosen
     remarks = admission.for_confirming(problem, chosen, given or ())
-    with open_session(problem, chosen, _tasks(given, chosen), remarks, searching=bool(chosen.journal)) as session:
+    tasks, barred = _tasks(given, chosen), barred_for_candidates(problem, chosen, given or ())
+    with open_session(problem, chosen, tasks, remarks, searching=bool(chosen.journal), barred=barred) as session:
         loop.confirm(session, given)
         return result_of(session)
 
@@ -125,7 +128,8 @@ def learning_session(
 ) -> AbstractContextManager[Session]:
     settings, remarks = admission.for_learning(problem, settings)
     task = (settings_of(strategy), settings.start) if settings.start else settings_of(strategy)
-    return open_session(problem, settings, _tasks(task, settings), remarks, searching=True, caller=caller)
+    tasks, barred = _tasks(task, settings), barred_for_starts(problem, settings)
+    return open_session(problem, settings, tasks, remarks, searching=True, barred=barred, caller=caller)
 
 
 def _tasks(task: Any, settings: Settings) -> list[str]:

@@ -11,6 +11,7 @@ from learnkit.engine.session.opening import Session
 from learnkit.engine.session.settings import Settings
 from learnkit.errors import LearnkitError
 from learnkit.learning.calls import learning_session
+from learnkit.learning.provenance import remember_run
 from learnkit.learning.result import Result, result_of
 from learnkit.problem.problem import Problem, check_is_problem
 
@@ -47,6 +48,7 @@ class Run:
             with learning_session(problem, strategy, chosen, caller) as session:
                 sessions.append(session)
                 loop.learn(session, strategy)
+                remember_run(session)
                 return result_of(session)
 
         self._caller = Caller(problem, learn)

@@ -1,9 +1,10 @@
 """Cases, their names, and their side: for the search, or for confirmation."""
 
+import contextlib
 import copy
 import itertools
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping
 from typing import Any, Literal
 
 import attrs
@@ -11,6 +12,7 @@ import attrs
 from learnkit.digest import TooDeep, old_digest, portable_digest, shuffled
 from learnkit.errors import LearnkitError
 from learnkit.problem.evaluator import Evaluator
+from learnkit.problem.pickling import dumps
 from learnkit.problem.problem import Problem
 
 CaseId = int | str
@@ -56,12 +58,18 @@ class CasePool:
         endless: whether the cases come from a function.
         positions: of a list's cases, by id.
         digests: of their content, by position, unless the problem names them: as `portable_digest` gives them.
+        originals: for each copy that was left out, the id of the case that it equals.
+        barred: the ids that must not confirm, though they may be in the confirmation set.
+        generated: how many of a function's first indices have been handed out.
     """
 
     def __init__(self, problem: Problem, evaluator: Evaluator, name: str, seed: int) -> None:
         self.name = name
         self.endless = callable(problem.subdomains[name])
         self.sides: dict[CaseId, Side] = {}
+        self.originals: dict[CaseId, CaseId] = {}
+        self.barred: Container[CaseId] = ()
+        self.generated = 0
         self._evaluator = evaluator
         self._seed = seed
         self._repeats = range(problem.repeats)
@@ -83,6 +91,15 @@ class CasePool:
 
     def rename(self, names: Mapping[Any, CaseId]) -> None:
         self.positions = {names.get(id_, id_): position for id_, position in self.positions.items()}
+
+    def leave_out_copies(self) -> None:
+        """Keep only the first of several equal cases."""
+        first: dict[tuple[str, str], CaseId] = {}
+        for id_, position in self.positions.items():
+            original = first.setdefault(self.digests[position], id_)
+            if original != id_ and _equal(self._listed[self.positions[original]], self._listed[position]):
+                self.originals[id_] = original
+        self.positions = {id_: position for id_, position in self.positions.items() if id_ not in self.originals}
 
     def divide(self, wanted: int, known: Mapping[CaseId, Side]) -> None:
         """Keep the `wanted` number of a list's cases for confirmation, as nearly as the `known` sides allow."""
@@ -120,7 +137,9 @@ class CasePool:
         return self.sides.get(id_)
 
     def instance_of(self, id_: CaseId) -> CaseId:
-        """The listed case that a reseeded one stands for; any other id as it is."""
+        """The listed case that a copy or a reseeded case stands for; any other id as it is."""
+        if id_ in self.originals:
+            return self.originals[id_]
         if not isinstance(id_, str) or id_ in self.positions or _RESEEDED not in id_:
             return id_
         name = id_.rpartition(_RESEEDED)[0]
@@ -130,6 +149,8 @@ class CasePool:
         slots = [(self.name, id_, repeat) for repeat in self._repeats]
         calls = [(slot, shuffled(self._seed, *slot)) for slot in slots]
         position = int(id_) if self.endless else self.positions[self.instance_of(id_)]
+        if self.endless:
+            self.generated = max(self.generated, position + 1)
         return Case(self.name, id_, position, tuple(calls), self._evaluator)
 
     def search_cases(self) -> Iterator[Case]:
@@ -168,6 +189,17 @@ def _digests(cases: Iterable[Any], subdomain: str) -> list[tuple[str, str]]:
         raise LearnkitError(
             f"{error}. It is a case of subdomain {subdomain!r}. Name the cases yourself, with Problem(case_id=...)."
         ) from None
+
+
+def _equal(one: Any, other: Any) -> bool:
+    """Equal digests are not enough, since an object may keep its state where no digest reads it."""
+    with contextlib.suppress(Exception):  # Arrays cannot say whether they are equal.
+        if one is other or one == other:
+            return True
+    try:
+        return dumps(one) == dumps(other)
+    except Exception:
+        return False
 
 
 def _numbered(digests: Iterable[str]) -> dict[CaseId, int]:

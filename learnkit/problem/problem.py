@@ -11,6 +11,7 @@ from learnkit.checks import check_count, check_flag, check_number, field_check
 from learnkit.errors import LearnkitError
 from learnkit.evaluation.normalization import check_normalization
 from learnkit.problem.examples import problem_parts
+from learnkit.problem.provenance import Provenance
 
 Source = Sequence[Any] | Callable[[int], Any]
 
@@ -80,12 +81,13 @@ class Problem:
         constraints: limits on other measures.
         penalty: the result to score in place of a failed evaluation.
         repeats: evaluations, under different seeds, that are averaged within a case.
-        case_id: names a case; by default its content does.
+        case_id: names a case. By default its content does, and equal cases count once unless `evaluate` takes a seed.
         floor: smaller results of the objective are raised to this, such as a timer's resolution.
         capping: the objective is a cost that you pay, such as run time. `evaluate` then takes a keyword `cap`: the
             value at which it may give up, or None. A result at or above the cap counts only as "at least the cap".
         features: from a case to a mapping of names to numbers, texts or missing values. The gate then looks for a loss
             that hides inside a subdomain, and `learn_selector` can choose a hypothesis by them.
+        provenance: filled in by `learn`, so that `confirm` can leave out the cases that chose a candidate.
     """
 
     space: Any
@@ -102,6 +104,7 @@ class Problem:
     floor: float | None = attrs.field(default=None, kw_only=True, validator=field_check(check_number))
     capping: bool = attrs.field(default=False, kw_only=True, validator=field_check(check_flag))
     features: Callable[[Any], Mapping[str, Any]] | None = attrs.field(default=None, kw_only=True)
+    provenance: Provenance = attrs.field(factory=Provenance, kw_only=True)
 
     def __attrs_post_init__(self) -> None:
         check_normalization(self.normalization)

@@ -6,6 +6,7 @@ from typing import Any
 
 from learnkit.errors import LearnkitError, blaming
 from learnkit.files import read_bytes, writing
+from learnkit.problem import provenance
 from learnkit.spaces.codec import belongs, decode, describe, encode
 
 _FORMAT = "learnkit hypothesis"
@@ -22,7 +23,7 @@ def save(path: str | os.PathLike[str], space: Any, hypothesis: Any) -> None:
     """Write a hypothesis of this space, or a result's `proven`, to a JSON file.
 
     An existing file is replaced only once the new one is whole. In `proven`, an incumbent that lies outside the space
-    is saved as None.
+    is saved as None. The file also names the cases that chose a learned hypothesis, which `confirm` then leaves out.
     """
     if isinstance(hypothesis, BySubdomain):
         parts = {name: _part(space, one) if _storable(space, one) else None for name, one in hypothesis.items()}
@@ -31,6 +32,9 @@ def save(path: str | os.PathLike[str], space: Any, hypothesis: Any) -> None:
         raise LearnkitError(f"{hypothesis!r:.200} does not belong to the {type(space).__name__}, which cannot save it.")
     else:
         document = {"format": _FORMAT, "version": _VERSION, **_part(space, hypothesis)}
+    hypotheses = hypothesis.values() if isinstance(hypothesis, BySubdomain) else [hypothesis]
+    if chosen_on := provenance.for_file(space, hypotheses):
+        document["chosen_on"] = chosen_on
     try:
         text = json.dumps(document, indent=2, allow_nan=False) + "\n"
     except (TypeError, ValueError) as error:
@@ -57,8 +61,18 @@ def load(path: str | os.PathLike[str], space: Any) -> Any:
         )
     if several:
         parts = document["subdomains"].items()
-        return BySubdomain({name: None if part is None else _hypothesis(path, space, part) for name, part in parts})
-    return _hypothesis(path, space, document)
+        found = BySubdomain({name: None if part is None else _hypothesis(path, space, part) for name, part in parts})
+    else:
+        found = _hypothesis(path, space, document)
+    provenance.remember_file(found.values() if several else [found], _chosen_on(path, document))
+    return found
+
+
+def _chosen_on(path: object, document: dict[str, Any]) -> list[provenance.UsedCases]:
+    try:
+        return [provenance.UsedCases(**cases) for cases in document.get("chosen_on", [])]
+    except TypeError as error:
+        raise LearnkitError(f'{path} is damaged: its "chosen_on" does not list the ids of cases.') from error
 
 
 def _storable(space: Any, hypothesis: Any) -> bool:

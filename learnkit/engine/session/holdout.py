@@ -1,21 +1,59 @@
-"""Dividing every subdomain's cases between the search and the gate, and noticing cases that are listed twice."""
+"""Dividing every subdomain's cases between the search and the gate, so that no case serves both."""
 
 import itertools
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping, Sequence
 
 from learnkit.digest import TooDeep, digest
 from learnkit.engine.session import allocation
 from learnkit.engine.store.record import unsettled
+from learnkit.errors import LearnkitError
 from learnkit.evaluation.gate import Gate, fewest_cases, sets_holdout
 from learnkit.evaluation.looks import THOROUGH
 from learnkit.evaluation.verdict import Verdict
 from learnkit.problem.cases import CaseId, CasePool, Side
 from learnkit.problem.examples import Loss
 from learnkit.problem.problem import Problem, takes_seed
+from learnkit.problem.provenance import UsedCases
+
+_COPIES = "Copies count once. If they are separate trials, let evaluate take a seed, or name them with case_id."
+
+
+def leave_out_copies(problem: Problem, pools: Mapping[str, CasePool]) -> list[str]:
+    """Let equal cases count once, where they would only repeat one result. Returns what the result should say."""
+    if problem.case_id or isinstance(problem.evaluate, Loss):  # Equal rows of a table are separate observations.
+        return []
+    remarks = []
+    for name, pool in pools.items():
+        listed = len(pool)
+        if pool.endless or (distinct := len(set(pool.digests))) == listed:
+            continue
+        if _runs_differ(problem):
+            remarks.append(
+                f"Subdomain {name!r} lists {distinct:,} distinct cases {listed:,} times, each time under another seed. "
+                "The verdict speaks of those cases only."
+            )
+            continue
+        pool.leave_out_copies()
+        if pool.originals:
+            remarks.append(f"Subdomain {name!r} lists {listed:,} cases, of which {len(pool):,} are distinct. {_COPIES}")
+    return remarks
+
+
+def bar(pools: Mapping[str, CasePool], used: Sequence[UsedCases]) -> None:
+    """Keep the cases that chose a candidate from confirming it."""
+    for name, pool in pools.items():
+        if pool.endless:
+            pool.barred = range(max((cases.generated.get(name, 0) for cases in used), default=0))
+            continue
+        lists = [found for cases in used for found in (*cases.searched.items(), *cases.judged.items())]
+        # An id that is made from a case's content means the same case in every subdomain.
+        related = [ids for home, ids in lists if home == name or home not in pools or pool.digests]
+        pool.barred = {id_ for ids in related for id_ in ids}
 
 
 def divide(
+    problem: Problem,
     pools: Mapping[str, CasePool],
     gate: Gate,
     pairs: float,
@@ -23,29 +61,73 @@ def divide(
     recorded: Mapping[str, Mapping[CaseId, Side]],
     near_miss: Verdict | None,
 ) -> None:
-    """Give every listed case a side. `pairs` is how many comparisons the whole budget buys in one subdomain.
+    """Put every listed case in the search set or the confirmation set.
 
-    The `recorded` sides stand, even for a case that has moved to another subdomain. Cases that are added while a
-    `near_miss` waits go first to its retest.
+    Args:
+        pairs: how many comparisons the whole budget buys in one subdomain.
+        recorded: the journal's division. It stands, even for a case that has moved to another subdomain.
+        near_miss: cases that are added while one waits go first to its retest.
     """
-    elsewhere: dict[CaseId, Side] = {}
-    open_ = unsettled(near_miss) if near_miss else {}
+    unproven = unsettled(near_miss) if near_miss else {}
     moved = {id_: side for name, sides in recorded.items() for id_, side in sides.items() if has_left(pools, name, id_)}
-    for name, pool in pools.items():
-        known = {id_: side for id_, side in recorded.get(name, {}).items() if id_ in pool.positions}
-        retested = bool(known)
-        known = {id_: side for id_, side in moved.items() if pool.digests and id_ in pool.positions} | known
+    elsewhere: dict[CaseId, Side] = {}
+    # A case that two subdomains share is in the same set in both. Short lists go first, since they have least to spare.
+    for name, pool in sorted(pools.items(), key=lambda item: len(item[1])):
+        known = _known_sides(pool, recorded.get(name, {}), moved)
         wanted = allocation.confirmation_cases(gate, len(pool), pairs)
-        found = open_.get(name)
-        if found and found.status != "lost" and retested and not sets_holdout(gate) and not gate.fresh_seeds:
+        found = unproven.get(name)
+        retested = found and found.status != "lost" and not pool.positions.keys().isdisjoint(recorded.get(name, {}))
+        if found and retested and not sets_holdout(gate) and not gate.fresh_seeds:
             kept = sum(side == "confirmation" for side in known.values())
             wanted = max(wanted, kept + max(found.retest_cases or 0, THOROUGH))
-        # A case that two subdomains share must not be searched on in one and confirm in the other.
         pool.divide(wanted, {**elsewhere, **known})
         held = sum(side == "confirmation" for side in pool.sides.values())
         if held < min(wanted, fewest_cases(gate)) or held == len(pool):
             pool.divide(wanted, known)
         elsewhere |= pool.sides
+    if _copies_count_once(problem):  # Where the subdomains could not agree, a searched case confirms in none.
+        searched = {id_ for pool in pools.values() for id_ in pool.sides if pool.sides[id_] == "search"}
+        for pool in pools.values():
+            if isinstance(pool.barred, set):
+                pool.barred |= searched
+
+
+def check_enough(pools: Mapping[str, CasePool], gate: Gate, *, searching: bool) -> None:
+    """Refuse a subdomain that has too few cases once the copies and the barred cases are left out."""
+    fewest = fewest_cases(gate)
+    for name, pool in pools.items():
+        if pool.endless or gate.fresh_seeds:
+            continue
+        if len(pool) < fewest + searching:
+            raise LearnkitError(
+                f"Subdomain {name!r} has too few distinct cases: {len(pool)}, where it needs at least "
+                f"{fewest + searching}. {_COPIES}"
+            )
+        if (left := sum(id_ not in pool.barred for id_ in pool.ids("confirmation"))) < fewest:
+            raise LearnkitError(
+                f"Subdomain {name!r} has {left} unseen cases left, where it needs at least {fewest}. The others had a "
+                "part in choosing the candidate, so they cannot confirm it. Add new cases."
+            )
+
+
+def _known_sides(pool: CasePool, recorded: Mapping[CaseId, Side], moved: Mapping[CaseId, Side]) -> dict[CaseId, Side]:
+    known: dict[CaseId, Side] = {id_: "search" for id_ in pool.positions if id_ in pool.barred}
+    if pool.digests:
+        known |= moved
+    known |= recorded
+    for copy, original in pool.originals.items():
+        if known.get(copy) == "search":
+            known[original] = "search"
+    return {id_: side for id_, side in known.items() if id_ in pool.positions}
+
+
+def _runs_differ(problem: Problem) -> bool:
+    """Whether equal cases run under different seeds. A job of ask and tell always has a seed."""
+    return problem.evaluate is None or takes_seed(problem.evaluate)
+
+
+def _copies_count_once(problem: Problem) -> bool:
+    return not (problem.case_id or isinstance(problem.evaluate, Loss) or _runs_differ(problem))
 
 
 def has_left(pools: Mapping[str, CasePool], name: str, id_: CaseId) -> bool:
@@ -59,18 +141,6 @@ def independent(pools: Mapping[str, CasePool]) -> bool:
     repeated = {id_ for id_, count in counts.items() if count > 1}
     contents = [_contents(pool, repeated) for pool in pools.values()] if len(pools) > 1 else []
     return len(set(itertools.chain(*contents))) == sum(map(len, contents))
-
-
-def duplicate_warnings(problem: Problem, pools: Mapping[str, CasePool]) -> Iterator[str]:
-    """Equal rows in a table of examples are separate observations, and are let be."""
-    for name, pool in pools.items():
-        distinct = len(set(pool.digests))
-        if distinct < len(pool.digests) and not isinstance(problem.evaluate, Loss):
-            yield (
-                f"Subdomain {name!r} lists duplicates: its {len(pool):,} cases hold {distinct:,} distinct. "
-                "The gate takes each as new evidence, so the risk is higher than stated. List each once"
-                + (", and set repeats or fresh_seeds." if takes_seed(problem.evaluate) else ".")
-            )
 
 
 def _contents(pool: CasePool, repeated: set[CaseId]) -> set[str]:

@@ -25,6 +25,7 @@ from learnkit.engine.store.store import Store
 from learnkit.problem.cases import CaseId, CasePool, Side
 from learnkit.problem.evaluator import Evaluator
 from learnkit.problem.problem import DefaultNormalization, Problem
+from learnkit.problem.provenance import UsedCases
 from learnkit.spaces.codec import decode
 
 
@@ -58,6 +59,7 @@ def open_session(
     remarks: list[str],
     *,
     searching: bool,
+    barred: Sequence[UsedCases] = (),
     caller: Executor | None = None,
 ) -> Iterator[Session]:
     """Start the workers and open the journal. In the end, stop them and keep what was measured.
@@ -66,6 +68,7 @@ def open_session(
         tasks: what tells this call's strategy or candidates from another's; see `Stages`.
         remarks: what the result should say; more are added.
         searching: whether any case must be left to a search, now or later.
+        barred: the cases that chose this call's candidates or starts.
         caller: stands in for the workers, where the user measures.
     """
     with contextlib.ExitStack() as stack:
@@ -86,8 +89,9 @@ def open_session(
             for name, lost in identity.keep_old_ids().items():  # The search may have seen any of them.
                 recorded[name] |= dict.fromkeys(lost, "search")
             _restore(store, contents, problem.space)
+        remarks += holdout.leave_out_copies(problem, pools)
+        holdout.bar(pools, barred)
         _divide(problem, settings, pools, recorded, contents, searching=searching)
-        remarks += holdout.duplicate_warnings(problem, pools)
 
         executor = caller or open_executor(
             evaluator,
@@ -159,10 +163,12 @@ def _divide(
 ) -> None:
     if searching:
         pairs = (settings.budget or float("inf")) / (2 * len(pools) * problem.repeats)
-        holdout.divide(pools, settings.gate, pairs, recorded=recorded, near_miss=near_miss(contents.stages))
+        holdout.divide(problem, pools, settings.gate, pairs, recorded=recorded, near_miss=near_miss(contents.stages))
     else:
         for pool in pools.values():
             pool.divide(len(pool), {})
+    if not contents.stages:  # A journal's verdicts stand, whatever is left of its cases.
+        holdout.check_enough(pools, settings.gate, searching=searching)
 
 
 @contextlib.contextmanager

@@ -173,9 +173,9 @@ class Stages:
         met = {slot[:2] for number in judged for slot in self._store.entries[number].results}
         spent = {id_ for home, id_ in met if home == name or (pool.digests and has_left(self._pools, home, id_))}
         if self._settings.gate.fresh_seeds and not pool.endless:
-            return (id_ for id_ in pool.reseeded_ids() if id_ not in spent)
+            return (id_ for id_ in pool.reseeded_ids() if id_ not in spent and id_ not in pool.barred)
         spent = set(map(pool.instance_of, spent))
-        return (id_ for id_ in pool.ids("confirmation") if id_ not in spent)
+        return (id_ for id_ in pool.ids("confirmation") if id_ not in spent and id_ not in pool.barred)
 
     def _new(self, kind: Kind, share: float, least: int, rounds_left: int) -> Stage:
         settings, spent = self._settings, self._store.spent

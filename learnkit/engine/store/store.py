@@ -10,6 +10,7 @@ from learnkit.evaluation import Verdict
 from learnkit.problem.cases import Slot
 from learnkit.problem.jobs import Observation
 from learnkit.problem.problem import Problem
+from learnkit.problem.provenance import key_of
 from learnkit.spaces.codec import belongs
 
 _RECENT = 500  # An entry is packed once at least so many newer ones exist.
@@ -134,13 +135,9 @@ class Store:
         return bool(entry.failures and self.scoring.penalty is None and entry.faults(self.baseline))
 
     def _key(self, hypothesis: Any) -> str:
-        space = self._problem.space
-        if hasattr(space, "encode") and (self.incumbent_belongs or hypothesis is not self._problem.incumbent):
-            try:
-                return digest(space.encode(hypothesis))
-            except Exception:  # A candidate that is given to `confirm` need not belong to the space.
-                pass
-        return digest(hypothesis)
+        if hypothesis is self._problem.incumbent and not self.incumbent_belongs:
+            return digest(hypothesis)
+        return key_of(self._problem.space, hypothesis)
 
 
 def has_zero(observation: Observation) -> bool:
