@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager
+from functools import partial
 from typing import Any
 
 import attrs
@@ -17,8 +18,9 @@ from learnkit.engine.session.settings import Settings, hypotheses
 from learnkit.errors import LearnkitError
 from learnkit.evaluation.gate import Gate
 from learnkit.events import Event
+from learnkit.learning.live import check_report, reported
 from learnkit.learning.provenance import barred_for_candidates, barred_for_starts, remember_run
-from learnkit.learning.result import Result, read_journal, result_of
+from learnkit.learning.result import Result, read_journal
 from learnkit.problem.problem import Problem, check_is_problem
 
 _DEFAULT_GATE = Gate()
@@ -43,6 +45,7 @@ def learn(
     seed: int = 0,
     progress: bool | None = None,
     callback: Callable[[Event], Any] | None = None,
+    report: str | os.PathLike[str] | None = None,
 ) -> Result:
     """Search for a better hypothesis, and accept it only if it wins in every subdomain on cases it has not seen.
 
@@ -64,6 +67,7 @@ def learn(
         seed: with a budget and a repeatable `evaluate`, one seed gives one result, however it is run.
         progress: whether to draw a progress bar; by default, on a terminal and in a notebook.
         callback: is given each event of `learnkit.events`. If it returns `learnkit.STOP`, the search ends.
+        report: an HTML file that shows the run as it goes, and its result at the end.
 
     Returns:
         A `Result`, with the hypothesis to use and the evidence for it.
@@ -86,15 +90,21 @@ def learn(
         progress=progress,
         callback=callback,
     )
+    check_report(report, journal)
     strategy = registry.resolve(strategy)
     with learning_session(problem, strategy, settings) as session:
-        loop.learn(session, strategy)
+        result = reported(session, report, partial(loop.learn, session, strategy))
         remember_run(session)
-        return result_of(session)
+        return result
 
 
 def confirm(
-    problem: Problem, candidates: Iterable[Any] | None = None, *, gate: Gate = _DEFAULT_GATE, **settings: Any
+    problem: Problem,
+    candidates: Iterable[Any] | None = None,
+    *,
+    gate: Gate = _DEFAULT_GATE,
+    report: str | os.PathLike[str] | None = None,
+    **settings: Any,
 ) -> Result:
     """Put given hypotheses through the gate, with no search. The risk is divided among them.
 
@@ -103,6 +113,7 @@ def confirm(
             problem, from the journal or from a saved file. Any other candidate is trusted to be new to the cases.
         candidates: the hypotheses. Leave them out to retest the near miss of a `journal` on its unspent cases.
         gate: what it takes to be accepted. A retest takes the journal's last, unless one is given.
+        report: as for `learn`.
         settings: the keywords of `learn`, except `rounds` and `start`.
 
     Returns:
@@ -111,6 +122,7 @@ def confirm(
     _check_evaluates(problem)
     given = None if candidates is None else list(hypotheses(candidates, "confirm"))
     chosen = Settings.of("confirm", {"gate": gate, **settings}, without=("rounds", "start"))
+    check_report(report, chosen.journal)
     if not given and (given is not None or not chosen.journal):
         raise LearnkitError("confirm needs at least one candidate, or a journal whose near miss it can retest.")
     if given is None and chosen.journal:
@@ -119,8 +131,7 @@ def confirm(
     remarks = admission.for_confirming(problem, chosen, given or ())
     tasks, barred = _tasks(given, chosen), barred_for_candidates(problem, chosen, given or ())
     with open_session(problem, chosen, tasks, remarks, searching=bool(chosen.journal), barred=barred) as session:
-        loop.confirm(session, given)
-        return result_of(session)
+        return reported(session, report, partial(loop.confirm, session, given))
 
 
 def learning_session(
