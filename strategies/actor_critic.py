@@ -19,8 +19,8 @@ from .imitation import starting_policy
 
 __all__ = ["ActorCritic"]
 
-_WAVES = 48  # The critic sees the observation and so many random waves of it (Rahimi and Recht, 2007).
-_FREQUENCY = 2.0  # A wave turns by about so many radians from the middle of the inputs' ranges to their ends.
+_FOURIER_FEATURES = 48  # The critic sees the observation and these random features of it (Rahimi and Recht, 2007).
+_FREQUENCY = 2.0  # A feature's phase turns by about this much from the middle of the inputs' ranges to their ends.
 _NOISE = 0.3  # This is the standard deviation on a real action, before it is bounded.
 _BATCH = 12  # The policy takes a step after so many episodes.
 _MEMORY = 0.99  # The Fisher matrix is a mean that fades by this factor an episode.
@@ -71,8 +71,8 @@ class _Actor:
         self.space: Network = policy.space
         self.decisions: list[tuple[Any, int, np.ndarray, list[float]]] = []
         inputs, size = len(self.space.inputs), self.space.size
-        self._frequencies = rng.normal(0, _FREQUENCY / inputs**0.5, (inputs, _WAVES))
-        self._phases = rng.uniform(0, 2 * np.pi, _WAVES)
+        self._frequencies = rng.normal(0, _FREQUENCY / inputs**0.5, (inputs, _FOURIER_FEATURES))
+        self._phases = rng.uniform(0, 2 * np.pi, _FOURIER_FEATURES)
         self._gradient, self._fisher = np.zeros(size), np.zeros((size, size))
         self._episodes, self._steps = 0, 0.0
 
@@ -81,8 +81,10 @@ class _Actor:
         outputs = self.policy.outputs(values)
         if self.space.ranges:
             noise = self.rng.standard_normal(len(outputs))
-            most, ways = int(np.abs(noise).argmax()), 2 * len(noise)
-            self.decisions.append((values, 2 * most + int(noise[most] > 0), noise / _NOISE, [1 / ways] * ways))
+            most_moved = int(np.abs(noise).argmax())
+            direction = 2 * most_moved + int(noise[most_moved] > 0)
+            directions = 2 * len(noise)
+            self.decisions.append((values, direction, noise / _NOISE, [1 / directions] * directions))
             return self.space.action(outputs + _NOISE * noise)
         scores = np.append(0.0, outputs)
         odds = np.exp(scores - scores.max())
@@ -94,7 +96,7 @@ class _Actor:
 
     def learn(self, played: Feedback) -> None:
         states, actions, slopes, chances = zip(*self.decisions, strict=True)
-        beyond = None if played.beyond is None else tuple(self.space.read(played.beyond))
+        final = None if played.final_state is None else tuple(self.space.read(played.final_state))
         seen = Episode(
             states,
             actions,
@@ -102,9 +104,9 @@ class _Actor:
             features=self._features(states),
             probabilities=chances,
             truncated=played.truncated,
-            final_state=beyond,
-            final_features=None if beyond is None else self._features([beyond])[0],
-            final_rules=None if beyond is None else [(beyond, action) for action in range(len(chances[0]))],
+            final_state=final,
+            final_features=None if final is None else self._features([final])[0],
+            final_rules=None if final is None else [(final, action) for action in range(len(chances[0]))],
         )
         effects = np.asarray(self.critic.effects(seen), dtype=float)
         if effects.shape != (len(seen),) or not np.isfinite(effects).all():
@@ -114,9 +116,10 @@ class _Actor:
         self._gradient += self.policy.gradient(states, effects[:, None] * scores)
         whole = self.policy.gradient(states, scores)
         self._fisher = _MEMORY * self._fisher + np.outer(whole, whole)
-        self._episodes, self._steps = self._episodes + 1, _MEMORY * self._steps + len(seen)
+        self._steps = _MEMORY * self._steps + len(seen)
+        self._episodes += 1
         if self._episodes % _BATCH == 0:
-            self._climb()
+            self._step()
 
     def snapshot(self) -> Any:
         return self.policy
@@ -126,11 +129,12 @@ class _Actor:
         places = 2 * (np.array(states) - low) / (high - low) - 1
         return np.hstack([places, np.cos(places @ self._frequencies + self._phases)])
 
-    def _climb(self) -> None:
+    def _step(self) -> None:
         """A step of fixed length in the Fisher metric, so that neither the rewards' scale nor the weights' matters."""
         fisher, gradient = self._fisher / self._steps, self._gradient
         self._gradient = np.zeros_like(gradient)
-        if (damping := _DAMPING * fisher.diagonal().mean()) > 0 and gradient.any():
+        damping = _DAMPING * fisher.diagonal().mean()
+        if damping > 0 and gradient.any():
             direction = np.linalg.solve(fisher + damping * np.eye(len(fisher)), gradient)
             step = self.rate() * direction / np.sqrt(direction @ gradient)
             self.policy = self.space.policy(self.policy.weights + step)

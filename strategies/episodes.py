@@ -12,9 +12,9 @@ import numpy as np
 import learnkit as lk
 from learnkit.credit import Episode
 
-_RACED = 8  # the last few snapshots are compared at the end
-_RACE_SHARE = 0.1  # the evaluations kept for that, as a share of the training episodes
-_SPACING = 0.2  # between snapshots, as a share of the episodes so far
+_RACED = 8  # So many of the last snapshots are compared at the end.
+_RACE_SHARE = 0.1  # The evaluations that are reserved for this, as a share of the training episodes.
+_SPACING = 0.2  # The gap between snapshots, as a share of the episodes so far.
 _LEAST_SPACING, _MOST_SPACING = 50, 2000
 
 
@@ -58,7 +58,7 @@ class Feedback(NamedTuple):
 
     rewards: Sequence[float]
     truncated: bool = False
-    beyond: Any = None
+    final_state: Any = None
 
 
 def feedback(lab: lk.Lab, outcome: lk.Outcome, decisions: int) -> Feedback:
@@ -111,7 +111,10 @@ def train(lab: lk.Lab, learner: LiveLearner) -> Iterator[list[Any]]:
     snapshots: list[Any] = []
     curves: dict[str, list[list[float]]] = {name: [] for name in lab.subdomains}
     episodes, width = 0, len(lab.subdomains)
-    while (spare := (lab.remaining - episodes * _RACE_SHARE) / (1 + _RACE_SHARE)) >= width:
+    while True:
+        spare = (lab.remaining - episodes * _RACE_SHARE) / (1 + _RACE_SHARE)
+        if spare < width:
+            break
         wanted = min(max(_LEAST_SPACING, episodes * _SPACING), _MOST_SPACING, spare)
         columns = [lab.cases(max(int(wanted / width), 1), name) for name in lab.subdomains]
         totals = [[_play(lab, learner, case) for case in row] for row in zip(*columns, strict=True)]
@@ -123,7 +126,8 @@ def train(lab: lk.Lab, learner: LiveLearner) -> Iterator[list[Any]]:
         lab.derive(snapshot, *snapshots[:1])
         snapshots = list(dict.fromkeys([snapshot, *snapshots]))[:_RACED]
         yield snapshots
-    if snapshots and (cases := lab.remaining // (width * (len(snapshots) + 1))):
+    cases = lab.remaining // (width * (len(snapshots) + 1))
+    if snapshots and cases:
         yield lab.test(snapshots, lab.cases(cases)).ranked()
 
 

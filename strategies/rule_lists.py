@@ -20,7 +20,7 @@ from .episodes import feedback, method_factory, require_space
 __all__ = ["HybridRuleLists", "RuleLists"]
 
 _PLANNED_GENERATIONS = 60
-_FEWEST_GENERATIONS_LEFT = 5  # What is left of the budget is always spread over so many, lest one lucky round decide.
+_FEWEST_GENERATIONS_LEFT = 5  # The rest of the budget is spread over so many, or one lucky round could decide.
 _FEWEST_CASES_PER_SUBDOMAIN, _MOST_CASES_PER_SUBDOMAIN = 2, 64
 _SURVIVING_SHARE = 0.25
 
@@ -48,7 +48,7 @@ class RuleLists:
     def search(self, lab: lk.Lab) -> Iterator[list[Any]]:
         """Breed lists in the `lab`, and yield each generation's survivors, best first. `learn` calls this."""
         require_space(lab, Classifiers, self)
-        yield from _evolve(lab, self.size, _Breeder(lab))
+        yield from _evolve(lab, self.size, _ListBreeder(lab))
 
     def journal_identity(self) -> dict[str, Any]:
         """What a journal knows it by."""
@@ -72,14 +72,14 @@ class HybridRuleLists:
     def search(self, lab: lk.Lab) -> Iterator[list[Any]]:
         """Breed lists in the `lab`, and yield each generation's survivors, best first. `learn` calls this."""
         require_space(lab, Classifiers, self)
-        yield from _evolve(lab, self.size, _CreditedBreeder(lab, self.method()))
+        yield from _evolve(lab, self.size, _CreditedListBreeder(lab, self.method()))
 
     def journal_identity(self) -> dict[str, Any]:
         """What a journal knows it by."""
         return {"kind": "hybrid rule lists", "method": self.method, "size": self.size}
 
 
-def _evolve(lab: lk.Lab, size: int, breeder: _Breeder) -> Iterator[list[Any]]:
+def _evolve(lab: lk.Lab, size: int, breeder: _ListBreeder) -> Iterator[list[Any]]:
     """Each generation meets fresh cases, survivors too, so that luck does not last. The shorter list wins a tie."""
     lists = [lab.start, *(lab.space.sample(lab.rng) for _ in range(size - 1))]
     for generation in itertools.count():
@@ -93,7 +93,7 @@ def _evolve(lab: lk.Lab, size: int, breeder: _Breeder) -> Iterator[list[Any]]:
         lists = [*survivors, *(breeder.child(survivors) for _ in range(size - len(survivors)))]
 
 
-class _Breeder:
+class _ListBreeder:
     """Makes children by crossover, mutation and inversion, knowing only how the lists rank."""
 
     def __init__(self, lab: lk.Lab) -> None:
@@ -135,7 +135,7 @@ class _Decision(NamedTuple):
     effect: float
 
 
-class _CreditedBreeder(_Breeder):
+class _CreditedListBreeder(_ListBreeder):
     """Breeds by the effect of each decision. One method learns from all lists, and so sees rival actions tried."""
 
     def __init__(self, lab: lk.Lab, method: Any) -> None:
@@ -172,7 +172,8 @@ class _CreditedBreeder(_Breeder):
             mask |= 1 << place
         action = (rule.action + int(self.rng.integers(1, len(self.space.actions)))) % len(self.space.actions)
         place = next((at for at, other in enumerate(child.rules) if other.matches(message)), len(child.rules))
-        return self.space.policy([*child.rules[:place], Classifier(mask, message & mask, action), *child.rules[place:]])
+        exception = Classifier(mask, message & mask, action)
+        return self.space.policy([*child.rules[:place], exception, *child.rules[place:]])
 
     def _play(self, rules: Any, case: lk.Case) -> list[_Decision]:
         """Learn from one episode, and judge those of its decisions that followed the rules."""
@@ -189,8 +190,8 @@ class _CreditedBreeder(_Breeder):
         if not actions:
             return []
         played = feedback(self.lab, outcome, len(actions))
-        beyond = None if played.beyond is None else self.space.read(played.beyond)
-        episode = Episode(messages, actions, played.rewards, final_state=beyond, truncated=played.truncated)
+        final = None if played.final_state is None else self.space.read(played.final_state)
+        episode = Episode(messages, actions, played.rewards, final_state=final, truncated=played.truncated)
         self.method.update(episode)
         decisions = map(_Decision, messages, winners, self.method.effects(episode))
         return [one for one, action in zip(decisions, actions, strict=True) if action == one.rule.action]

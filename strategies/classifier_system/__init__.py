@@ -74,7 +74,7 @@ class _Player:
             actions=actions,
             rewards=played.rewards,
             rules=[self._fired(*decision) for decision in self.decisions],
-            final_rules=None if played.beyond is None else self._next_rules(played.beyond),
+            final_rules=None if played.final_state is None else self._next_rules(played.final_state),
             truncated=played.truncated,
         )
         earned = payoffs(self.pool.method, paid)

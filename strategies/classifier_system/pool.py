@@ -42,28 +42,30 @@ _DELETION_RIVALS = 6
 class Member:
     """A rule and its record.
 
-    `bred` is when its niche last bred, and `crowd` the usual number of copies there. `fitness` is the share of its
-    niches' accuracy that all its copies hold together.
+    `last_bred` is when its niche last bred, and `niche_size` is the usual number of copies there. `fitness` is the
+    share of its niches' accuracy that all its copies hold together.
     """
 
     rule: Classifier
-    bred: int
+    last_bred: int
     copies: int = 0
     firings: int = 0
     payoff: float = 0.0
     error: float = 0.0
     fitness: float = 0.01
-    crowd: float = 1.0
+    niche_size: float = 1.0
 
-    def observe(self, payoff: float, crowd: int, negligible: float) -> float:
-        """Take in one firing, in a niche of `crowd` copies, and return the rule's accuracy. Early ones are averaged."""
+    def observe(self, payoff: float, niche_size: int, negligible: float) -> float:
+        """Take in one firing, and return the rule's accuracy. The first few firings are averaged."""
         self.firings += 1
         rate = _RATE if self.firings * _RATE > 1 else 1 / self.firings
         surprise = payoff - self.payoff
         self.payoff += rate * surprise
-        self.crowd += rate * (crowd - self.crowd)
+        self.niche_size += rate * (niche_size - self.niche_size)
         self.error = error = self.error + rate * (abs(surprise) - self.error)
-        return 1.0 if error <= negligible else _INACCURATE * (negligible / error) ** _ACCURACY_POWER + _LEAST_ACCURACY
+        if error <= negligible:
+            return 1.0
+        return _INACCURATE * (negligible / error) ** _ACCURACY_POWER + _LEAST_ACCURACY
 
 
 class Pool:
@@ -84,7 +86,7 @@ class Pool:
         if niche:
             return niche
         mask = self._random_bits(_COVER_SPECIFICITY)
-        return [self._add(Member(Classifier(mask, message & mask, action), bred=self._clock))]
+        return [self._add(Member(Classifier(mask, message & mask, action), last_bred=self._clock))]
 
     def expect(self, niche: list[Member]) -> float:
         """The payoff that a niche predicts: its rules' values, weighted by fitness."""
@@ -97,23 +99,23 @@ class Pool:
         self._memories[niche[0].rule.action].add(message, payoff)
         self._lowest, self._highest = min(self._lowest, payoff), max(self._highest, payoff)
         negligible = self._negligible()
-        crowd = sum([member.copies for member in niche])
-        accuracies = [member.observe(payoff, crowd, negligible) * member.copies for member in niche]
-        total, before, bred = sum(accuracies), 0.0, 0  # one pass also sums the old fitness and the breeding times
+        niche_size = sum([member.copies for member in niche])
+        accuracies = [member.observe(payoff, niche_size, negligible) * member.copies for member in niche]
+        total, before, last_bred = sum(accuracies), 0.0, 0  # One pass also sums the old fitness and the breeding times.
         for member, accuracy in zip(niche, accuracies, strict=True):
             before += member.fitness
-            bred += member.bred * member.copies
+            last_bred += member.last_bred * member.copies
             member.fitness += _RATE * (accuracy / total - member.fitness)
         self._total_fitness += _RATE * (1 - before)
-        if self._clock - bred / crowd > _BREEDING_INTERVAL * self.size:
+        if self._clock - last_bred / niche_size > _BREEDING_INTERVAL * self.size:
             self._breed(niche, message)
 
     def trim(self) -> None:
-        """Delete down to size, mostly from crowded niches and among rules that have proved unfit."""
+        """Delete down to size, mostly from large niches and among rules that have proved unfit."""
         copies = self._copies
         while len(copies) > self.size:
             places = self.rng.choices(range(len(copies)), k=_DELETION_RIVALS)
-            (place,) = self.rng.choices(places, [self._dispensability(copies[place]) for place in places])
+            (place,) = self.rng.choices(places, [self._deletion_vote(copies[place]) for place in places])
             member, copies[place] = copies[place], copies[-1]
             copies.pop()
             member.copies -= 1
@@ -125,7 +127,7 @@ class Pool:
 
     def _breed(self, niche: list[Member], message: int) -> None:
         for member in niche:
-            member.bred = self._clock
+            member.last_bred = self._clock
         parents = self._select(niche), self._select(niche)
         differences = parents[0].rule.mask ^ parents[1].rule.mask
         swapped = differences & self.rng.getrandbits(self.space.width) if self.rng.random() < _CROSSOVER else 0
@@ -133,7 +135,7 @@ class Pool:
             mask = self._mutated(parent, parent.rule.mask ^ swapped, message)
             action = self.rng.randrange(len(self.by_action)) if self.rng.random() < _MUTATION else parent.rule.action
             child = Classifier(mask, message & mask, action)
-            self._add(self._absorber(child, niche) or self._newborn(child, parent))
+            self._add(self._subsumer(child, niche) or self._newborn(child, parent))
 
     def _mutated(self, parent: Member, mask: int, message: int) -> int:
         """Blind, or directed: an inaccurate parent's child gains a condition, and an accurate one's loses one."""
@@ -149,7 +151,7 @@ class Pool:
         ranked = sorted(niche, key=lambda member: member.fitness / member.copies, reverse=True)
         return next((m for m in ranked if self.rng.random() > (1 - _TOURNAMENT) ** m.copies), ranked[0])
 
-    def _absorber(self, child: Classifier, niche: list[Member]) -> Member | None:
+    def _subsumer(self, child: Classifier, niche: list[Member]) -> Member | None:
         """The most general proven rule that subsumes the child, or else its twin: either gains a copy instead."""
         negligible = self._negligible()
         proven = [m for m in niche if m.error <= negligible and m.firings > _EXPERIENCED and m.rule.subsumes(child)]
@@ -160,7 +162,9 @@ class Pool:
         if hasattr(self.method, "inherit"):
             self.method.inherit(rule, parent.rule)
         fitness = _INHERITED_FITNESS * parent.fitness / parent.copies
-        return Member(rule, self._clock, payoff=parent.payoff, error=parent.error, fitness=fitness, crowd=parent.crowd)
+        return Member(
+            rule, self._clock, payoff=parent.payoff, error=parent.error, fitness=fitness, niche_size=parent.niche_size
+        )
 
     def _add(self, member: Member) -> Member:
         if not member.copies:
@@ -170,10 +174,10 @@ class Pool:
         self._copies.append(member)
         return member
 
-    def _dispensability(self, member: Member) -> float:
+    def _deletion_vote(self, member: Member) -> float:
         relative = member.fitness / member.copies * len(self._copies) / self._total_fitness
         unfit = member.firings > _EXPERIENCED and relative < _UNFIT
-        return member.crowd / max(relative, 1e-9) if unfit else member.crowd
+        return member.niche_size / max(relative, 1e-9) if unfit else member.niche_size
 
     def _negligible(self) -> float:
         return _NEGLIGIBLE_ERROR * (self._highest - self._lowest)

@@ -40,7 +40,7 @@ def voters(boundaries: Boundaries) -> list[Any]:
     if boundaries.sample is None:
         rng = np.random.default_rng(0)
         can_walk = hasattr(boundaries.space, "generalizations") and boundaries.positives
-        walked = [member for _ in range(WALKS if can_walk else 0) for member in _walk(boundaries, rng)]
+        walked = [member for _ in range(WALKS) for member in _walk(boundaries, rng)] if can_walk else []
         boundaries.sample = list(dict.fromkeys([*boundaries.held, *boundaries.general, *walked]))
     return boundaries.sample
 

@@ -100,19 +100,21 @@ class _NominalHistograms(_Histograms):
 
     def best(self, positives: np.ndarray, negatives: np.ndarray) -> tuple[float, Condition | None]:
         pos, neg = self.count(positives), self.count(negatives)
-        order = np.argsort((neg * len(positives) - pos * len(negatives)) / (pos + neg + 2), kind="stable")
+        excess_negatives = (neg * len(positives) - pos * len(negatives)) / (pos + neg + 2)
+        order = np.argsort(excess_negatives, kind="stable")
         pos, neg = pos[self._places, order], neg[self._places, order]
-        # What each condition keeps: first those that allow the best 1, 2, ... values, then those that forbid the worst.
-        kept_pos, kept_neg = (
-            np.stack([counts[:, : self._half].cumsum(1), total - counts[:, : -self._half - 1 : -1].cumsum(1)])
-            for counts, total in ((pos, len(positives)), (neg, len(negatives)))
-        )
+        kept_pos, kept_neg = self._kept(pos, len(positives)), self._kept(neg, len(negatives))
         gain, (negated, place, last) = _best_gain(kept_pos, kept_neg, len(positives), len(negatives), self._bits)
         if gain == -math.inf:
             return gain, None
         run = slice(-last - 1, None) if negated else slice(last + 1)
         seen = (pos[place, run] + neg[place, run]) > 0
         return gain, self.columns[place].among(order[place, run][seen], bool(negated))
+
+    def _kept(self, counts: np.ndarray, total: int) -> np.ndarray:
+        """The rows that each condition keeps: those that allow the best 1, 2, ... values, and that forbid the worst."""
+        best_first, worst_first = counts[:, : self._half], counts[:, ::-1][:, : self._half]
+        return np.stack([best_first.cumsum(1), total - worst_first.cumsum(1)])
 
 
 class _NumericHistograms(_Histograms):

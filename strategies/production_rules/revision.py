@@ -80,7 +80,8 @@ class Reviser:
             if saved > 0 and rule.conditions and over_shortest + longer <= _SLACK_BITS:
                 rules.append(rule)
                 left &= ~training.covered(rule.conditions, left)
-                errors, over_shortest = errors - saved, max(over_shortest + longer, 0)
+                errors -= saved
+                over_shortest = max(over_shortest + longer, 0)
                 if left & training.labelled[rule.label]:
                     candidates[rule.label] = self._new_rule(rule.label, left)
         return DecisionList(rules, start.default)
@@ -152,7 +153,9 @@ class Reviser:
             for unrefined in dict.fromkeys(Production(body, label) for body in bodies):
                 option = self._refiner.refine(unrefined, stakes)
                 options.append((self._refiner.saving(option, stakes), option))
-        return max([*options, (-LEAST_SAVING, None)], key=lambda option: option[0])[1]
+        options.append((-LEAST_SAVING, None))
+        _, best = max(options, key=lambda option: option[0])
+        return best
 
     def _exception(self, rule: Production, reach: Rows, right_below: Rows, bits_per_error: float) -> Production | None:
         """A rule to insert above this one, for its commonest error."""
