@@ -12,9 +12,10 @@ from learnkit.problem.evaluator import Evaluator
 from learnkit.problem.jobs import Failure
 from learnkit.problem.pickling import dumps
 from learnkit.problem.problem import Problem, check_is_problem
+from learnkit.problem.snapshot import Snapshot
 from learnkit.spaces.codec import belongs
 
-_CASES = 2  # of each subdomain
+_CASES = 2  # So many cases of each subdomain are tried.
 
 
 def check_problem(problem: Problem) -> None:
@@ -37,20 +38,24 @@ def _evaluation_faults(problem: Problem) -> Iterator[str]:
     for name, source in problem.subdomains.items():
         if callable(source) and digest(evaluator.case(name, 0)) != digest(source(0)):
             yield f"Subdomain {name!r} gives different cases for one index. Seed its randomness with the index."
-        for position in range(_CASES if callable(source) else min(_CASES, len(source))):
-            for who, hypothesis in hypotheses.items() if problem.evaluate else ():
+        if problem.evaluate is None:
+            continue
+        count = _CASES if callable(source) else min(_CASES, len(source))
+        for position in range(count):
+            for who, hypothesis in hypotheses.items():
                 yield from _call_faults(evaluator, who, hypothesis, evaluator.case(name, position), name)
 
 
 def _call_faults(evaluator: Evaluator, who: str, hypothesis: Any, case: Any, subdomain: str) -> Iterator[str]:
     results = []
     for _ in range(2):
-        arguments = {"hypothesis": _copied(hypothesis), "case": _copied(case)}
-        before = {name: digest(value) for name, value in arguments.items()}
-        results.append(evaluator.measure(arguments["hypothesis"], arguments["case"], 1))
-        for name, value in arguments.items():
-            if digest(value) != before[name]:
-                yield f"evaluate changes its {name} argument, which later evaluations share. Work on a copy."
+        own_hypothesis, own_case = _copied(hypothesis), _copied(case)
+        hypothesis_before, case_before = digest(own_hypothesis), Snapshot(own_case)
+        results.append(evaluator.measure(own_hypothesis, own_case, 1))
+        if digest(own_hypothesis) != hypothesis_before:
+            yield "evaluate changes its hypothesis argument, which later evaluations share. Work on a copy."
+        if case_before.changed_part():
+            yield "evaluate changes its case argument, which later evaluations share. Work on a copy."
     first, second = results
     if isinstance(first, Failure):
         if "read-only" in first.detail or "does not support item assignment" in first.detail:

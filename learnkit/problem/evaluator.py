@@ -5,16 +5,19 @@ import inspect
 import math
 import traceback
 from collections.abc import Mapping
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import attrs
 
 from learnkit.errors import LearnkitError
-from learnkit.problem.jobs import Censored, Failure, Job, Measurement, Observation, Traced
-from learnkit.problem.problem import Problem, takes_seed
+from learnkit.problem import event_loop
+from learnkit.problem.jobs import Censored, Failure, Job, Measurement, Observation, Traced, is_recording
+from learnkit.problem.problem import Problem, has_seed_parameter
+from learnkit.problem.secrets import remember_secrets, without_secrets
+from learnkit.problem.snapshot import Snapshot
 
 _FAULTS = (Exception, SystemExit, asyncio.CancelledError)  # These fail one evaluation. Ctrl-C ends the run.
+_CHECKED = 8  # The first so many evaluations in each subdomain are checked for a change to their case.
 
 
 @attrs.frozen
@@ -38,30 +41,38 @@ class Evaluator:
         self._subdomains = dict(problem.subdomains)
         self._objective = problem.objective
         self._constraints = tuple(problem.constraints)
-        self._seeded = takes_seed(problem.evaluate)
+        self._seeded = has_seed_parameter(problem.evaluate)
         self._capping = problem.capping
         self._plain = not (self._seeded or self._capping)
         self._made: tuple[str, int, Any] = ("", -1, None)
+        self._checks_left = dict.fromkeys(self._subdomains, _CHECKED)
+        remember_secrets()
         self.is_async = any(map(inspect.iscoroutinefunction, (self._evaluate, type(self._evaluate).__call__)))
 
     def __call__(self, job: Job) -> Measurement:
         """Evaluate. Only a fault of the problem itself raises, as a `LearnkitError`."""
         hypothesis, subdomain, position, seed, cap = job
         case = self.case(subdomain, position)
-        if hasattr(hypothesis, "start_recording"):
-            recorder = recording(hypothesis, seed)
-            return traced(self.measure(recorder, case, seed, cap), hypothesis, recorder)
-        return self.measure(hypothesis, case, seed, cap)
+        if self._checks_left[subdomain] <= 0 and not is_recording(hypothesis):  # The usual way, kept short for speed.
+            return self.measure(hypothesis, case, seed, cap)
+        snapshot = self._snapshot(subdomain, case)
+        recorder = recording(hypothesis, seed)
+        observation = self.measure(recorder, case, seed, cap)
+        _check_unchanged(snapshot, subdomain)
+        return traced(observation, hypothesis, recorder)
 
     async def call_async(self, job: Job) -> Measurement:
         """As calling the evaluator, for an `async` evaluate in a running loop. Cancelling the task is no failure."""
-        case, recorder = self.case(job.subdomain, job.position), recording(job.hypothesis, job.seed)
+        case = self.case(job.subdomain, job.position)
+        snapshot = self._snapshot(job.subdomain, case)
+        recorder = recording(job.hypothesis, job.seed)
         try:
             returned = await self._begin(recorder, case, job.seed, job.cap)
         except _FAULTS as error:
             if isinstance(error, asyncio.CancelledError) and (task := asyncio.current_task()) and task.cancelling():
                 raise
-            return _failure(error)
+            returned = _failure(error)
+        _check_unchanged(snapshot, job.subdomain)
         return traced(self.read(returned, job.cap), job.hypothesis, recorder)
 
     def measure(self, hypothesis: Any, case: Any, seed: int, cap: float | None = None) -> Observation:
@@ -76,9 +87,8 @@ class Evaluator:
     def call(self, hypothesis: Any, case: Any, seed: int, cap: float | None = None) -> Any:
         """What `evaluate` returns, or raises."""
         returned = self._evaluate(hypothesis, case) if self._plain else self._begin(hypothesis, case, seed, cap)
-        if type(returned) is not float and inspect.iscoroutine(returned):
-            with ThreadPoolExecutor(1) as thread:  # This thread may have a loop running already, as in a notebook.
-                return thread.submit(asyncio.run, returned).result()
+        if type(returned) is not float and inspect.isawaitable(returned):
+            return event_loop.wait_for(returned)
         return returned
 
     def case(self, subdomain: str, position: int) -> Any:
@@ -101,7 +111,7 @@ class Evaluator:
     def read(self, returned: Any, cap: float | None = None) -> Observation:
         """Turn whatever `evaluate` returned into an observation."""
         if isinstance(returned, Failure):  # External programs report their failures so.
-            return returned
+            return attrs.evolve(returned, detail=without_secrets(returned.detail))
         value = returned.value if isinstance(returned, Outcome) else returned
         several = isinstance(value, Mapping)
         objective = _number(self._pick(value, self._objective) if several else value)
@@ -111,11 +121,23 @@ class Evaluator:
             raise LearnkitError("The problem has constraints, so evaluate must return a mapping of measures.")
         numbers = (objective, *(_number(self._pick(value, name)) for name in self._constraints if several))
         if not all(map(math.isfinite, numbers)):
-            return Failure(kind="invalid", detail=f"evaluate returned {value!r:.200}, expected a finite number.")
+            shown = without_secrets(repr(value))[:200]
+            return Failure(kind="invalid", detail=f"evaluate returned {shown}, expected a finite number.")
         return numbers if self._constraints else objective
 
+    def _snapshot(self, subdomain: str, case: Any) -> Snapshot | None:
+        """A snapshot of the case, if this is among the first evaluations of its subdomain."""
+        if self._checks_left[subdomain] <= 0:
+            return None
+        self._checks_left[subdomain] -= 1
+        return Snapshot(case)
+
     def _begin(self, hypothesis: Any, case: Any, seed: int, cap: float | None) -> Any:
-        keywords = ({"seed": seed} if self._seeded else {}) | ({"cap": cap} if self._capping else {})
+        keywords: dict[str, Any] = {}
+        if self._seeded:
+            keywords["seed"] = seed
+        if self._capping:
+            keywords["cap"] = cap
         return self._evaluate(hypothesis, case, **keywords)
 
     def _pick(self, measures: Mapping[str, Any], name: str | None) -> Any:
@@ -128,8 +150,7 @@ class Evaluator:
 
 def recording(hypothesis: Any, seed: int) -> Any:
     """What `evaluate` is given: the hypothesis or, if it records its runs, a recorder for this one run."""
-    records = hasattr(type(hypothesis), "start_recording") and not isinstance(hypothesis, type)
-    return hypothesis.start_recording(seed) if records else hypothesis
+    return hypothesis.start_recording(seed) if is_recording(hypothesis) else hypothesis
 
 
 def traced(observation: Observation, hypothesis: Any, recorder: Any) -> Measurement:
@@ -137,6 +158,15 @@ def traced(observation: Observation, hypothesis: Any, recorder: Any) -> Measurem
     if recorder is hypothesis or isinstance(observation, Failure):
         return observation
     return Traced(observation, recorder.trace())
+
+
+def _check_unchanged(snapshot: Snapshot | None, subdomain: str) -> None:
+    if snapshot and (part := snapshot.changed_part()):
+        raise LearnkitError(
+            f"evaluate changes its case: it modified a {part} of a case in subdomain {subdomain!r}. Later hypotheses "
+            "would meet the changed case, so the comparison would be unfair. Work on a copy, such as "
+            "copy.deepcopy(case). If the change is only a cache, begin the attribute's name with an underscore."
+        )
 
 
 def _failure(error: BaseException) -> Failure:
@@ -147,17 +177,19 @@ def _failure(error: BaseException) -> Failure:
     if isinstance(cause, KeyboardInterrupt):
         raise cause
     if isinstance(error, TimeoutError):
-        return Failure(kind="timed out", detail=str(error))
+        return Failure(kind="timed out", detail=without_secrets(str(error)))
     frames = error.__traceback__
     while frames and frames.tb_frame.f_globals is globals():
         frames = frames.tb_next
-    detail = "".join(traceback.format_exception(type(error), error, frames))
+    detail = without_secrets("".join(traceback.format_exception(type(error), error, frames)))
     return Failure(kind="out of memory" if isinstance(error, MemoryError) else "raised", detail=detail)
 
 
 def _number(value: Any) -> float:
-    """NaN for whatever is no number."""
+    """NaN for whatever is no number. An array or a tensor of one element counts as that element."""
     try:
+        if hasattr(value, "item"):
+            value = value.item()
         return math.nan if isinstance(value, str | bytes) else float(value)
     except _FAULTS:
         return math.nan

@@ -451,3 +451,23 @@ def test_the_xz_example_measures_what_liblzma_does():
     with open(case.words[0], "rb") as file:  # noqa: PTH123
         packed = lzma.compress(file.read(), lzma.FORMAT_RAW, filters=[{"id": lzma.FILTER_LZMA2, "dict_size": 2**16}])
     assert problem.evaluate(problem.incumbent, case, seed=0) == {"bytes": len(packed)}
+
+
+def test_a_command_without_a_seed_is_neither_offered_nor_allowed_fresh_seeds(write, cli):
+    scenario = write(script='read size < "$1"; echo $((size + (size + $2) % 3))')
+    status, out, _ = cli("tune", scenario, "--budget", 100)
+    assert status == 0
+    assert "fresh" not in out.replace("fresh cases", "")
+    assert "needs a command with {seed}" in cli("tune", scenario, "--fresh-seeds")[2]
+    with pytest.raises(lk.LearnkitError, match="fresh_seeds needs"):
+        lk.learn(programs.problem(scenario), budget=100, gate=lk.Gate(fresh_seeds=True))
+    seeded = write('command = "./solve {instance} {n} {seed}"')
+    assert cli("tune", seeded, "--fresh-seeds", "--budget", 100)[0] == 0
+
+
+@pytest.mark.parametrize(
+    ("keys", "worst"),
+    [('result = "cpu"\ncutoff = 3', 30), ('result = "time"\ncutoff = 3\npar = 2', 6), ("cutoff = 3", None), ("", None)],
+)
+def test_a_cutoff_bounds_a_time_but_not_a_printed_result(write, keys, worst):
+    assert programs.problem(write(f"{COMMAND}\n{keys}")).evaluate.worst_result == worst

@@ -1,6 +1,7 @@
 """Odd results, odd cases and odd endings."""
 
 import asyncio
+import math
 import os
 import random
 import signal
@@ -50,7 +51,7 @@ def test_frequent_zeros_stop_the_run_and_the_journal_resumes_with_a_remedy(path,
 
 def test_a_floor_raises_small_results():
     problem = lk.Problem(Labels(), 0, {"a": range(9)}, lambda h, case: 1.0 - h, floor=0.25)
-    assert lk.confirm(problem, [1]).verdict.mean == 3
+    assert lk.confirm(problem, [1]).verdict.mean == pytest.approx(math.log(4))
 
 
 class Unreadable:

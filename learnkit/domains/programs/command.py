@@ -54,7 +54,7 @@ class Command:
         unused = [name for name in switches if name not in deciding]
         if unused and "parameters" not in named:
             raise LearnkitError(f"The command never passes {unused[0]}. Add {{{unused[0]}}} or {{parameters}} to it.")
-        return cls(words=words, switches=switches, splits_values=space._splits_values, cutoff=cutoff)
+        return cls(words=words, switches=switches, splits_values=space.splits_values, cutoff=cutoff)
 
     @property
     def takes_instance(self) -> bool:

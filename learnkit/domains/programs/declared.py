@@ -52,7 +52,7 @@ def incumbent_of(settings: Mapping[str, Any], space: ParameterFile, base: Path, 
     elif not given and space.default is None:
         notes.append("No incumbent is given, so the middle of every range stands in for it.")
         return space.moved({}, np.full(len(space.dimensions), 0.5))
-    values = space._defaults | {name: typed(space.dimensions[name], value) for name, value in given.items()}
+    values = space.defaults | {name: typed(space.dimensions[name], value) for name, value in given.items()}
     incumbent = space.active(values)
     if missing := [name for name in incumbent if name not in values and not _is_fixed(space.dimensions[name])]:
         raise LearnkitError(f"{missing[0]} has no default. Give the value in use today: it is the one to beat.")

@@ -1,6 +1,5 @@
 """An external program as the `evaluate` of a problem."""
 
-import inspect
 import math
 import re
 import shlex
@@ -14,6 +13,7 @@ from learnkit.domains.programs.command import Command
 from learnkit.domains.programs.instances import Instance
 from learnkit.domains.programs.running import Execution, run
 from learnkit.problem.jobs import Failure
+from learnkit.problem.secrets import without_secrets
 
 MEASURES = ("output", "time", "cpu", "bytes")
 TIMES = ("time", "cpu")
@@ -58,11 +58,9 @@ class Program:
     build: str
 
     @property
-    def __signature__(self) -> inspect.Signature:
-        """A command without `{seed}` repeats itself under every seed, so it must not seem to take one."""
-        names = ["hypothesis", "instance", "seed"] if self.command.takes_seed else ["hypothesis", "instance"]
-        required = [inspect.Parameter(name, inspect.Parameter.POSITIONAL_OR_KEYWORD) for name in names]
-        return inspect.Signature([*required, inspect.Parameter("cap", inspect.Parameter.KEYWORD_ONLY, default=None)])
+    def ignores_seed(self) -> bool:
+        """A command without `{seed}` makes the same run under every seed, so fresh seeds give no fresh cases."""
+        return not self.command.takes_seed
 
     @property
     def worst_result(self) -> float | None:
@@ -74,7 +72,7 @@ class Program:
         return None
 
     def __call__(
-        self, hypothesis: Mapping[str, Any], instance: Instance, seed: int = 1, cap: float | None = None
+        self, hypothesis: Mapping[str, Any], instance: Instance, seed: int, cap: float | None = None
     ) -> dict[str, float] | Failure:
         objective, limit, command = self.measures[0], self.cutoff, self.command
         if cap is not None and objective in TIMES:
@@ -156,5 +154,5 @@ def _failure_detail(words: list[str], ran: Execution, what: str) -> str:
 
 def _excerpt(stream: bytes) -> list[str]:
     """Both ends: a complaint comes before a page of usage, or after a page of progress."""
-    lines = [] if b"\0" in stream else [line for line in _text(stream).splitlines() if line.strip()]
+    lines = [] if b"\0" in stream else [line for line in without_secrets(_text(stream)).splitlines() if line.strip()]
     return lines if len(lines) <= 8 else [*lines[:3], "…", *lines[-4:]]

@@ -1,12 +1,13 @@
 """Where evaluations run.
 
     base          what the engine asks of an executor, and the one that runs in the calling process
-    coroutines    an `async` evaluate, on an event loop
+    coroutines    an `async` evaluate, on an event loop; `stopwatch` times it
     futures       any `concurrent.futures.Executor`
     dask_client   a Dask cluster; `dask_worker` is the other end. With `futures` it shares `dispatch`
     processes     worker processes on this machine
 
-A worker process has a handle in the engine (`worker`), a `supervisor`, a `startup` and a loop (`serving`).
+A worker process has a handle in the engine (`worker`), a `supervisor` and a loop (`serving`). They talk as `wire`
+describes. `forking` deals with the threads that a fork lacks.
 """
 
 import concurrent.futures

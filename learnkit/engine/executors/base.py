@@ -12,6 +12,10 @@ from learnkit.problem.jobs import Failure, Job, Measurement
 
 
 class Executor(Protocol):
+    @property
+    def width(self) -> int:
+        """How many jobs can run at once."""
+
     def run(self, jobs: Sequence[Job], deadline: float) -> Iterator[tuple[int, Measurement]]:
         """Yield each job's index and measurement soon after it is known, in any order.
 
@@ -40,6 +44,8 @@ class Limits:
 
 class InProcess:
     """Runs jobs one after another in the calling process."""
+
+    width = 1
 
     def __init__(self, evaluator: Evaluator) -> None:
         self._evaluator = evaluator

@@ -32,7 +32,8 @@ class DaskExecutor(Dispatcher):
     def __init__(self, evaluator: Evaluator, client: distributed.Client, limits: Limits) -> None:
         super().__init__(evaluator, limits, Pace(shortest=0.4, longest=0.5), queue_length=_QUEUE_LENGTH)
         self._client = client
-        self._deliveries: dict[str, distributed.Future] = {}  # by Dask worker, the last task that took it the problem
+        # For each Dask worker, the last task that took the problem to it.
+        self._deliveries: dict[str, distributed.Future] = {}
         self._threads, self._counted = -1, -float("inf")
 
     def close(self) -> None:
@@ -42,7 +43,8 @@ class DaskExecutor(Dispatcher):
                 self._cancel()
                 self._client.run(close_run, self._run, on_error="ignore")
 
-    def _width(self) -> int:
+    @property
+    def width(self) -> int:
         if time.monotonic() - self._counted >= _RECOUNT_SECONDS:
             with self._connected():
                 threads = sum(self._client.nthreads().values())

@@ -22,7 +22,7 @@ _runs: dict[str, "_RunProcesses"] = {}
 def evaluate_batch(request: Request) -> Reply:
     """The Dask task: evaluate in one of the run's processes, or ask for the problem."""
     deadline = time.monotonic() + request.seconds_left
-    with _lock:  # held while loading, so that no thread forks in the middle of another's import
+    with _lock:  # It is held while loading, so that no thread forks in the middle of another's import.
         if request.run not in _runs:
             if request.problem is None:
                 return Reply(lacking=distributed.get_worker().address)

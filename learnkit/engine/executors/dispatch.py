@@ -57,8 +57,9 @@ class Dispatcher(abc.ABC):
         self._lacking: list[str] = []
         self._timed_batches = 0
 
+    @property
     @abc.abstractmethod
-    def _width(self) -> int:
+    def width(self) -> int:
         """How many batches can run at once."""
 
     @abc.abstractmethod
@@ -77,7 +78,7 @@ class Dispatcher(abc.ABC):
         backlog, self._timed_batches = Backlog(len(jobs), self._pace), 0
         results: list[tuple[int, Measurement]] = []
         while True:
-            self._hand_out(jobs, backlog, deadline)  # before yielding, so that they run while the caller works
+            self._hand_out(jobs, backlog, deadline)  # Before yielding, so that they run while the caller works.
             yield from results
             if time.monotonic() >= deadline:
                 self._withdraw()
@@ -94,7 +95,7 @@ class Dispatcher(abc.ABC):
                     if reply.lacking:
                         self._lacking.append(reply.lacking)
             except Exception:
-                yield from results  # these have been paid for
+                yield from results  # These have been paid for.
                 raise
 
     @functools.cached_property
@@ -112,7 +113,7 @@ class Dispatcher(abc.ABC):
         )
 
     def _hand_out(self, jobs: Sequence[Job], backlog: Backlog, deadline: float) -> None:
-        width = max(self._width(), 1)
+        width = max(self.width, 1)
         batches: list[list[int]] = []
         while backlog and len(self._batches) + len(batches) < self._room(width, len(backlog), deadline):
             batches.append(backlog.take(width))
@@ -127,7 +128,10 @@ class Dispatcher(abc.ABC):
         seconds, left = self._pace.seconds_a_job, deadline - time.monotonic()
         if left <= 0:
             return 0
-        if seconds is None or (seconds >= self._pace.patience and (waiting <= width or not self._queue_length)):
+        if seconds is None:
+            return width
+        slow = seconds >= self._pace.patience
+        if slow and (waiting <= width or not self._queue_length):
             return width
         sure_to_start_in_time = width * left / (2 * max(seconds, self._pace.longest))
         # The queue lengthens gradually, since its batches are sized now, and these jobs may differ from the last.

@@ -10,7 +10,6 @@ import attrs
 
 from learnkit.engine.executors.base import Limits
 from learnkit.engine.executors.batching import Pace
-from learnkit.engine.executors.coroutines import blocking
 from learnkit.engine.executors.dispatch import Dispatcher, Reply, Request
 from learnkit.engine.executors.wire import unpack
 from learnkit.errors import LearnkitError
@@ -31,7 +30,8 @@ class FuturesExecutor(Dispatcher):
     def __init__(
         self, evaluator: Evaluator, executor: concurrent.futures.Executor, workers: int, limits: Limits
     ) -> None:
-        if given := [name for name, limit in attrs.asdict(limits).items() if limit]:
+        given = [name for name, limit in attrs.asdict(limits).items() if limit]
+        if given:
             raise LearnkitError(
                 f"{' and '.join(given)} cannot be enforced on a {type(executor).__name__}, which has no way to stop a "
                 "running call. Use workers= or a Dask client in its place, or keep to the limit inside evaluate."
@@ -47,7 +47,8 @@ class FuturesExecutor(Dispatcher):
         """The executor is the caller's, and stays open. Batches that are running end by themselves."""
         self._withdraw()
 
-    def _width(self) -> int:
+    @property
+    def width(self) -> int:
         return self._size
 
     def _submit(self, batches: list[list[Job]], deadline: float) -> list[Any]:
@@ -61,7 +62,7 @@ class FuturesExecutor(Dispatcher):
             )
             try:
                 futures.append(self._executor.submit(task))
-            except RuntimeError as error:  # it is broken, or shut down
+            except RuntimeError as error:  # It is broken, or shut down.
                 raise self._failed(error) from error
         return futures
 
@@ -71,7 +72,7 @@ class FuturesExecutor(Dispatcher):
                 yield future.result()
             except LearnkitError:
                 raise
-            except Exception as error:  # not evaluate's, which come back as failures
+            except Exception as error:  # Errors of evaluate come back as failures, so this is the executor's.
                 raise self._failed(error) from error
 
     def _withdraw(self) -> None:
@@ -111,11 +112,11 @@ def _evaluate_request(request: Request) -> Reply:
 
 
 def _evaluate(evaluator: Evaluator, jobs: list[Job], deadline: float, patience: float) -> Reply:
-    evaluate, measurements = blocking(evaluator), []
+    measurements = []
     begin = now = time.monotonic()
     for job in jobs:
         if now >= deadline or now - begin > patience:
             break
-        measurements.append(evaluate(job))
+        measurements.append(evaluator(job))
         now = time.monotonic()
     return Reply(measurements=measurements, seconds=now - begin)

@@ -23,6 +23,7 @@ class WorkerProcesses:
     """Keeps each of its workers supplied with a batch."""
 
     def __init__(self, evaluator: Evaluator, workers: int, limits: Limits) -> None:
+        self.width = workers
         self._workers = [Worker(evaluator, limits) for _ in range(workers)]
         self._pace = Pace(shortest=0.003, longest=0.05)
 
@@ -31,15 +32,17 @@ class WorkerProcesses:
         batches: dict[Worker, _Batch] = {}
         results: list[tuple[int, Measurement]] = []
         while True:
-            for worker in self._workers:  # before yielding, so that they work while the caller does
+            for worker in self._workers:  # This comes before yielding, so that they work while the caller does.
                 if backlog and not worker.busy and time.monotonic() < deadline:
-                    batches[worker] = batch = _Batch(backlog.take(len(self._workers)))
+                    batches[worker] = batch = _Batch(backlog.take(self.width))
                     worker.send([jobs[index] for index in batch.indices], deadline, self._pace.patience)
             yield from results
             if not batches:
                 return
             multiprocessing.connection.wait(batches, LOOK)  # type: ignore[arg-type]
-            results = [result for worker in list(batches) for result in self._collect(worker, batches, backlog)]
+            results = []
+            for worker in list(batches):
+                results += self._collect(worker, batches, backlog)
 
     def close(self) -> None:
         for worker in self._workers:

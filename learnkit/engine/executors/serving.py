@@ -1,16 +1,13 @@
 """The life of a worker process: evaluate batches until there are no more."""
 
-import builtins
 import contextlib
-import functools
-import importlib
-import math
 import mmap
+import multiprocessing
 import os
 import resource
+import struct
 import sys
 import time
-from collections.abc import Callable
 from multiprocessing.connection import Connection
 from typing import Any
 
@@ -19,24 +16,27 @@ import numpy as np
 import psutil
 
 from learnkit.engine.executors.base import Limits
-from learnkit.engine.executors.coroutines import blocking
-from learnkit.engine.executors.startup import allow_multiprocessing
+from learnkit.engine.executors.forking import watch_for_deadlock
 from learnkit.engine.executors.wire import RING, Done, frame, unpack
 from learnkit.errors import LearnkitError
 from learnkit.problem.evaluator import Evaluator
 from learnkit.problem.jobs import Job, Measurement
 
-STARTED, BEGUN, BASELINE = range(3)
-"""A board's cells: when the present job began (0 between jobs), the count of jobs begun, bytes in use at birth."""
+# The cells of a board:
+STARTED = 0  # The time at which the present job began, or 0 between jobs.
+BEGUN = 1  # The number of jobs that have begun.
+BASELINE = 2  # The bytes that were in use before the first job.
+DEADLOCKED = 3  # 1 if the worker gave up because a job waited for a thread that was lost in the fork.
+_CELLS = 4
 
 _RING_AFTER = 8192
-"""Bytes of unannounced results; well under what a pipe holds."""
+"""The engine is woken after so many bytes of results, which is well under what a pipe holds."""
 _RUSAGE_UNIT = 1 if sys.platform == "darwin" else 1024
 
 
 def new_board() -> Any:
     """Numbers that a worker shares with its supervisor."""
-    return memoryview(mmap.mmap(-1, 3 * 8)).cast("d")
+    return memoryview(mmap.mmap(-1, _CELLS * struct.calcsize("d"))).cast("d")
 
 
 def flush_output() -> None:
@@ -53,27 +53,31 @@ class Server:
     results: int
     board: Any
     limits: Limits
+    lost_threads: bool
+    """Whether the worker is a fork of a process that had other threads."""
     _unannounced: int = attrs.field(default=0, init=False)
     _startup_peak: int = attrs.field(default=0, init=False)
 
     def serve(self, evaluator: Evaluator | None) -> None:
         """With no evaluator, the first message brings one."""
-        np.random.seed()  # or every fork would draw the same "random" numbers
-        allow_multiprocessing()
+        np.random.seed()  # Otherwise every fork would draw the same "random" numbers.
+        _allow_child_processes()
+        if self.lost_threads:
+            watch_for_deadlock(self._give_up)
         try:
             if evaluator is None:
-                if self.limits.memory:  # a fork would have begun with the modules that the engine has loaded
-                    builtins.__import__ = self._uncounted(builtins.__import__)
-                    importlib.import_module = self._uncounted(importlib.import_module)
                 evaluator = unpack(self.channel.recv_bytes(), "the problem")
-            evaluate = blocking(evaluator)
+            batch = self._next_batch()  # The modules that a hypothesis needs are part of the baseline.
             self.board[BASELINE], self._startup_peak = _resident_bytes(), _peak_bytes()
-            while self._run(evaluate, *unpack(self.channel.recv_bytes(), "a hypothesis")):
-                pass
+            while self._run(evaluator, *batch):
+                batch = self._next_batch()
         except (LearnkitError, KeyboardInterrupt) as error:
             self._report(error)
 
-    def _run(self, evaluate: Callable[[Job], Measurement], jobs: list[Job], deadline: float, patience: float) -> bool:
+    def _next_batch(self) -> tuple[list[Job], float, float]:
+        return unpack(self.channel.recv_bytes(), "a hypothesis")
+
+    def _run(self, evaluate: Evaluator, jobs: list[Job], deadline: float, patience: float) -> bool:
         """Evaluate a batch, or its start if it proves slow. Returns whether the worker is fit for another."""
         board, memory = self.board, self.limits.memory
         begin = now = time.monotonic()
@@ -84,17 +88,30 @@ class Server:
             board[STARTED] = now
             measurement = evaluate(job)
             board[STARTED] = 0
-            if memory and (peak := _peak_bytes()) > self._startup_peak and self._megabytes(peak) > memory:
-                self._report(self.limits.out_of_memory())  # a spike that fell between two of the supervisor's looks
+            if not memory:
+                self._report(measurement)
+            elif not self._report_within(memory, measurement):
                 return False
-            self._report(measurement)
-            if memory and self._megabytes(peak) > memory / 2 and self._megabytes(_resident_bytes()) > memory / 2:
-                return False  # what this evaluation leaked must not fail a later one
             now = time.monotonic()
         flush_output()
         self._report(Done(now - begin))
         self.channel.send_bytes(RING)
         return True
+
+    def _report_within(self, memory: float, measurement: Measurement) -> bool:
+        """Report a job that ran under a limit on memory. Returns whether the worker is fit for another."""
+        peak = _peak_bytes()
+        if peak > self._startup_peak and self._megabytes(peak) > memory:  # It fell between the supervisor's looks.
+            self._report(self.limits.out_of_memory())
+            return False
+        self._report(measurement)
+        # What this evaluation has leaked must not fail a later one.
+        return self._megabytes(peak) <= memory / 2 or self._megabytes(_resident_bytes()) <= memory / 2
+
+    def _give_up(self) -> None:
+        self.board[DEADLOCKED] = 1
+        flush_output()
+        os._exit(1)
 
     def _report(self, record: Measurement | Done | BaseException) -> None:
         data = memoryview(frame(record))
@@ -109,24 +126,13 @@ class Server:
     def _megabytes(self, size: int) -> float:
         return (size - self.board[BASELINE]) / 2**20
 
-    def _uncounted(self, importer: Callable[..., Any]) -> Any:
-        """The same function, but the memory that it takes is added to the baseline."""
 
-        @functools.wraps(importer)
-        def call(*args: Any, **keywords: Any) -> Any:
-            baseline = self.board[BASELINE]
-            if baseline == math.inf:  # inside another import
-                return importer(*args, **keywords)
-            self.board[BASELINE] = math.inf
-            modules, before = len(sys.modules), _resident_bytes()
-            try:
-                return importer(*args, **keywords)
-            finally:
-                if len(sys.modules) > modules:
-                    baseline, self._startup_peak = baseline + _resident_bytes() - before, _peak_bytes()
-                self.board[BASELINE] = baseline
-
-        return call
+def _allow_child_processes() -> None:
+    """A fork of a Dask worker inherits its start method, and is a daemon, which may not start processes."""
+    process = multiprocessing.current_process()
+    if process.daemon:
+        process.daemon = False  # The supervisor ends the worker's children anyway.
+        multiprocessing.set_start_method(None, force=True)
 
 
 def _resident_bytes() -> int:

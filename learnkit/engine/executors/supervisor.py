@@ -22,7 +22,7 @@ from typing import NoReturn
 import psutil
 
 from learnkit.engine.executors.base import Limits
-from learnkit.engine.executors.serving import BASELINE, BEGUN, STARTED, Server, flush_output, new_board
+from learnkit.engine.executors.serving import BASELINE, BEGUN, DEADLOCKED, STARTED, Server, flush_output, new_board
 from learnkit.engine.executors.wire import Ending
 from learnkit.problem.evaluator import Evaluator
 from learnkit.problem.jobs import Failure
@@ -34,28 +34,34 @@ SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGCHLD)
 _LOOK = 0.05
 _LOOK_AT_MEMORY = 0.02
 _LOOK_FOR_CHILDREN = 0.2
+_KILL_SECONDS = 5  # A process that we may not kill, or that is stuck in the kernel, is given up after so long.
 _PR_SET_PDEATHSIG, _PR_SET_CHILD_SUBREAPER = 1, 36
 _LIBC = ctypes.CDLL(None)
 
 
-def supervise(engine: int, channel: int, results: int, limits: Limits, evaluator: Evaluator | None) -> NoReturn:
+def supervise(
+    engine: int, channel: int, results: int, limits: Limits, evaluator: Evaluator | None, lost_threads: bool = False
+) -> NoReturn:
     """Become the supervisor of a new worker. `engine` is a process id; `channel` and `results` are descriptors."""
     with _never_returning():
-        os.setsid()  # Ctrl-C is the engine's to handle
-        gc.freeze()  # the engine's garbage must not be finalized here too
+        os.setsid()  # Ctrl-C is the engine's to handle.
+        gc.freeze()  # The engine's garbage must not be finalized here too.
         os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
         for descriptor in (channel, results):
             os.set_inheritable(descriptor, False)
         _prctl(_PR_SET_CHILD_SUBREAPER, 1)
-        server = Server(channel=Connection(channel), results=results, board=new_board(), limits=limits)
+        server = Server(
+            channel=Connection(channel), results=results, board=new_board(), limits=limits, lost_threads=lost_threads
+        )
         supervisor = _Supervisor(engine, _start_worker(server, evaluator), server)
         try:
             failure, terminated = supervisor.watch()
         finally:
             _kill_descendants()
+        begun, deadlocked = int(server.board[BEGUN]), bool(server.board[DEADLOCKED])
         with contextlib.suppress(OSError):
-            server.channel.send(Ending(begun=int(server.board[BEGUN]), failure=failure, terminated=terminated))
-            socket.socket(fileno=channel).shutdown(socket.SHUT_RDWR)  # closing would not do: other forks may hold it
+            server.channel.send(Ending(begun=begun, failure=failure, terminated=terminated, deadlocked=deadlocked))
+            socket.socket(fileno=channel).shutdown(socket.SHUT_RDWR)  # Closing would not do: other forks may hold it.
         os.killpg(0, signal.SIGKILL)
     raise AssertionError
 
@@ -105,7 +111,7 @@ class _Supervisor:
                 return _crash(status)
             started = self._board[STARTED]
             if started and (failure := self._breach(started)):
-                os.kill(self._worker, signal.SIGSTOP)  # it may have moved on to an innocent job since we looked
+                os.kill(self._worker, signal.SIGSTOP)  # It may have moved on to another job since we looked.
                 status = os.waitpid(self._worker, os.WUNTRACED)[1]
                 if not os.WIFSTOPPED(status):
                     return _crash(status)
@@ -136,7 +142,7 @@ class _Supervisor:
         return None
 
     def _megabytes(self) -> float:
-        if time.monotonic() - self._family_seen > _LOOK_FOR_CHILDREN:  # this reads the whole table of processes
+        if time.monotonic() - self._family_seen > _LOOK_FOR_CHILDREN:  # This reads the whole table of processes.
             self._family, self._family_seen = psutil.Process().children(recursive=True), time.monotonic()
         baseline = self._board[BASELINE]
         used = -baseline
@@ -144,7 +150,7 @@ class _Supervisor:
             with contextlib.suppress(psutil.Error):
                 used += process.memory_info().rss
                 if process.pid != self._worker and process.cmdline() == psutil.Process().cmdline():
-                    used -= baseline  # a fork of the worker shares what the worker began with
+                    used -= baseline  # A fork of the worker shares what the worker began with.
         return used / 2**20
 
 
@@ -167,7 +173,7 @@ def _crash(status: int) -> tuple[Failure, bool]:
 
 def _kill_descendants() -> None:
     """Kill and collect until none is left: one may start another while we work."""
-    give_up = time.monotonic() + 5  # on a process that we may not kill, or that is stuck in the kernel
+    give_up = time.monotonic() + _KILL_SECONDS
     while time.monotonic() < give_up:
         for process in psutil.Process().children(recursive=True):
             with contextlib.suppress(psutil.Error):

@@ -7,6 +7,7 @@ worker sends `RING` on the connection when there is reason to look. The supervis
 The pipe is framed by hand: a connection would read results singly, and wait on the half that a killed worker wrote.
 """
 
+import contextlib
 import pickle
 import struct
 from typing import Any
@@ -30,12 +31,14 @@ class Done:
 
 @attrs.frozen(kw_only=True)
 class Ending:
-    """Why a worker is no more, and how many jobs it had begun in its life."""
+    """Why a worker has ended, and how many jobs it had begun in its life."""
 
     begun: int
     failure: Failure
     terminated: bool = False
     """Whether SIGTERM or SIGINT ended it, which usually comes from outside and is no fault of the job."""
+    deadlocked: bool = False
+    """Whether its job waited for a thread that was lost in the fork."""
 
 
 def frame(record: Any) -> bytes:
@@ -63,10 +66,8 @@ def pack(thing: Any, what: str, *, for_fork: bool = False) -> bytes:
     A forked worker knows the script's classes by name, so plain pickle, which is quicker, mostly serves.
     """
     if for_fork:
-        try:
+        with contextlib.suppress(pickle.PicklingError, AttributeError, TypeError):
             return pickle.dumps(thing, pickle.HIGHEST_PROTOCOL)
-        except (pickle.PicklingError, AttributeError, TypeError):
-            pass
     try:
         return dumps(thing)
     except Exception as error:

@@ -11,7 +11,7 @@ from collections.abc import Sequence
 
 import attrs
 
-from learnkit.engine.executors import startup, supervisor
+from learnkit.engine.executors import forking, supervisor
 from learnkit.engine.executors.base import Limits
 from learnkit.engine.executors.serving import flush_output
 from learnkit.engine.executors.wire import RING, Done, Ending, pack, unframe
@@ -28,7 +28,12 @@ sys.path[:], ends, limits = json.loads(sys.argv.pop())
 from learnkit.engine.executors import base, supervisor
 supervisor.supervise(*ends, base.Limits(**limits), None)
 """
-_MOST_FALSE_STARTS = 3  # processes in a row that die before their first job
+_MOST_FALSE_STARTS = 3  # The run ends when so many processes in a row die before their first job.
+_DEADLOCK = (
+    "evaluate waits for a pool or thread that was started before the workers. A forked worker does not inherit it, "
+    "and a fresh interpreter cannot be sent it. Start it inside evaluate, or pass executor=ThreadPoolExecutor() in "
+    "place of workers, timeout and memory."
+)
 
 
 class Worker:
@@ -60,7 +65,7 @@ class Worker:
             self._process = _Process(self._evaluator if self._fork else None, self._limits)
         self.busy, self.seconds = True, None
         self._owed, self._time_limits, self._second_try = jobs, (deadline, patience), False
-        with contextlib.suppress(ConnectionError):  # `collect` will find out why
+        with contextlib.suppress(ConnectionError):  # `collect` will find out why.
             for message in messages:
                 self._process.channel.send_bytes(message)
 
@@ -81,18 +86,31 @@ class Worker:
         self._owed = self._owed[len(measurements) :]
         process.answered += len(measurements)
         if ending:
-            in_a_job = self.busy and self._owed and ending.begun > process.answered
-            self.close()
-            self._false_starts = 0 if ending.begun else self._false_starts + 1
-            if self._false_starts == _MOST_FALSE_STARTS:
-                raise LearnkitError(f"Workers die before their first evaluation. {ending.failure.detail}")
-            if in_a_job and ending.terminated and not self._second_try:
-                # A job scheduler signals every process, in any order: the engine's own signal may be yet to come.
-                self.send(self._owed[:1], *self._time_limits)
-                self._second_try = True
-            elif in_a_job:
-                measurements.append(ending.failure)
+            in_a_job = bool(self.busy and self._owed and ending.begun > process.answered)
+            measurements += self._after_death(ending, in_a_job)
         return measurements
+
+    def _after_death(self, ending: Ending, in_a_job: bool) -> list[Failure]:
+        """Run the interrupted job again if it is not to blame. Otherwise return its failure."""
+        self.close()
+        self._false_starts = 0 if ending.begun else self._false_starts + 1
+        if self._false_starts == _MOST_FALSE_STARTS:
+            raise LearnkitError(f"Workers die before their first evaluation. {ending.failure.detail}")
+        if not in_a_job:
+            return []
+        if ending.deadlocked:
+            self._fork = False  # A fresh interpreter imports the user's modules again, which starts their pools again.
+            try:
+                self.send(self._owed[:1], *self._time_limits)
+            except LearnkitError as error:
+                raise LearnkitError(_DEADLOCK) from error
+            return []
+        if ending.terminated and not self._second_try:
+            # A job scheduler signals every process, in any order: the engine's own signal may be yet to come.
+            self.send(self._owed[:1], *self._time_limits)
+            self._second_try = True
+            return []
+        return [ending.failure]
 
     def stop(self) -> None:
         """Begin to stop. Unlike `close`, it does not wait, and another thread may call it."""
@@ -116,13 +134,14 @@ class _Process:
         self._results, far_results = os.pipe()
         os.set_blocking(self._results, False)
         ends = (os.getpid(), far_channel.fileno(), far_results)
+        lost_threads = forking.has_other_threads()
         flush_output()
         mask = signal.pthread_sigmask(signal.SIG_BLOCK, supervisor.SIGNALS)
         try:
-            self._pid = _spawn(ends, limits) if evaluator is None else startup.fork()
+            self._pid = _spawn(ends, limits) if evaluator is None else forking.fork()
             if not self._pid:
                 self.channel.close()
-                supervisor.supervise(*ends, limits, evaluator)
+                supervisor.supervise(*ends, limits, evaluator, lost_threads)
         except OSError as error:
             raise LearnkitError(f"Cannot start a worker: {error}. Try fewer workers.") from error
         finally:
@@ -161,16 +180,16 @@ class _Process:
     def _reap(self, options: int) -> None:
         if self._reaped:
             return
-        with contextlib.suppress(ChildProcessError):  # the program may collect its children itself
+        with contextlib.suppress(ChildProcessError):  # The program may collect its children itself.
             if not os.waitpid(self._pid, options)[0]:
                 return
         self._reaped = True
         with contextlib.suppress(OSError):
-            os.killpg(self._pid, signal.SIGKILL)  # what is left if the supervisor itself was killed
+            os.killpg(self._pid, signal.SIGKILL)  # Some may be left, if the supervisor itself was killed.
 
 
 def _spawn(ends: tuple[int, int, int], limits: Limits) -> int:
-    places = (max(ends[1:]) + 1, max(ends[1:]) + 2)  # a copy is inherited, though its original is not
+    places = (max(ends[1:]) + 1, max(ends[1:]) + 2)  # A copy is inherited, though its original is not.
     copies = [(os.POSIX_SPAWN_DUP2, end, place) for end, place in zip(ends[1:], places, strict=True)]
     settings = json.dumps([[str(path) for path in sys.path], [ends[0], *places], attrs.asdict(limits)])
     command = [sys.executable, "-P", "-c", _BOOTSTRAP, settings]

@@ -333,15 +333,33 @@ class TestProcesses:
         with pytest.raises(LearnkitError, match="A hypothesis cannot be sent"):
             run(opened, 1, lock)
 
-    def test_a_thread_pool_that_was_used_before_the_fork_works(self, executor):
-        with ThreadPoolExecutor(1) as pool:
-            assert pool.submit(abs, -1).result() == 1
-            assert run(executor(lambda h, case: pool.submit(abs, -case).result(), timeout=20), 3) == [0, 1, 2]
+    def test_a_module_s_pool_that_was_used_before_the_fork_works(self, executor, tmp_path, monkeypatch):
+        (tmp_path / "pooled.py").write_text(
+            "from concurrent.futures import ThreadPoolExecutor\n"
+            "pool = ThreadPoolExecutor(1)\n"
+            "def evaluate(h, case): return pool.submit(abs, -case).result() if case else 0\n"
+        )
+        monkeypatch.syspath_prepend(tmp_path)
+        pooled = importlib.import_module("pooled")
+        with pooled.pool:
+            assert pooled.evaluate(None, 1) == 1
+            assert run(executor(pooled.evaluate, timeout=20), 4) == [0, 1, 2, 3]
 
-    def test_a_wait_for_any_other_inherited_pool_gets_a_message(self, executor):
-        with multiprocessing.pool.ThreadPool(1) as pool:
-            (failure,) = run(executor(lambda h, case: pool.apply(abs, [case]), timeout=20), 1)
-        assert "started before the workers" in failure.summary
+    @pytest.mark.parametrize("pool_type", [ThreadPoolExecutor, multiprocessing.pool.ThreadPool])
+    def test_a_wait_for_an_inherited_pool_that_cannot_be_sent_gets_a_message(self, executor, pool_type):
+        with pool_type(1) as pool:
+            assert list(pool.map(abs, [-1])) == [1]
+            with pytest.raises(LearnkitError, match="started before the workers"):
+                run(executor(lambda h, case: sum(pool.map(abs, [case])), timeout=20), 1)
+
+    def test_a_wait_for_a_thread_of_the_worker_s_own_is_no_deadlock(self, executor):
+        def evaluate(hypothesis, case):
+            with ThreadPoolExecutor(1) as own:
+                return own.submit(time.sleep, 0.3).result() or unused._max_workers
+
+        with ThreadPoolExecutor(1) as unused:
+            unused.submit(int).result()
+            assert run(executor(evaluate), 1) == [1]
 
     def test_forks_do_not_repeat_the_global_random_numbers(self, executor):
         assert len({run(executor(lambda h, case: np.random.random()), 1)[0] for _ in range(2)}) == 2
@@ -366,7 +384,7 @@ def test_fresh_interpreters_are_isolated_too(executor):
 
 
 @pytest.mark.parametrize("kind", ["fresh interpreters"])
-def test_a_fresh_interpreters_imports_do_not_count_as_memory(executor, tmp_path, monkeypatch):
+def test_a_fresh_interpreters_start_does_not_count_as_memory(executor, tmp_path, monkeypatch):
     for name in ("heavy", "weighty"):
         (tmp_path / f"{name}.py").write_text("table = b'x' * 2**26\nscratch = len(b'x' * 2**26)")
     monkeypatch.syspath_prepend(tmp_path)
@@ -375,9 +393,9 @@ def test_a_fresh_interpreters_imports_do_not_count_as_memory(executor, tmp_path,
         def __reduce__(self):
             return importlib.import_module, ("weighty",)
 
-    def evaluate(hypothesis, case):
-        import heavy
+    heavy = importlib.import_module("heavy")
 
+    def evaluate(hypothesis, case):
         time.sleep(0.1)
         return len(heavy.table * 3) if case == 2 else case
 
@@ -473,13 +491,10 @@ def test_nothing_outlives_a_script_without_a_main_guard(kind, number, tmp_path, 
 
 
 def test_a_dask_worker_process_allows_multiprocessing_and_its_jobs_run_again_if_it_is_lost(tmp_path):
-    def same(number):
-        return number
-
     def evaluate(hypothesis, case):
         if case == 5:
             with multiprocessing.Pool(1) as pool:
-                return pool.apply(same, [case])
+                return pool.apply(abs, [case])
         if case == 20 and not (tmp_path / "lost").exists():
             log(tmp_path / "lost", os.getpid())
             psutil.Process().parent().parent().kill()  # the Dask worker above our supervisor
@@ -632,6 +647,32 @@ class TestCoroutines:
         with self.opened(evaluate, workers=3, timeout=0.5) as opened:
             assert kinds(run(opened, 6)) == {1: "timed out", 2: "timed out", 3: "raised", 4: "raised"}
         assert sorted(cleaned) == [1, 2, 3]
+
+    @pytest.mark.parametrize("in_a_task", [False, True])
+    def test_the_time_in_which_others_block_the_loop_does_not_count(self, in_a_task):
+        async def block():
+            await asyncio.sleep(0)
+            time.sleep(0.02)
+            await asyncio.sleep(0)
+
+        async def evaluate(hypothesis, case):
+            await (asyncio.create_task(block()) if in_a_task else block())
+            await asyncio.sleep(600 if case == 7 else 0.001)
+            return case
+
+        with self.opened(evaluate, workers=50, timeout=0.5) as opened:
+            assert kinds(run(opened, 50)) == {7: "timed out"}
+
+    def test_the_time_in_which_an_evaluation_itself_blocks_counts(self):
+        async def evaluate(hypothesis, case):
+            time.sleep(0.3 * (case == 1))
+            while case == 2:
+                time.sleep(0.02)
+                await asyncio.sleep(0)
+            return case
+
+        with self.opened(evaluate, workers=4, timeout=0.25) as opened:
+            assert kinds(run(opened, 4)) == {1: "timed out", 2: "timed out"}
 
     @pytest.mark.parametrize("raised", [False, True], ids=["as a signal", "from evaluate"])
     def test_ctrl_c_cancels_what_is_in_flight(self, raised):
