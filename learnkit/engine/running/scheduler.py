@@ -1,5 +1,6 @@
 """The one queue: tests become jobs here, in a fair order, and go to an executor unless their results are known."""
 
+import itertools
 import math
 import time
 from collections.abc import Callable, Iterable, Sequence
@@ -8,12 +9,13 @@ import attrs
 
 from learnkit.engine.executors import Executor
 from learnkit.engine.running.clock import Clock
-from learnkit.engine.store.record import Entry
+from learnkit.engine.store.record import Entry, charge
 from learnkit.engine.store.store import Store
 from learnkit.engine.store.zeros import ZeroWatch
 from learnkit.errors import LearnkitError
 from learnkit.problem.cases import Case, Slot
-from learnkit.problem.jobs import Censored, Failure, Job, Measurement, Observation, Traced, cost_of
+from learnkit.problem.jobs import Censored, Failure, Job, Measurement, Observation, Traced, cost_of, is_recording
+from learnkit.problem.secrets import without_secrets
 
 Key = tuple[Entry, Slot]
 Plan = dict[Key, Job]
@@ -47,7 +49,7 @@ class Scheduler:
     Attributes:
         batches: how many this stage has begun.
         traces: those of the batches since someone last emptied it.
-        cost: the sum of the results so far, where that is counted.
+        cost: the total cost so far, where that is counted. It includes a charge for each failure.
     """
 
     def __init__(self, store: Store, executor: Executor, clock: Clock, replay: Replay | None = None) -> None:
@@ -57,6 +59,7 @@ class Scheduler:
         self.cost: float | None = None
         self._store, self._executor, self._clock = store, executor, clock
         self._zeros = ZeroWatch(store)
+        self._searching = False
         self._timed_evaluations, self._timed_seconds = 0, 0.0
 
     def plan(self, rivals: Sequence[Entry], baseline: Entry, cases: Iterable[Case], *, bounds: bool = False) -> Plan:
@@ -68,15 +71,16 @@ class Scheduler:
         entries = list(dict.fromkeys([baseline, *rivals]))
         # Jobs are made by `tuple.__new__`, which takes half as long as calling their class.
         count, plan, new = len(entries), {}, tuple.__new__
-        wheels = (entries * 2, entries[::-1] * 2)
-        doubtful = baseline.failures and self._store.scoring.penalty is None
+        forwards_and_backwards = (entries * 2, entries[::-1] * 2)
+        skip_failures = baseline.failures and self._store.scoring.penalty is None
         for case in cases:
-            if doubtful and any(slot in baseline.failures for slot, _ in case.calls):
+            if skip_failures and any(slot in baseline.failures for slot, _ in case.calls):
                 continue
             subdomain, position = case.subdomain, case.position
             for slot, seed in case.calls:
-                start, side = divmod((seed * _GOLDEN & 0xFFFFFFFF) * 2 * count >> 32, 2)
-                for entry in wheels[side][start : start + count]:
+                order = (seed * _GOLDEN & 0xFFFFFFFF) * 2 * count >> 32  # One of the 2 * count orders.
+                start, direction = divmod(order, 2)
+                for entry in forwards_and_backwards[direction][start : start + count]:
                     if slot not in entry.results and not (bounds and slot in entry.censored and entry is not baseline):
                         plan[entry, slot] = new(Job, (entry.hypothesis, subdomain, position, seed, None))
         return plan
@@ -95,7 +99,8 @@ class Scheduler:
         if not plan:
             return True
         self.batches += 1
-        asked = list(plan) if self.cost is not None else ()
+        self._searching = searching
+        censored_before = {key: key[0].censored.get(key[1]) for key in plan} if self.cost is not None else {}
         if self.replay:
             plan = self._replayed(plan)
             if plan and self.replay and searching:
@@ -103,13 +108,35 @@ class Scheduler:
             if plan or not self.replay:
                 self._clock.caught_up()
         if plan and not self._store.first.results and not hasattr(self._executor, "offer"):
-            plan = self._run_first_case(plan, keep_order=not searching)
+            plan = self._run_first_case(plan)
         done = not plan or self._execute(plan, self._clock.deadline(until))
         if self.cost is not None:
-            found = (entry.censored.get(slot) or entry.results.get(slot, 0.0) for entry, slot in asked)
-            self.cost += math.fsum(map(cost_of, found))
+            self.cost += self._cost_since(censored_before)
         self._zeros.check()
         return done
+
+    def run_within(self, plan: Plan, total_cost: float, until: float = math.inf) -> bool:
+        """As `run`, but each job is capped by what is left of `total_cost`. A job that is cut short ends the plan.
+
+        Only as many jobs are started together as can run at once, since each of them may use all that is left.
+        """
+        waiting = iter(plan.items())
+        while batch := list(itertools.islice(waiting, max(self._executor.width, 1))):
+            left = total_cost - (self.cost or 0.0)
+            if left <= 0 or not self.run({key: job._replace(cap=left) for key, job in batch}, until):
+                return False
+            if any(slot in entry.censored for (entry, slot), _ in batch):
+                return False
+        return True
+
+    def _cost_since(self, censored_before: dict[Key, Censored | None]) -> float:
+        """The cost of those of these jobs that have run. One that did not has no result, or its old censored one."""
+        entries = self._store.entries
+        return math.fsum(
+            charge(entry, slot, entries[entry.baseline])
+            for (entry, slot), before in censored_before.items()
+            if slot in entry.results or entry.censored.get(slot) is not before
+        )
 
     def absorb(self) -> None:
         """Take in the journalled results that were not asked for again."""
@@ -151,11 +178,11 @@ class Scheduler:
             self._store.add(*key, observation, new=False)
             if isinstance(observation, Censored) and job.cap is None:  # Capping has been turned off since.
                 rest[key] = job
-            elif hasattr(job.hypothesis, "start_recording") and (trace := self.replay.trace_of(*key)) is not None:
+            elif is_recording(job.hypothesis) and (trace := self.replay.trace_of(*key)) is not None:
                 self.traces[key] = trace
         return rest
 
-    def _run_first_case(self, plan: Plan, *, keep_order: bool) -> Plan:
+    def _run_first_case(self, plan: Plan) -> Plan:
         """A broken `evaluate` must stop the run, not fill the journal with failures.
 
         So the incumbent's first job runs alone. At the gate, whose order must stay fair, those before it run with it,
@@ -165,18 +192,18 @@ class Scheduler:
         last = next((index for index, (entry, _) in enumerate(keys) if entry is self._store.first), None)
         if last is None:
             return plan
-        if not keep_order:
+        if self._searching:
             keys.insert(0, keys.pop(last))
             last = 0
         found = dict(self._executor.run([plan[key] for key in keys[: last + 1]], math.inf))
         own = found[last]
         if isinstance(own, Failure) and (self._store.scoring.penalty is None or own.kind == "raised"):
             raise LearnkitError(
-                f"The incumbent failed on its first case, in subdomain {keys[last][1][0]!r} ({own.kind}). "
-                f"Nothing can be compared with it until that is mended.\n{own.detail.rstrip()}"
+                f"The incumbent failed on its first case, in subdomain {plan[keys[last]].subdomain!r} ({own.kind}). "
+                f"Nothing can be compared with it until that is mended.\n{without_secrets(own.detail).rstrip()}"
             )
         for index in range(last + 1):
-            self._keep(keys[index], found[index])
+            self._keep(keys[index], plan[keys[index]], found[index])
         return {key: plan[key] for key in keys[last + 1 :]}
 
     def _execute(self, plan: Plan, deadline: float) -> bool:
@@ -188,13 +215,17 @@ class Scheduler:
                 entry, slot = keys[index]
                 add(entry, slot, found)
             else:
-                self._keep(keys[index], found)
+                self._keep(keys[index], plan[keys[index]], found)
         self._note_speed(self._store.spent - before, time.monotonic() - start)
         return self._store.spent - before == len(keys)
 
-    def _keep(self, key: Key, found: Measurement) -> None:
+    def _keep(self, key: Key, job: Job, found: Measurement) -> None:
         if isinstance(found, Traced):
             self.traces[key] = found.trace
             self._store.add(*key, found.observation, found.trace)
+        elif isinstance(found, Failure):
+            cap = job.cap if self._searching else None  # The gate's cap is all that is left, which is no fair charge.
+            # The failure may come from `tell`, or from a machine that does not know this one's secrets.
+            self._store.add(*key, attrs.evolve(found, detail=without_secrets(found.detail), cap=cap))
         else:
             self._store.add(*key, found)

@@ -58,7 +58,7 @@ class SearchBudget:
         self._seconds = limits.seconds
         self._readings, self._stop_after = deque(readings), stop_after
         self._reading = math.inf
-        self._start = (store.spent, clock.elapsed)
+        self._spent_at_start, self._elapsed_at_start = store.spent, clock.elapsed
         self.take_reading()
 
     @property
@@ -80,12 +80,17 @@ class SearchBudget:
         if speed < math.inf:
             useful = _LEAST_SECONDS + self.reserve.most / 2 / speed  # As a rule there is one finalist, not three.
             needed = 1.5 * self.reserve.least / speed  # This leaves room for slow cases.
-            kept = max(min(kept, useful), _LEAST_TIME_SHARE * seconds, min(needed, _MOST_TIME_SHARE * seconds))
+            least = max(_LEAST_TIME_SHARE * seconds, min(needed, _MOST_TIME_SHARE * seconds))
+            kept = max(min(kept, useful), least)
         return min(seconds - kept, self.limits.seconds)
 
     @property
     def seconds_left(self) -> float:
         return self.end - self._clock.elapsed
+
+    @property
+    def cost_left(self) -> float:
+        return self.limits.cost - (self._scheduler.cost or 0.0)
 
     @property
     def stopped(self) -> bool:
@@ -110,11 +115,13 @@ class SearchBudget:
         if journalled and self._readings:
             self._reading = self._readings.popleft()
             return
-        done, taken = self._store.spent - self._start[0], self._clock.elapsed - self._start[1]
+        done = self._store.spent - self._spent_at_start
+        taken = self._clock.elapsed - self._elapsed_at_start
         pace = done / taken if done and taken > 0 else min(self._scheduler.speed, _GUESSED_PACE)
         self._reading = reading = int(max(pace * self.seconds_left, 0))
-        for listener in self._store.listeners if journalled else ():
-            listener.on_reading(reading)
+        if journalled:
+            for listener in self._store.listeners:
+                listener.on_reading(reading)
 
     def share(self, part: float) -> Limits:
         """Limits that end a part of the way from here to the present ones."""
@@ -128,7 +135,9 @@ class SearchBudget:
 
     @property
     def _left(self) -> float:
-        left, cost = self.limits.evaluations - self._store.spent, self._scheduler.cost
-        if not cost:
+        """The evaluations left. Under a total cost, they are taken to cost as much as those so far."""
+        left = self.limits.evaluations - self._store.spent
+        if not self._scheduler.cost:
             return left
-        return min(left, (self.limits.cost - cost) / (cost / self._store.spent))
+        mean_cost = self._scheduler.cost / self._store.spent
+        return min(left, self.cost_left / mean_cost)

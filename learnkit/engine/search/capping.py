@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 
 import numpy as np
@@ -11,7 +11,7 @@ from learnkit.engine.running.scheduler import Plan
 from learnkit.engine.store.record import Entry
 from learnkit.engine.store.store import Store
 from learnkit.problem.cases import Slot
-from learnkit.problem.jobs import Failure, cost_of
+from learnkit.problem.jobs import cost_of
 
 _SLACK = 2.0  # A first cap is this many times the incumbent's result.
 _RAISES = 2.0 ** np.arange(1, 11)  # A second cap is one of these times the first.
@@ -29,36 +29,43 @@ class Caps:
     def __init__(self, store: Store) -> None:
         self._store = store
         self._seen: set[Slot] = set()
-        self._sums: dict[str, list[float]] = defaultdict(lambda: [0.0, 0])
+        # The sum and the number of the incumbent's results in each subdomain.
+        self._totals: dict[str, float] = defaultdict(float)
+        self._counts: Counter[str] = Counter()
 
     def first(self, plan: Plan) -> Plan:
         """The rivals' jobs with their caps, once the incumbent has run on their cases."""
-        results, penalised = self._store.baseline.results, self._store.scoring.penalty is not None
-        plan = {key: job for key, job in plan.items() if penalised or not isinstance(results.get(key[1]), Failure)}
-        for slot in dict.fromkeys(slot for _, slot in plan if slot not in self._seen and slot in results):
-            self._seen.add(slot)
-            self._sums[slot[0]][0] += cost_of(results[slot])
-            self._sums[slot[0]][1] += 1
-        return {key: job._replace(cap=self._first_cap(key[1])) for key, job in plan.items()}
+        baseline = self._store.baseline
+        if self._store.scoring.penalty is None:  # Nothing can be compared where the incumbent has failed.
+            plan = {(entry, slot): job for (entry, slot), job in plan.items() if slot not in baseline.failures}
+        for _, slot in plan:
+            if slot in baseline.results and slot not in self._seen:
+                self._seen.add(slot)
+                self._totals[slot[0]] += cost_of(baseline.results[slot])
+                self._counts[slot[0]] += 1
+        return {(entry, slot): job._replace(cap=self._first_cap(slot)) for (entry, slot), job in plan.items()}
 
-    def raised(self, plan: Plan) -> Plan:
-        """Of jobs whose results are censored, those that matter after all, with higher caps."""
-        factors = {
-            (entry, name): factor
-            for entry in dict.fromkeys(entry for entry, _ in plan)
-            for name, factor in self._factors(entry)
-        }
+    def raised(self, plan: Plan, cost_left: float = math.inf) -> Plan:
+        """Of jobs whose results are censored, those that matter after all, with higher caps.
+
+        Together the caps stay within `cost_left`. A job whose cap cannot be raised within that is left out.
+        """
+        factors = {entry: dict(self._factors(entry)) for entry in {entry for entry, _ in plan}}
+        wanted = {}
+        for entry, slot in plan:
+            if slot in entry.censored and slot[0] in factors[entry]:
+                wanted[entry, slot] = factors[entry][slot[0]] * entry.censored[slot].bound
         raised = {}
-        for (entry, slot), job in plan.items():
-            if slot in entry.censored and (factor := factors.get((entry, slot[0]))):
-                cap = factor * entry.censored[slot].bound
-                raised[entry, slot] = job._replace(cap=cap if cap < math.inf else None)
+        for (entry, slot), settling_cap in wanted.items():
+            cap = min(settling_cap, cost_left / len(wanted))
+            if cap > entry.censored[slot].bound:
+                raised[entry, slot] = plan[entry, slot]._replace(cap=cap if cap < math.inf else None)
         return raised
 
     def _first_cap(self, slot: Slot) -> float | None:
-        total, count = self._sums[slot[0]]
+        mean = self._totals[slot[0]] / max(self._counts[slot[0]], 1)
         own = cost_of(self._store.baseline.results.get(slot, 0.0))
-        return _SLACK * max(own, total / (count or 1), self._store.scoring.floor or 0.0) or None
+        return _SLACK * max(own, mean, self._store.scoring.floor or 0.0) or None
 
     def _factors(self, entry: Entry) -> Iterable[tuple[str, float]]:
         """Where it leads: by how much one censored result must be larger for the lead to be gone."""

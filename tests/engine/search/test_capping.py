@@ -110,6 +110,43 @@ def test_a_total_cost_is_kept_to_and_leaves_the_gate_its_share(strategy, capping
     assert "default budget" not in str(result)
 
 
+@pytest.mark.parametrize("error", [TimeoutError, ValueError])
+@pytest.mark.parametrize("capping", [True, False])
+def test_a_failure_is_charged_its_cap_or_else_the_incumbent_s_result(capping, error, tmp_path):
+    class Endless:
+        def search(self, lab):
+            for label in range(1, 10_000):
+                lab.test([label], lab.cases(1))
+                yield []
+
+    charges = []
+
+    def evaluate(hypothesis, case, cap=None):
+        charges.append(cap or 1.0 + case % 3)
+        if hypothesis:
+            raise error
+        return charges[-1]
+
+    measure = evaluate if capping else lambda hypothesis, case: evaluate(hypothesis, case)
+    problem = lk.Problem(Labels(), 0, {"a": range(30)}, measure, capping=capping)
+    result = lk.learn(problem, Endless(), total_cost=500, journal=tmp_path / "run.db")
+    assert 200 < sum(charges) <= 500
+    assert result.total_cost == lk.read_journal(tmp_path / "run.db").total_cost == pytest.approx(sum(charges))
+
+
+def test_a_second_cap_stays_within_the_total_cost():
+    class Probing:
+        def search(self, lab):
+            lab.test([1], lab.cases(15))
+            yield []
+
+    def evaluate(hypothesis, case, cap):
+        return 1.0 if not hypothesis else min(1e6 if case == 0 else 0.01, cap or math.inf)
+
+    problem = lk.Problem(Labels(), 0, {"a": lambda index: index // 2}, evaluate, capping=True)
+    assert 100 < lk.learn(problem, Probing(), total_cost=300).total_cost <= 300
+
+
 def test_confirm_keeps_to_a_total_cost():
     assert 100 < lk.confirm(bowl(), [{"x": 0.3, "y": 0.6}], total_cost=200).total_cost < 210
 
