@@ -7,7 +7,11 @@ from typing import Any
 
 import attrs
 
-_MOST_SHOWN = 2000  # characters of a failed text, which may be long nonsense
+from learnkit.problem.secrets import without_secrets
+
+from . import replies
+
+_MOST_SHOWN = 2000  # A failed text may be long nonsense, so only so many characters are shown.
 _SHORT = reprlib.Repr()
 _SHORT.maxstring = _SHORT.maxother = 200
 
@@ -71,19 +75,17 @@ class Brief:
             "Write one new version that is better on every kind of case. It will be judged on other cases, so do not "
             f"fit it to these. Reply with the whole new version in one block between lines of {self._fence}."
         )
-        return "\n\n".join(filter(None, blocks))
+        return without_secrets("\n\n".join(filter(None, blocks)))
 
     def extract(self, reply: str) -> str:
-        """The longest fenced block in a reply, such as the prompt asks for; without one, the reply as it is."""
-        blocks, opening = [], None
-        for fence in re.finditer(rf"^[ \t]*({self._fence}`*)([^`\n]*)$", reply, re.MULTILINE):
-            if opening is None:
-                opening = fence
-            elif len(fence[1]) >= len(opening[1]) and not fence[2].strip():
-                indent = opening.start(1) - opening.start()
-                blocks.append(re.sub(rf"(?m)^[ \t]{{,{indent}}}", "", reply[opening.end() + 1 : fence.start()]))
-                opening = None
-        return max(reversed(blocks), key=len).removesuffix("\n").removesuffix("\r") if blocks else reply
+        """The answer in a reply: its longest fenced block that the prompt did not show, or else the whole reply."""
+        return self.candidates(reply)[0]
+
+    def candidates(self, reply: str) -> list[str]:
+        """The texts in a reply that may be its answer, the likeliest first."""
+        if not any(each.text.lstrip().startswith("<") for each in self.parents):  # Their own tags are no reasoning.
+            reply = replies.without_tagged_reasoning(reply)
+        return replies.candidates(reply, self._fence, [each.text for each in (*self.parents, *self.failures)])
 
     @property
     def _fence(self) -> str:

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import learnkit as lk
+from learnkit.problem.secrets import without_secrets
 
 from .archive import Archive, Tested
 from .asking import LONGEST_MESSAGE, Asker, ProposerUnavailable, Reply
@@ -16,8 +17,8 @@ from .tuner import Tuner
 
 _log = logging.getLogger("learnkit")
 
-_FAILURES_SHOWN = 3  # enough to steer away from a mistake, without crowding out the parents
-_RECALLED = 6  # of an earlier search's hypotheses: those that it tested most, which are those that it thought best
+_FAILURES_SHOWN = 3  # Enough to steer away from a mistake, without crowding out the parents.
+_RECALLED = 6  # So many of an earlier search's hypotheses are taken up: those that it tested most.
 _SPARE_TESTS = 3  # The panel leaves evaluations for so many more newcomers, which pays for the final choice.
 
 
@@ -27,7 +28,8 @@ class Search:
     def __init__(self, lab: lk.Lab, propose: Callable[[Brief], Any], task: str | None, timeout: float) -> None:
         self._lab = lab
         self._task = _docstring(lab.problem.evaluate) if task is None else task
-        self._asker, self._archive, self._texts = Asker(lab, propose, timeout), Archive(lab), Texts(lab.space)
+        self._archive, self._texts = Archive(lab), Texts(lab.space)
+        self._asker = Asker(lab, propose, timeout, self._texts)
         self._tuner = Tuner(lab, self._archive, self._texts)
         self._failures: deque[Failure] = deque(maxlen=_FAILURES_SHOWN)
         self._counts = dict.fromkeys(["proposals", "unanswered", "unreadable", "repeated", "failed", "tested"], 0)
@@ -45,7 +47,8 @@ class Search:
             if size < 1 or asker.halt:
                 break
             left = proposals - number - size
-            if replies := asker.ask([self._brief(number + place) for place in range(size)]):
+            briefs = [self._brief(number + place) for place in range(size)]
+            if replies := asker.ask(briefs, last=not left):
                 self._consider(replies, left)
                 yield self._shortlist()
             self._tuner.step(size, 0 if asker.halt else left)
@@ -104,6 +107,8 @@ class Search:
                     self._lab.derive(read, leader)
                     newcomers.append(read)
         self._note()  # The budget may end in the race.
+        if not newcomers:
+            return
         failed = self._race(newcomers, proposals_left)
         for hypothesis, message in failed:
             self._count("failed", message, self._texts.write(hypothesis))
@@ -113,17 +118,16 @@ class Search:
     def _race(self, newcomers: list[Any], proposals_left: int) -> list[tuple[Any, str]]:
         """Race them on a panel that leaves as much for each of those to come. Returns the failures."""
         counts = self._counts
-        each = (
-            (counts["tested"] + counts["failed"] + len(newcomers)) / counts["proposals"] if counts["proposals"] else 1
-        )
-        to_come = len(newcomers) + proposals_left * max(each, 1) + _SPARE_TESTS
+        raced = counts["tested"] + counts["failed"] + len(newcomers)
+        per_proposal = max(raced / counts["proposals"], 1) if counts["proposals"] else 1
+        to_come = len(newcomers) + proposals_left * per_proposal + _SPARE_TESTS
         self._archive.resize(self._lab.remaining * (1 - self._tuner.share), to_come)
         return self._archive.race(newcomers)
 
     def _count(self, kind: str, message: str, text: str | None = None) -> None:
         """Count a fault. If it lies in a text, the next briefs tell of it."""
         self._counts[kind] += 1
-        self._last_fault = message[:LONGEST_MESSAGE]
+        self._last_fault = without_secrets(message)[:LONGEST_MESSAGE]
         if text is not None:
             self._failures.append(Failure(text=text, message=self._last_fault))
 
@@ -132,6 +136,10 @@ class Search:
 
     def _report(self) -> None:
         """Say so if the proposer was of no use, since the verdict alone would not tell why."""
+        if free := len(self._asker.failed):
+            self._counts["proposals"] -= free
+            self._counts["unanswered"] -= free
+            self._note()
         halt, made = self._asker.halt, self._counts["proposals"]
         if isinstance(halt, ProposerUnavailable) and not self._shortlist():
             raise halt

@@ -26,6 +26,16 @@ class Texts:
             return Failure(text=text, message="It is too large for the space, or has a number out of range.")
         return hypothesis
 
+    def first_usable(self, texts: list[str]) -> str:
+        """The first text that stands for a hypothesis not seen before; if there is none, the first."""
+        if len(texts) == 1:
+            return texts[0]
+        for text in texts:
+            hypothesis = self.read(text)
+            if not isinstance(hypothesis, Failure) and self.write(hypothesis).strip() not in self._seen:
+                return text
+        return texts[0]
+
     def write(self, hypothesis: Any) -> str:
         """The text from which `read` would make the hypothesis."""
         if hasattr(self._space, "unparse"):

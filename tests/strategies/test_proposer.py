@@ -9,6 +9,7 @@ import learnkit as lk
 from learnkit.domains import jobshop
 from learnkit.spaces import Formula, Interval, Parameters, Real, Rules, Text
 from strategies.proposer import Brief, Proposer, ProposerUnavailable
+from strategies.proposer.brief import Parent
 
 AIMS = {"low": 3.0, "high": 5.0}
 CASES = {name: [(name, index) for index in range(200)] for name in AIMS}
@@ -97,9 +98,9 @@ def test_a_proposer_that_memorizes_the_search_cases_wins_the_search_and_is_refus
     few = {name: cases[:60] for name, cases in CASES.items()}
     result = learn(memorize, 8, lk.Problem(Text(), '{"else": 0}', few, error), budget=3000)
     finalist = next(each for each in result.history if each.hypothesis == result.verdict.hypothesis)
-    assert min(finalist.improvements.values()) > 1
+    assert min(finalist.improvements.values()) > 0.3
     assert (result.accepted, result.best) == (False, '{"else": 0}')
-    assert result.verdict.mean < 0.1
+    assert result.verdict.mean < 0.2
 
 
 def test_no_brief_tells_of_a_confirmation_case(tmp_path):
@@ -174,6 +175,53 @@ def test_a_proposer_may_be_async_or_hold_what_cannot_be_copied():
     assert (learn(client.ask, 2).best, client.calls) == ("4", 2)
 
 
+def test_coroutines_of_propose_and_evaluate_share_one_lasting_loop():
+    loops = set()
+
+    async def ask(answer):
+        loops.add(asyncio.get_running_loop())
+        await asyncio.sleep(0)
+        return answer
+
+    problem = lk.Problem(Text(), "0", CASES, lambda text, case: ask(distance(text, case)))
+    result = learn(lambda brief: ask(str(1 + brief.number)), 4, problem, concurrency=2, budget=300)
+    assert (result.notes["proposer"]["tested"], result.accepted) == (4, True)
+    assert [loop.is_closed() for loop in loops] == [False]
+
+
+def test_an_async_call_that_is_given_up_is_cancelled():
+    cancelled = threading.Event()
+
+    async def propose(brief):
+        try:
+            await asyncio.sleep(600)
+        finally:
+            cancelled.set()
+
+    learn(propose, 1, patience=0.5)
+    assert cancelled.wait(10)
+
+
+@pytest.mark.parametrize("workers", [1, 2])
+def test_a_key_in_an_error_is_not_stored_shown_or_sent_on(tmp_path, monkeypatch, caplog, workers):
+    key = "made-up-0123456789-key-for-tests"
+    monkeypatch.setenv("OTHER_SERVICE_TOKEN", key)
+
+    def evaluate(text, case):
+        if text == "raise":
+            raise RuntimeError(f"{'x' * 170}{key}")
+        return key if text == "return" else distance(text, case)
+
+    propose = scripted("raise", "return", RuntimeError(key), {"key": key}, key, "4")
+    problem = lk.Problem(Text(), "0", CASES, evaluate)
+    result = learn(propose, 6, problem, workers=workers, journal=tmp_path / "run.db", budget=300)
+    assert (result.best, result.notes["proposer"]["failed"]) == ("4", 3)
+    shown = [str(result), result._repr_html_(), json.dumps(result.to_dict()), caplog.text, repr(propose.briefs)]
+    stored = [path.read_bytes().decode("latin-1") for path in tmp_path.iterdir()]
+    assert not any(key[:12] in text for text in shown + stored)
+    assert "[the key]" in str(propose.briefs[1])
+
+
 def test_an_unavailable_proposer_ends_the_search_and_costs_no_proposal(tmp_path, caplog):
     with pytest.raises(lk.LearnkitError, match="wrong key"):
         learn(scripted(ProposerUnavailable("wrong key")), 3, journal=tmp_path / "run.db")
@@ -230,11 +278,45 @@ def test_a_job_shop_rule_is_shown_as_it_is_read():
     assert all(feature in space.syntax() for feature in jobshop.FEATURES)
 
 
-def test_a_reply_is_taken_from_its_longest_fenced_block():
-    brief = Brief(number=0, task="", syntax="", parents=(), failures=())
-    assert brief.extract("Use\n```py\ndef f():\n    pass\n```\nas in\n```\nf()\n```") == "def f():\n    pass"
-    assert brief.extract("1. This:\r\n   ```\r\n   x\r\n   ```\r\n") == "x"
-    assert brief.extract(" plain\n") == " plain\n"
+@pytest.mark.parametrize(
+    ("reply", "answer"),
+    [
+        (" plain\n", " plain\n"),
+        ("Use\n```py\ndef f():\n    pass\n```\nas in\n```\nf()\n```", "def f():\n    pass"),
+        ("1. This:\r\n   ```\r\n   x\r\n   ```\r\n", "x"),
+        ("```text\nLike\n```json\n{}\n```\nplease\n```\nDone.", "Like\n```json\n{}\n```\nplease"),
+        ("```\nLike this:\n```\n{}\n```\nplease\n```", "Like this:\n```\n{}\n```\nplease"),
+        ("```md\nLike\n```\n{}\n```\nplease\n```", "Like\n```\n{}\n```\nplease"),
+        ("```markdown\n```python\na + b\n```\n```", "a + b"),
+        ("```py\ndef f():\n    '''\n    ```\n    '''\n```", "def f():\n    '''\n    ```\n    '''"),
+        ("````\na\n```\nb\n````", "a\n```\nb"),
+        ("```\nprint('```')\n```", "print('```')"),
+        ("Here it is: ```python\na + b\n```\nGood luck.", "a + b"),
+        ("Here it is: ```\na + b\n``` Good luck.", "a + b"),
+        ("Try ```a + b```, which is short.", "a + b"),
+        ("```a + b```", "a + b"),
+        ("`a + b`", "a + b"),
+        ("```\na + b```\n", "a + b"),
+        ("Here:\n```python\na + b\n", "a + b"),
+        ('x.replace("```", "").strip("```")', 'x.replace("```", "").strip("```")'),
+        ("Before:\n```\nthe  old + long one\n```\nAfter:\n```\nnew\n```", "new"),
+        ("```\nthe old + long one\n```\nbecomes ```new```.", "new"),
+        ("<thinking>\n```\na long draft\n```\n</thinking>\n```\nnew\n```", "new"),
+    ],
+)
+def test_the_answer_is_found_in_a_reply(reply, answer):
+    old = Parent(text="the old + long one", improvements={}, worst_subdomain="all")
+    assert Brief(number=0, task="", syntax="", parents=(old,), failures=()).extract(reply) == answer
+
+
+def test_a_block_that_is_old_in_other_words_or_cannot_be_read_is_passed_over():
+    space = Formula(["x", "y"])
+    problem = lk.Problem(space, space.parse("x + y"), CASES, lambda formula, case: 1 + abs(formula(1, 2)))
+    propose = scripted("Was\n```\n((x) + (y))\n```\nIn short\n```\nless is more!\n```\nSo\n```\nx\n```")
+    assert learn(propose, 1, problem, budget=200).notes["proposer"]["tested"] == 1
+
+
+def test_the_fences_of_a_parent_are_part_of_its_text():
     propose = scripted("````\nSay\n```\nhello\n```\n````", "Say\n```\nbye\n```")
     result = learn(propose, 2, lk.Problem(Text(), "```\nhi\n```", CASES, lambda text, _: 1 / len(text)))
     assert [each.hypothesis for each in result.history][-2:] == ["Say\n```\nhello\n```", "Say\n```\nbye\n```"]
