@@ -10,7 +10,7 @@ from learnkit.checks import check_number
 from learnkit.domains._tables.arrays import Columns, unmixed
 from learnkit.domains._tables.searching import FEWEST_TO_CONFIRM, for_rules, gated, learns_one_concept, ungated
 from learnkit.engine.search import registry
-from learnkit.errors import import_extra
+from learnkit.errors import LearnkitError, import_extra
 from learnkit.evaluation import Gate, Verdict
 from learnkit.learning import confirm
 from learnkit.problem import Problem
@@ -78,8 +78,8 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):
     def partial_fit(self, X: Any, y: Any, classes: Any = None) -> Self:
         """Learn from more rows. New rules replace the present ones only by beating them on rows that are still unseen.
 
-        A row can confirm only once, so the gate waits until enough have gathered for a fair test. `classes` may
-        name labels that are still to come. Returns the model.
+        A row can confirm only once, so the gate waits until enough have gathered for a fair test. `classes` names
+        all the labels, and cannot change later. Without it, new labels may come at any time. Returns the model.
         """
         first = not hasattr(self, "rules_")
         for example in self._examples(X, y, classes, first):
@@ -117,15 +117,30 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):
         check_classification_targets(labels)
         if first:
             self._start(X)
-        known = [labels] if first else [labels, self.classes_]
-        if classes is not None:
-            known.append(np.asarray(classes))
+        self.classes_ = self._classes(labels, classes, first)
+        self._classes_are_fixed |= classes is not None
         rows = self._columns.absorb(table)
-        self.classes_ = unique_labels(*known)
         self.space_ = Rules(self._columns.attributes(), self.classes_.tolist())
         return list(zip(rows, labels.tolist(), strict=True))
 
+    def _classes(self, labels: np.ndarray, given: Any, first: bool) -> np.ndarray:
+        """All the labels so far. As in scikit-learn, it is an error to depart from the `classes` once given."""
+        if given is None and first:
+            return unique_labels(labels)
+        if given is None and not self._classes_are_fixed:
+            return unique_labels(labels, self.classes_)
+        classes = self.classes_ if given is None else unique_labels(np.asarray(given))
+        if not first and not np.array_equal(classes, self.classes_):
+            raise LearnkitError(
+                f"classes={classes.tolist()} is not the same as on the last call to partial_fit, which had "
+                f"{self.classes_.tolist()}. Name all the labels in the first call, or leave classes out."
+            )
+        if unknown := set(labels.tolist()) - set(classes.tolist()):
+            raise LearnkitError(f"y has the labels {sorted(unknown)}, which are not among classes={classes.tolist()}.")
+        return classes
+
     def _start(self, X: Any) -> None:
+        self._classes_are_fixed = False
         names = getattr(self, "feature_names_in_", [f"x{at}" for at in range(self.n_features_in_)])
         self._columns = Columns(names, getattr(X, "dtypes", ()))
         self._seen, self._unseen = [], []

@@ -91,6 +91,16 @@ def test_partial_fit_takes_new_categories_and_labels(strategy):
     assert model.predict([["green", 1], ["red", 1], ["amber", 1]]).tolist() == ["go", "stop", "stop"]
 
 
+def test_partial_fit_keeps_to_the_classes_that_it_was_given():
+    model = RuleClassifier(confirm=0).partial_fit([[0], [1]], ["a", "b"], classes=["c", "b", "a"])
+    for classes in (["a", "b"], ["a", "b", "c", "d"]):
+        with pytest.raises(ValueError, match="not the same as on the last call"):
+            model.partial_fit([[0]], ["a"], classes=classes)
+    with pytest.raises(ValueError, match="not among classes"):
+        model.partial_fit([[2]], ["d"])
+    assert model.partial_fit([[2]], ["c"], classes=["a", "b", "c"]).classes_.tolist() == ["a", "b", "c"]
+
+
 def test_population_learns_rules_too():
     X, _ = table(100)
     assert RuleClassifier("population", confirm=0).fit(X[:, :2], X[:, 0] > 6).score(X[:, :2], X[:, 0] > 6) > 0.85

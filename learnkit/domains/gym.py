@@ -130,7 +130,8 @@ def _inputs(observations: Any) -> dict[str, tuple[float, float]]:
     spaces = _gymnasium().spaces
     if not observations.is_np_flattenable:
         raise LearnkitError(f"Observations in {observations} have no fixed size. Wrap the environment so that they do.")
-    return _ranges("x", spaces.flatten_space(observations))
+    bounds = _bounds(spaces.flatten_space(observations))
+    return {f"x{place}": _input_range(low, high) for place, (low, high) in enumerate(bounds)}
 
 
 def _actions(actions: Any) -> Any:
@@ -139,7 +140,7 @@ def _actions(actions: Any) -> Any:
     if isinstance(actions, spaces.Discrete):
         return range(int(actions.start), int(actions.start + actions.n))
     if isinstance(actions, spaces.Box):
-        return _ranges("u", actions)
+        return {f"u{place}": _action_range(low, high) for place, (low, high) in enumerate(_bounds(actions))}
     choices = None
     if isinstance(actions, spaces.MultiBinary):
         choices = [range(2)] * math.prod(actions.shape)
@@ -153,15 +154,20 @@ def _actions(actions: Any) -> Any:
     return list(itertools.product(*choices))
 
 
-def _ranges(letter: str, box: Any) -> dict[str, tuple[float, float]]:
-    """A name and a finite range for each component."""
-    bounds = zip(box.low.ravel().tolist(), box.high.ravel().tolist(), strict=True)
-    return {f"{letter}{place}": _finite_range(low, high) for place, (low, high) in enumerate(bounds)}
+def _bounds(box: Any) -> list[tuple[float, float]]:
+    return list(zip(box.low.ravel().tolist(), box.high.ravel().tolist(), strict=True))
 
 
-def _finite_range(low: float, high: float) -> tuple[float, float]:
-    """The bounds themselves. Where one is missing, a range of width 2 within them, as near to -1..1 as they allow."""
-    if 0 < high - low < _UNBOUNDED:
+def _input_range(low: float, high: float) -> tuple[float, float]:
+    """The range only scales an input, so -1..1 leaves an unbounded one as it is."""
+    return (low, high) if 0 < high - low < _UNBOUNDED else (-1.0, 1.0)
+
+
+def _action_range(low: float, high: float) -> tuple[float, float]:
+    """The bounds. Where one is missing, a range of width 2 that is within the other, and as near to -1..1 as can be."""
+    if low == high:
+        return math.nextafter(low, -math.inf), low
+    if high - low < _UNBOUNDED:
         return low, high
     start = max(low, min(-1.0, high - 2))
     return start, start + 2

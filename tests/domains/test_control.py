@@ -136,3 +136,18 @@ def test_wide_bounds_and_a_bare_time_limit_are_the_environments_own():
     problem = gym.problem(lambda: gymnasium.wrappers.TimeLimit(Endless(), 1500), incumbent=lambda seen: 0)
     assert [tuple(ends) for ends in problem.space.scales] == [(0, 5000)]
     assert problem.evaluate(problem.incumbent, problem.subdomains["all"](0)).value == 1500
+
+
+@pytest.mark.parametrize(
+    ("low", "high"), [(0, np.inf), (5, np.inf), (-np.inf, 0), (-np.inf, -3), (-0.5, 1e30), (-np.inf, np.inf), (2, 2)]
+)
+def test_a_network_s_actions_keep_to_whatever_bounds_there_are(low, high):
+    gymnasium = pytest.importorskip("gymnasium")
+
+    class Bounded(gymnasium.Env):
+        observation_space, action_space = gymnasium.spaces.Box(-1, 1, (1,)), gymnasium.spaces.Box(low, high, (1,))
+
+    space = gym.problem(Bounded).space
+    for weight in (-100, 0, 100):
+        action = space.policy([weight] * space.size)((1.0,))
+        assert Bounded.action_space.contains(np.float32(action))
