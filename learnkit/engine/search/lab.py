@@ -12,6 +12,8 @@ import attrs
 import numpy as np
 
 from learnkit.checks import check_count, check_number
+from learnkit.display import Blocks, Units
+from learnkit.display.notes import stored_note
 from learnkit.engine.running.scheduler import Scheduler
 from learnkit.engine.search import registry
 from learnkit.engine.search.budget import SearchBudget
@@ -88,6 +90,11 @@ class Lab:
             for name, pool in self._pools.items()
         }
         return attrs.evolve(self._problem, subdomains=sources)
+
+    @property
+    def units(self) -> Units:
+        """Writes improvements as the result does, for the figures in a note."""
+        return Units(self._problem.normalization, self._problem.maximize)
 
     @property
     def remaining(self) -> int:
@@ -183,9 +190,16 @@ class Lab:
         if all(math.isfinite(number) for belief in beliefs.values() for number in belief):
             self._stage.estimates[str(self._store.entry(hypothesis).number)] = beliefs
 
-    def note(self, name: str, data: Any) -> None:
-        """Keep JSON values for the result and its report. A later note replaces an earlier one of the same name."""
-        self._stage.notes[name] = json.loads(as_json(data, f"The note {name!r}"), parse_constant=lambda _: None)
+    def note(self, name: str, data: Any, show: Blocks = None) -> None:
+        """Keep JSON values for the result. A later note replaces an earlier one of the same name.
+
+        Args:
+            name: its key in `Result.notes`.
+            data: its value there.
+            show: blocks of `learnkit.display` for the printed result and its page. By default the page draws the data.
+        """
+        text = as_json(stored_note(data, show), f"The note {name!r}")
+        self._stage.notes[name] = json.loads(text, parse_constant=lambda _: None)
 
     def memo(self, name: str) -> MutableMapping[str, Any]:
         """A mapping from text to JSON values that the journal keeps, at once and across all of its runs.
