@@ -94,7 +94,7 @@ class Lab:
     @property
     def units(self) -> Units:
         """Writes improvements as the result does, for the figures in a note."""
-        return Units(self._problem.normalization, self._problem.maximize)
+        return Units(str(self._problem.normalization), bool(self._problem.maximize), self._problem.objective)
 
     @property
     def remaining(self) -> int:

@@ -90,7 +90,8 @@ class Tester:
         else:
             own = {key: job for key, job in plan.items() if key[0] is self._store.baseline}
             done = self._batch(own) and self._batch(self._caps.first({k: j for k, j in plan.items() if k not in own}))
-            if done and (again := self._caps.raised(self._plan(tests, exact=True))) and self._budget.affords(again):
+            again = self._caps.raised(self._plan(tests, exact=True), self._budget.cost_left) if done else {}
+            if again and self._budget.affords(again):
                 self._batch(again)
         self._budget.take_reading()
         return done
