@@ -131,6 +131,8 @@ def _named(args: argparse.Namespace) -> list[str]:
 
 
 def _cores() -> int:
+    if os.name != "posix":  # The engine's worker processes need Linux or macOS.
+        return 1
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 

@@ -64,7 +64,7 @@ def test_shapley_credit_by_subdomain():
     assert found.overall["c"] == pytest.approx(6)
     assert found.overall.exact
     assert found.gain == {"small": 10, "large": 14}
-    assert str(found).splitlines()[-6].split() == ["c", "+6.0000", "+4.0000", "+8.0000"]
+    assert str(found).splitlines()[-6].split() == ["c", "+6", "+4", "+8"]
 
 
 def test_the_other_methods():

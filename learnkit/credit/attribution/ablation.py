@@ -93,6 +93,7 @@ class Ablation:
             gain={name: float(gain[chosen].mean()) for name, chosen in columns.items()},
             base={name: float(base[chosen].mean()) for name, chosen in columns.items()},
             basis=self._basis(game, exact),
+            units=self.lab.units,
         )
 
     def _shapley_subsets(self, budget: int) -> int:

@@ -1,72 +1,52 @@
-"""Structural credit as text and as a page. Both are drawn from plain values, since that is what a journal keeps."""
+"""Structural credit as blocks. They are made from plain values, since that is what a journal keeps."""
 
-import textwrap
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from statistics import fmean
 from typing import Any
 
-from learnkit.credit.layout import number_table
-from learnkit.report.page.blocks import Page, facts
-from learnkit.report.page.markup import clip
-from learnkit.report.page.parts import credit_section
-from learnkit.report.text import signed
+from learnkit.display import Cell, Estimate, Section, Table, Units
 
 _MOST_PARTS = 30
-_WIDEST_NAME = 48
 
 
-def parts_text(title: str, credits: Mapping[Hashable, float], errors: Mapping[Hashable, float]) -> str:
-    """A title, and a row for each part with its credit and standard error."""
-    uncertain = any(errors.values())
-    rows = [[str(part), f"{credits[part]:.4g}", f"± {errors[part]:.2g}" if uncertain else ""] for part in credits]
-    return f"{title}\n{number_table(*_wrapped(rows))}" if rows else title
+def units_of(credit: Mapping[str, Any]) -> Units:
+    """How to read `StructuralCredit.to_dict()`. A note that names no normalization is shown as plain numbers."""
+    return Units(credit.get("normalization", "difference"), credit.get("maximize", False))
 
 
-def structural_text(credit: Mapping[str, Any]) -> str:
-    """The table of `StructuralCredit.to_dict()`."""
-    names, parts = list(credit["gain"]), credit["parts"]
-    weighty = sorted(range(len(parts)), key=lambda row: -abs(parts[row]["credit"]))[:_MOST_PARTS]
-    rest = [part for row, part in enumerate(parts) if row not in weighty]
-    largest = max(map(abs, [*credit["gain"].values(), *(part["credit"] for part in parts)]))
-    style = "+.4f" if 1e-3 <= largest < 1e5 else "+.2e"  # one for the whole table, so that columns line up
+def credit_section(credit: Mapping[str, Any], *more: Any) -> Section:
+    """The table of `StructuralCredit.to_dict()`, followed by any further blocks."""
+    units, subdomains = units_of(credit), list(credit["gain"])
+    columns = subdomains if len(subdomains) > 1 else []
+    largest = max((abs(value) for part in credit["parts"] for value in part["credits"].values()), default=0) or 1
 
-    def figure(value: float) -> str:
-        return format(value, style) if value else "0"
+    def row(label: str, values: Mapping[str, float], error: float | None = 0.0) -> list[Any]:
+        mean, margin = fmean(values.values()), error or 0.0
+        ends = units.number(mean - margin), units.number(mean + margin)
+        spread = f"{(ends[1] - ends[0]) / 2:.2g}" + ("%" if units.relative else "")
+        return [
+            Cell(label, code=True),
+            Estimate(units.number(mean), *ends, tone="good" if mean > 0 else "bad", bar=True),
+            units.signed(mean),
+            "?" if error is None else spread if error else "",
+            *(Cell(units.signed(values[name]), shade=values[name] / largest) for name in columns),
+        ]
 
-    def row(label: str, values: Mapping[str, float], error: float | None = 0.0) -> list[str]:
-        columns = [figure(values[name]) for name in names] if len(names) > 1 else []
-        spread = figure(error).lstrip("+") if error else ""
-        return [label, figure(fmean(values.values())), "?" if error is None else spread, *columns]
-
-    header = ["part", "mean", "±", *names] if len(names) > 1 else ["part", "credit", "±"]
-    rows = [row(parts[at]["part"], parts[at]["credits"], parts[at]["error"]) for at in sorted(weighty)]
+    shown, rest = _largest_parts(credit["parts"])
+    rows = [row(part["part"], part["credits"], part["error"]) for part in shown]
     if rest:
-        rows.append(row(f"({len(rest)} more)", {name: sum(part["credits"][name] for part in rest) for name in names}))
+        sums = {name: sum(part["credits"][name] for part in rest) for name in subdomains}
+        rows.append(row(f"({len(rest):,} more)", sums))
     if any(credit["base"].values()):
         rows.append(row("(with no part)", credit["base"]))
     rows.append(row("(whole gain)", credit["gain"]))
-    title = textwrap.fill(f"Credit by {credit['method']}, in units of improvement. {credit['basis']}", 110)
-    return f"{title}\n\n{number_table(header, *_wrapped(rows))}"
+    lead = f"By {credit['method']}; above zero is better. {credit['basis']}"
+    if units.relative:
+        lead += " Percentages compound, so they do not add up."
+    return Section("Credit by part", [Table(["part", "", "credit", "±", *columns], rows), more], lead=lead)
 
 
-def structural_page(note: Mapping[str, Any]) -> Page:
-    """The page of `StructuralCredit.to_dict()`."""
-    best = max(note["parts"], key=lambda part: part["credit"], default=None)
-    figures = {"whole gain": signed(fmean(note["gain"].values())), "parts": str(len(note["parts"]))}
-    return Page(
-        kind="Structural credit",
-        tone="fair",
-        title="What earned the gain",
-        lead=f"The most credit goes to {clip(best['part'])}, with {signed(best['credit'])}." if best else "",
-        summary=facts(figures | {"evaluations": f"{note['evaluations']:,}"}),
-        sections=[credit_section(note)],
-    )
-
-
-def _wrapped(rows: Sequence[Sequence[str]]) -> list[list[str]]:
-    """A long name takes several lines."""
-    lines = []
-    for name, *numbers in rows:
-        first, *more = textwrap.wrap(name, _WIDEST_NAME, subsequent_indent="  ", break_on_hyphens=False) or [""]
-        lines += [[first, *numbers], *([line, *[""] * len(numbers)] for line in more)]
-    return lines
+def _largest_parts(parts: Sequence[Mapping[str, Any]]) -> tuple[list[Mapping[str, Any]], list[Mapping[str, Any]]]:
+    """The parts that get a row each, in their own order, and the rest."""
+    by_size = sorted(range(len(parts)), key=lambda place: -abs(parts[place]["credit"]))
+    return [parts[place] for place in sorted(by_size[:_MOST_PARTS])], [parts[place] for place in by_size[_MOST_PARTS:]]

@@ -1,6 +1,5 @@
 """A strategy that explains another's best hypothesis, and offers the shortest one that keeps the gain."""
 
-import textwrap
 from collections.abc import Hashable, Iterator, Mapping
 from typing import Any
 
@@ -8,7 +7,8 @@ import attrs
 
 from learnkit.checks import check_number, field_check
 from learnkit.credit.attribution.ablation import Ablation, Unexplainable, identity, search_cases
-from learnkit.credit.attribution.display import structural_text
+from learnkit.credit.attribution.display import credit_section, units_of
+from learnkit.display import Blocks, Code, PageOnly, Paragraph, Section, Units, as_text
 from learnkit.engine.search.lab import Lab
 from learnkit.engine.search.scores import Scores
 from learnkit.errors import LearnkitError
@@ -37,7 +37,7 @@ class Explained:
         """Run the inner strategy in the `lab`, then share credit among its winner's parts. `learn` calls this."""
         require(lab.space, Decomposable, "An explanation")
         if not _later_round(lab):  # else the earlier round's explanation stands until there is a new one
-            lab.note("credit", {"missing": "The search found no candidate."})
+            _note(lab, {"missing": "The search found no candidate."})
         shortlist = yield from lab.delegate(self.strategy, 1 - self.share)
         incumbent = identity(lab.space, lab.incumbent) if belongs(lab.space, lab.incumbent) else None
         candidates = [
@@ -56,23 +56,23 @@ class Explained:
         least, left = ablation.least_budget(ablation.fewest_subsets("shapley")), lab.remaining
         lack = f"Its {len(ablation.parts)} parts need at least {least:,} evaluations, and {left:,} were left."
         advice = "Raise the budget, or call credit.structural(result)."
-        lab.note("credit", {"missing": f"{lack if left < least else 'The time ran out.'} {advice}"})
+        _note(lab, {"missing": f"{lack if left < least else 'The time ran out.'} {advice}"})
         if left < least:
             return
         try:
             credit = ablation.credit("shapley", max(least, int(_FOR_CREDIT * left)))
         except Unexplainable as error:
-            lab.note("credit", {"missing": str(error)})
+            _note(lab, {"missing": str(error)})
             return
         note: dict[str, Any] = credit.to_dict() | {"hypothesis": _described(lab, best), "keep": self.keep}
         if _later_round(lab):
             note["basis"] += " The gain is over the winner of an earlier round."
-        lab.note("credit", note | {"shortest": {"missing": "Too little budget was left to look for a shorter one."}})
+        _note(lab, note | {"shortest": {"missing": "Too little budget was left to look for a shorter one."}})
         yield [best]
         ranked = [part for part in credit.overall if part in ablation.parts]
         if count := ablation.cases_for(2 * len(ranked), int(_FOR_SHORTEST * lab.remaining)):
             shorter, found = self._shortest(ablation, ranked, count)
-            lab.note("credit", note | {"shortest": found})
+            _note(lab, note | {"shortest": found})
             yield [best, *shorter]
 
     def _shortest(self, ablation: Ablation, ranked: list[Hashable], count: int) -> tuple[list[Any], dict[str, Any]]:
@@ -113,6 +113,23 @@ def _later_round(lab: Lab) -> bool:
     return lab.incumbent is not lab.problem.incumbent
 
 
+def _note(lab: Lab, note: Mapping[str, Any]) -> None:
+    """Keep the explanation as far as it has got. It is shown on the page only, since `explanation` prints it."""
+    if "missing" in note:
+        section = Section("Credit by part", Paragraph(f"No explanation. {note['missing']}"))
+    else:
+        whole = Section("The hypothesis that is explained", Code("", note["hypothesis"]["text"]), folded=True)
+        section = credit_section(note, whole, _shortest_block(note["shortest"]))
+    lab.note("credit", note, show=PageOnly(section))
+
+
+def _shortest_block(shortest: Mapping[str, Any], ending: str = "") -> Blocks:
+    if "missing" in shortest:
+        return Paragraph(shortest["missing"])
+    kept = f"{len(shortest['parts'])} of the {shortest['of']} parts and {shortest['share']:.0%} of the gain"
+    return Code(f"The shortest hypothesis found keeps {kept} on search cases{ending}", shortest["text"])
+
+
 def _described(lab: Lab, hypothesis: Any) -> dict[str, Any]:
     return {"text": describe(lab.space, hypothesis), "key": identity(lab.space, hypothesis)}
 
@@ -125,21 +142,12 @@ def explanation(result: Result) -> str:
         )
     if "missing" in note:
         return f"No explanation. {note['missing']}"
-    whole, shortest = note["hypothesis"], note["shortest"]
-    blocks = [structural_text(note)]
+    whole, shortest, units = note["hypothesis"], note["shortest"], units_of(note)
+    blocks: list[Blocks] = []
     if (verdict := _verdict(result, whole)) is not result.verdict:
-        blocks = [f"The search's best hypothesis, which {_fate(result, verdict)}:", _indented(whole), *blocks]
-    if "missing" in shortest:
-        return "\n\n".join([*blocks, shortest["missing"]])
-    summary = (
-        f"The shortest hypothesis found keeps {len(shortest['parts'])} of the {shortest['of']} parts and "
-        f"{shortest['share']:.0%} of the gain on search cases. It {_fate(result, _verdict(result, shortest))}:"
-    )
-    return "\n\n".join([*blocks, textwrap.fill(summary, 110), _indented(shortest)])
-
-
-def _indented(described: Mapping[str, Any]) -> str:
-    return textwrap.indent(described["text"], "    ")
+        blocks.append(Code(f"The search's best hypothesis, which {_fate(result, verdict, units)}", whole["text"]))
+    ending = "" if "missing" in shortest else f". It {_fate(result, _verdict(result, shortest), units)}"
+    return as_text([*blocks, credit_section(note), _shortest_block(shortest, ending)])
 
 
 def _verdict(result: Result, described: Mapping[str, Any]) -> Verdict | None:
@@ -155,12 +163,12 @@ def _verdict(result: Result, described: Mapping[str, Any]) -> Verdict | None:
     )
 
 
-def _fate(result: Result, verdict: Verdict | None) -> str:
+def _fate(result: Result, verdict: Verdict | None, units: Units) -> str:
     if verdict is None:
         return "did not reach the gate"
     if verdict.accepted:
         chosen = ", and is the result" if verdict is result.verdict else ""
-        return f"passed the gate, with a mean improvement of {verdict.mean:+.4f}{chosen}"
+        return f"passed the gate, with an improvement of {units.signed(verdict.mean)}{chosen}"
     blocked = [
         f"{name} {each.status}" for name, each in verdict.subdomains.items() if each.status in ("lost", "undecided")
     ]

@@ -80,4 +80,5 @@ def proof_credit(lab: Lab, hypothesis: Any, budget: int) -> StructuralCredit:
         gain={name: float(np.mean(gains, where=chosen)) for name, chosen in columns.items()},
         base={name: float(unproved[chosen].mean()) for name, chosen in columns.items()},
         basis=f"Exact on {len(shares):,} search cases; ± is a standard error over cases.",
+        units=lab.units,
     )

@@ -6,9 +6,8 @@ from typing import Any
 
 import attrs
 
-from learnkit.credit.attribution.display import parts_text, structural_page, structural_text
-from learnkit.report.page import embed
-from learnkit.report.page.blocks import Page
+from learnkit.credit.attribution.display import credit_section
+from learnkit.display import Cell, Displayed, Page, Paragraph, Table, Units, as_text
 
 
 @attrs.frozen(kw_only=True, eq=False)
@@ -39,11 +38,15 @@ class PartCredit(Mapping[Hashable, float]):
 
     def __str__(self) -> str:
         how = f"{self.method}, {'exact' if self.exact else 'estimated'}"
-        return parts_text(f"Credit by {how}; evaluations: {self.evaluations:,}", self, self.errors)
+        rows = [
+            [Cell(part, code=True), f"{self[part]:.4g}", f"± {self.errors[part]:.2g}" if self.errors[part] else ""]
+            for part in self
+        ]
+        return as_text([Paragraph(f"Credit by {how}; evaluations: {self.evaluations:,}"), Table(["", "", ""], rows)])
 
 
 @attrs.frozen(kw_only=True, eq=False)
-class StructuralCredit(Mapping[str, PartCredit]):
+class StructuralCredit(Displayed, Mapping[str, PartCredit]):
     """A mapping from subdomain to the credit of a hypothesis's parts, in units of improvement.
 
     Attributes:
@@ -58,6 +61,7 @@ class StructuralCredit(Mapping[str, PartCredit]):
     gain: Mapping[str, float]
     base: Mapping[str, float] = attrs.field(factory=dict)
     basis: str
+    _units: Units
 
     def __getitem__(self, subdomain: str) -> PartCredit:
         return self._subdomains[subdomain]
@@ -81,16 +85,16 @@ class StructuralCredit(Mapping[str, PartCredit]):
             for part, credit in self.overall.items()
         ]
         how = {"method": self.overall.method, "exact": self.overall.exact, "evaluations": self.overall.evaluations}
+        how |= {"normalization": self._units.normalization, "maximize": self._units.maximize}
         return how | {"basis": self.basis, "parts": parts, "gain": dict(self.gain), "base": dict(self.base)}
 
-    def __str__(self) -> str:
-        return structural_text(self.to_dict())
-
-    def _page_(self) -> Page:
-        return structural_page(self.to_dict())
-
-    def _repr_html_(self) -> str:
-        return embed(self)
+    def to_page(self) -> Page:
+        """The table of credit by part and subdomain."""
+        headline = "What earned the gain."
+        if any(credit > 0 for credit in self.overall.values()):
+            best = max(self.overall, key=self.overall.__getitem__)
+            headline += f" The most credit goes to {best}, with {self._units.signed(self.overall[best])}."
+        return Page(kind="Structural credit", headline=headline, blocks=credit_section(self.to_dict()))
 
 
 def _known(error: float) -> float | None:

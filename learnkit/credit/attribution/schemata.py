@@ -8,13 +8,16 @@ import numpy as np
 
 from learnkit.credit.attribution.ablation import identity
 from learnkit.credit.attribution.records import PartCredit, StructuralCredit
+from learnkit.display import Units
 from learnkit.errors import LearnkitError
 from learnkit.spaces.codec import belongs
 
 _NEAR = 0.1  # in the space's coordinates
 
 
-def schema_credit(space: Any, hypothesis: Any, history: Sequence[Any], subdomains: Sequence[str]) -> StructuralCredit:
+def schema_credit(
+    space: Any, hypothesis: Any, history: Sequence[Any], subdomains: Sequence[str], units: Units
+) -> StructuralCredit:
     """The mean improvement of the hypotheses that share a part, less that of the others (after Holland's schemata).
 
     It is a correlation: a useless part that was inherited along with a good one shares its credit.
@@ -53,6 +56,7 @@ def schema_credit(space: Any, hypothesis: Any, history: Sequence[Any], subdomain
         overall=overall,
         gain={name: own.improvements[name] for name in subdomains},
         basis=f"Among {len(tried):,} tried hypotheses, the mean of those with the part less that of the rest.",
+        units=units,
     )
 
 

@@ -47,7 +47,7 @@ def _credit(result: Result, problem: Problem, hypothesis: Any, method: str, budg
     if hasattr(problem.space, "contains") and not problem.space.contains(hypothesis):
         raise LearnkitError(f"{hypothesis!r:.80} lies outside the rule space, so it has no parts. Give one of its own.")
     if method == "schema":
-        return schema_credit(problem.space, hypothesis, result.history, list(problem.subdomains))
+        return schema_credit(problem.space, hypothesis, result.history, list(problem.subdomains), result.units)
     return Ablation(_lab(result, budget), hypothesis).credit(method, budget)
 
 

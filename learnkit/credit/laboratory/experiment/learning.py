@@ -2,7 +2,7 @@
 
 import functools
 import os
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -13,16 +13,13 @@ from learnkit.checks import check_count, check_number
 from learnkit.credit.catalog import Entry
 from learnkit.credit.laboratory import figures
 from learnkit.credit.laboratory.entries import USUAL_METHODS, WORLDS, method_entries
+from learnkit.credit.laboratory.experiment.charts import Sample, sweeps
 from learnkit.credit.laboratory.experiment.lineup import line_up
-from learnkit.credit.laboratory.experiment.plots import swept_figures
 from learnkit.credit.laboratory.experiment.policy_learning import stops_of, train
-from learnkit.credit.laboratory.experiment.results import mean_and_interval
 from learnkit.credit.laboratory.experiment.runner import Runner
-from learnkit.credit.laboratory.figures import Figure, Spot
-from learnkit.credit.layout import number_table
+from learnkit.credit.laboratory.figures import mean_and_interval, mean_point
+from learnkit.display import Chart, Charts, Displayed, Items, Page, Section, Series, Table
 from learnkit.errors import LearnkitError
-from learnkit.report.page import embed
-from learnkit.report.page.blocks import Page, Section, facts, remarks, table
 
 _USUAL = [entry.name for entry in method_entries(USUAL_METHODS) if not entry.structural]
 
@@ -66,7 +63,7 @@ def run_learning(
 
 
 @attrs.frozen(kw_only=True, eq=False)
-class LearningCurves:
+class LearningCurves(Displayed):
     """The return of one learner against episodes, under each method's credit.
 
     Attributes:
@@ -104,9 +101,7 @@ class LearningCurves:
         return {
             "returns": self.returns,
             "intervals": self._by_cell(lambda curves: mean_and_interval(self._overall(curves))[1]),
-            "curves": self._by_cell(
-                lambda curves: [{"episodes": x, "return": y, "interval": ends} for x, y, ends in self._line(curves)]
-            ),
+            "curves": self._by_cell(self._points),
             "episodes": self.stops[-1],
             "seeds": self.seeds,
             "notes": list(self.notes),
@@ -114,71 +109,55 @@ class LearningCurves:
 
     def save_figures(self, folder: str | os.PathLike[str]) -> list[Path]:
         """Write the curves and any sweeps as SVG files, and give their paths."""
-        return figures.save([*self._curve_figures(), *self._sweep_figures()], folder)
+        return figures.save([*self._curve_charts(), *self._sweep_charts()], folder)
 
-    def __str__(self) -> str:
-        tables = [number_table([title, *self.curves], *rows) for title, rows in self._tables().items()]
-        return "\n\n".join([self._lead(), *tables, *(f"Note: {note}" for note in self.notes)])
-
-    def _page_(self) -> Page:
-        tables = [
-            Section(title.capitalize(), "", table(["method", *self.curves], rows))
-            for title, rows in self._tables().items()
-        ]
-        sweeps = self._sweep_figures()
+    def to_page(self) -> Page:
+        """The curves, and each method's mean and final return."""
+        spread = f"± is a 95% confidence interval over {self.seeds} seeds." if self.seeds > 1 else "There is one seed."
         return Page(
             kind="Credit experiment",
-            tone="fair",
-            title="Learning with each method's credit",
-            lead=self._lead(),
-            summary=[facts({"testbeds": f"{len(self.curves):,}", "seeds": f"{self.seeds:,}"}), remarks(self.notes)],
-            sections=[
-                Section("Learning curves", "Higher is better.", figures.drawn(self._curve_figures())),
-                *tables,
-                *(
-                    [Section("Sweeps", "The mean return against each setting.", figures.drawn(sweeps))]
-                    if sweeps
-                    else []
-                ),
+            headline=f"Learning with each method's credit: the return in {self.stops[-1]:,} episodes. {spread}",
+            blocks=[
+                Section("Learning curves", Charts(self._curve_charts()), lead="Higher is better."),
+                Section("Mean return", self._table(self._overall)),
+                Section("Final return", self._table(lambda curves: curves[:, -1])),
+                Section("Sweeps", Charts(self._sweep_charts()), lead="The mean return against each setting."),
+                Items(self.notes, "Note: "),
             ],
         )
 
-    def _repr_html_(self) -> str:
-        return embed(self)
+    def _table(self, measure: Callable[[np.ndarray], Any]) -> Table:
+        """`measure` gives a number for each seed from a method's curves."""
 
-    def _lead(self) -> str:
-        seeds = f"mean ± 95% confidence interval of {self.seeds} seeds" if self.seeds > 1 else "one seed"
-        return f"The return of one policy-gradient learner in {self.stops[-1]:,} episodes, {seeds}."
-
-    def _tables(self) -> dict[str, list[list[str]]]:
-        def cell(numbers: Any) -> str:
-            mean, interval = mean_and_interval(numbers)
+        def cell(curves: np.ndarray) -> str:
+            mean, interval = mean_and_interval(measure(curves))
             return f"{mean:.3f}" + (f"±{interval[1] - mean:.3f}" if interval else "")
 
-        beds = list(self.curves.values())
-        measures = {"mean return": self._overall, "final return": lambda curves: curves[:, -1]}
-        return {
-            title: [[method, *(cell(measure(bed[method])) for bed in beds)] for method in beds[0]]
-            for title, measure in measures.items()
-        }
+        columns = list(self._by_cell(cell).values())
+        return Table(
+            ["method", *self.curves], [[method, *(cells[method] for cells in columns)] for method in columns[0]]
+        )
 
-    def _overall(self, curves: np.ndarray) -> tuple[float, ...]:
-        return tuple(np.average(curves, axis=1, weights=np.diff([0, *self.stops])).tolist())
+    def _overall(self, curves: np.ndarray) -> list[float]:
+        return np.average(curves, axis=1, weights=np.diff([0, *self.stops])).tolist()
 
-    def _line(self, curves: np.ndarray) -> list[Spot]:
-        return [Spot(stop, *mean_and_interval(column)) for stop, column in zip(self.stops, curves.T, strict=True)]
+    def _points(self, curves: np.ndarray) -> list[dict[str, Any]]:
+        found = zip(self.stops, map(mean_and_interval, curves.T), strict=True)
+        return [{"episodes": stop, "return": mean, "interval": interval} for stop, (mean, interval) in found]
 
-    def _curve_figures(self) -> list[Figure]:
-        lines = self._by_cell(self._line)
-        return [Figure(title=bed, across="episodes", up="return", lines=lines[bed]) for bed in lines]
+    def _curve_charts(self) -> Iterator[Chart]:
+        for testbed, found in self.curves.items():
+            series = [Series(method, map(mean_point, self.stops, curves.T)) for method, curves in found.items()]
+            yield Chart(title=testbed, across="episodes", up="return", series=series)
 
-    def _sweep_figures(self) -> list[Figure]:
-        cells = [
-            (bed.name, bed.settings, method.name, method.settings, self._overall(self.curves[bed.name][method.name]))
-            for bed, methods in self._contests
+    def _sweep_charts(self) -> Iterator[Chart]:
+        returns = self._by_cell(self._overall)
+        samples = [
+            Sample(testbed.name, testbed.settings, method.name, method.settings, returns[testbed.name][method.name])
+            for testbed, methods in self._contests
             for method in methods
         ]
-        return list(swept_figures(cells, self._swept, "mean return", log_y=False))
+        return sweeps(samples, self._swept, "mean return", log_y=False)
 
     def _by_cell(self, read: Callable[[np.ndarray], Any]) -> dict[str, dict[str, Any]]:
         return {bed: {method: read(curves) for method, curves in found.items()} for bed, found in self.curves.items()}

@@ -1,29 +1,19 @@
-"""What an experiment found."""
+"""What an experiment found on one testbed."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any, Literal
 
 import attrs
 import numpy as np
-from scipy import special
 
-from learnkit.evaluation import Verdict
+from learnkit.credit.laboratory.figures import mean_and_interval
 from learnkit.evaluation.statistics import standard_error
 
 TRUTHS = {
     "temporal": "each decision's advantage: the expected return with it, less the expected return before it",
     "structural": "each part's exact Shapley value",
 }
-
-
-def mean_and_interval(numbers: Sequence[float] | np.ndarray) -> tuple[float, tuple[float, float] | None]:
-    """The mean over seeds, and its 95% confidence interval by Student's t; None for one seed or an infinite mean."""
-    mean = float(np.mean(numbers))
-    if len(numbers) < 2 or not math.isfinite(mean):
-        return mean, None
-    reach = float(special.stdtrit(len(numbers) - 1, 0.975) * standard_error(np.array(numbers)))
-    return mean, (mean - reach, mean + reach)
 
 
 @attrs.frozen(kw_only=True)
@@ -130,83 +120,3 @@ class Findings:
     @property
     def unit(self) -> str:
         return "episodes" if self.kind == "temporal" else "evaluations"
-
-
-@attrs.frozen(kw_only=True)
-class Results:
-    """The figures of an `Experiment`, which its text and its page are drawn from."""
-
-    episodes: int
-    budget: int
-    seeds: int
-    testbeds: Mapping[str, Findings] = attrs.field(repr=False)
-    verdicts: Mapping[str, Verdict] = attrs.field(repr=False)
-    baselines: Mapping[str, str] = attrs.field(repr=False)
-    notes: tuple[str, ...]
-    swept: Mapping[str, tuple[Any, ...]] = attrs.field(factory=dict, repr=False)
-
-    @property
-    def errors(self) -> dict[str, dict[str, float]]:
-        """The mean final error, by testbed and then by method."""
-        return self._by_cell(lambda score: score.error)
-
-    def rows(self) -> list[dict[str, Any]]:
-        """Tidy data: a row for each testbed, method, seed and point of the learning curve, with the settings."""
-        return [
-            {"testbed": testbed, "method": method, "seed": seed, "unit": found.unit, "spent": point.spent}
-            | {"error": error, "cosine": cosine}
-            | (_final_columns(score, seed) if point is score.curve[-1] else {})
-            | {f"testbed_{setting}": value for setting, value in found.settings.items()}
-            | {f"method_{setting}": value for setting, value in score.settings.items()}
-            for testbed, found in self.testbeds.items()
-            for method, score in found.scores.items()
-            for point in score.curve
-            for seed, (error, cosine) in enumerate(zip(point.errors, point.cosines, strict=True))
-        ]
-
-    def to_dict(self) -> dict[str, Any]:
-        """The experiment as JSON values. The error of a method that diverged is null."""
-        return {
-            "errors": self._by_cell(lambda score: _finite(score.error)),
-            "standard_errors": self._by_cell(lambda score: score.standard_error),
-            "intervals": self._by_cell(lambda score: score.interval),
-            "biases": self._by_cell(lambda score: score.bias),
-            "variances": self._by_cell(lambda score: score.variance),
-            "gradient_errors": self._by_cell(lambda score: _finite(score.gradient_error)),
-            "gradient_biases": self._by_cell(lambda score: _finite(score.gradient_bias)),
-            "gradient_variances": self._by_cell(lambda score: _finite(score.gradient_variance)),
-            "cosines": self._by_cell(lambda score: score.cosine),
-            "curves": self._by_cell(lambda score: [_point_dict(point) for point in score.curve]),
-            "truths": {name: found.truth for name, found in self.testbeds.items()},
-            "verdicts": {
-                method: {"baseline": self.baselines[method]} | verdict.to_dict()
-                for method, verdict in self.verdicts.items()
-            },
-            "episodes": self.episodes,
-            "budget": self.budget,
-            "seeds": self.seeds,
-            "notes": list(self.notes),
-        }
-
-    def _by_cell(self, read: Callable[[Score], Any]) -> dict[str, dict[str, Any]]:
-        return {
-            testbed: {method: read(score) for method, score in found.scores.items()}
-            for testbed, found in self.testbeds.items()
-        }
-
-
-def _finite(number: float | None) -> float | None:
-    return number if number is not None and math.isfinite(number) else None
-
-
-def _final_columns(score: Score, seed: int) -> dict[str, float | None]:
-    """Bias and variance belong to all the seeds together; the gradient's are the seed's own."""
-    gradient = (
-        zip(("gradient_bias", "gradient_variance"), score.gradients[seed], strict=True) if score.gradients else ()
-    )
-    return {"bias": score.bias, "variance": score.variance} | dict(gradient)
-
-
-def _point_dict(point: Point) -> dict[str, Any]:
-    errors = {"error": _finite(point.error), "standard_error": point.standard_error, "interval": point.interval}
-    return {"spent": point.spent} | errors

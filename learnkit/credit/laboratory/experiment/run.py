@@ -6,6 +6,7 @@ import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
+import attrs
 import numpy as np
 
 from learnkit.checks import check_count
@@ -20,7 +21,9 @@ from learnkit.credit.laboratory.experiment.summary import findings_of
 from learnkit.errors import LearnkitError
 from learnkit.evaluation import Gate, Verdict, improvements
 from learnkit.evaluation.gate import fewest_cases
+from learnkit.evaluation.rules import rule_of
 from learnkit.evaluation.trial import judge
+from learnkit.phrases import counted, enumeration
 
 _DIVERGED = 1e6  # A verdict counts an error as at most this.
 _TIE = 1e-9  # Errors that differ by less, or by less than this share of their size, differ only by rounding.
@@ -111,7 +114,31 @@ def _verdict(findings: Mapping[str, Findings], method: str, baselines: Mapping[s
         return improvements(np.where(np.isclose(own, other, rtol=_TIE, atol=_TIE), other, own), other, "difference")
 
     gains = {testbed: gain(found) for testbed, found in findings.items() if method in found.scores}
-    return judge(gate, gains, rivals=list(baselines.values()).count(baselines[method]), hypothesis=method)
+    rivals = list(baselines.values()).count(baselines[method])
+    verdict = judge(gate, gains, rivals=rivals, hypothesis=method)
+    return attrs.evolve(verdict, reason=_reason(verdict, gate, rivals))
+
+
+def _reason(verdict: Verdict, gate: Gate, rivals: int) -> str:
+    """The gate's reason in the laboratory's words, with the threshold that a high Pwin still missed."""
+    if verdict.accepted:
+        return f"It is {'within the tolerance' if gate.tolerance else 'better'} on every testbed."
+    offer = (
+        f" It would pass with a tolerance of {verdict.supported_tolerance:g}." if verdict.supported_tolerance else ""
+    )
+    if lost := [name for name, found in verdict.subdomains.items() if found.status == "lost"]:
+        return f"It is worse on {enumeration(lost)}.{offer}"
+    if not verdict.blockers:
+        return "It is within the tolerance everywhere, but surely better nowhere."
+    testbed = verdict.blockers[0]
+    found, needed = verdict.subdomains[testbed], 1 - rule_of(gate).level(rivals)
+    if found.pwin < needed and not gate.tolerance:
+        shared = f", since {rivals} methods share the risk" if needed > 1 - rule_of(gate).level(1) else ""
+        cause = f"its Pwin is {found.pwin:.4f} and must reach {needed:.4f}{shared}"
+    else:
+        cause = f"its Pwin is {found.pwin:.4f}, but {counted(found.n, 'seed')} cannot rule out a loss"
+    more = f" About {counted(found.cases_needed, 'more seed')} would decide." if found.cases_needed else ""
+    return f"On {testbed} {cause}.{more}{offer}"
 
 
 def _oddities(findings: Mapping[str, Findings], budget: int) -> Iterator[str]:

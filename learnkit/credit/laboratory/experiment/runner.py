@@ -1,25 +1,26 @@
 """Running an experiment's jobs, here or on workers, and keeping their results so that it can resume."""
 
-import concurrent.futures
 import contextlib
 import json
-import multiprocessing
+import math
 import os
-import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import attrs
-import cloudpickle
 import numpy as np
 from threadpoolctl import threadpool_limits
 
 from learnkit.checks import check_count, field_check
 from learnkit.credit.catalog import Entry
 from learnkit.digest import fingerprint
+from learnkit.engine.executors import open_executor
 from learnkit.errors import LearnkitError
 from learnkit.files import read_bytes
+from learnkit.problem.evaluator import Evaluator
+from learnkit.problem.jobs import Failure, Job, Traced
+from learnkit.problem.problem import Problem
 
 Work = Callable[[Entry, list[Entry], int], dict[str, Any]]
 """From a testbed, some methods and a seed to each method's result as JSON values, which the others do not affect."""
@@ -27,10 +28,23 @@ Work = Callable[[Entry, list[Entry], int], dict[str, Any]]
 _HEADER = b'{"learnkit credit journal": 1}\n'
 
 
-class Job(NamedTuple):
+class _Task(NamedTuple):
     testbed: Entry
     methods: list[Entry]
     seed: int
+
+
+class _TaskEvaluator(Evaluator):
+    """Lets the engine's executors run tasks. Each task is a case, and its results come back as the trace."""
+
+    def __init__(self, work: Work, tasks: list[_Task]) -> None:
+        super().__init__(Problem(space=None, incumbent=None, subdomains={"tasks": tasks}))
+        self._work = work
+
+    def __call__(self, job: Job) -> Traced:
+        with threadpool_limits(1):  # The matrices are small, and results must not depend on the threads.
+            results = self._work(*self.case(job.subdomain, job.position))
+        return Traced(0.0, json.dumps(results).encode())
 
 
 class _Journal:
@@ -80,71 +94,39 @@ class Runner:
         def key(testbed: Entry, method: Entry, seed: int) -> str:
             return f"{marks[id(work)]} {marks[id(testbed)]} {marks[id(method)]} {seed}"
 
-        jobs = [
-            Job(testbed, missing, seed)
+        tasks = [
+            _Task(testbed, missing, seed)
             for testbed, methods in contests
             for seed in seeds
             if (missing := [method for method in methods if key(testbed, method, seed) not in known])
         ]
-        with contextlib.closing(self._finished(work, jobs)) as finished:
-            for done, (job, results) in enumerate(finished, 1):
-                found = {key(job.testbed, method, job.seed): results[method.name] for method in job.methods}
+        with contextlib.closing(self._finished(work, tasks)) as finished:
+            for done, (task, results) in enumerate(finished, 1):
+                found = {key(task.testbed, method, task.seed): results[method.name] for method in task.methods}
                 known.update(found)
                 if journal:
                     journal.add(found)
                 if self.progress:
-                    self.progress(job.testbed.name, done, len(jobs))
+                    self.progress(task.testbed.name, done, len(tasks))
         return {
             testbed.name: {method.name: [known[key(testbed, method, seed)] for seed in seeds] for method in methods}
             for testbed, methods in contests
         }
 
-    def _finished(self, work: Work, jobs: list[Job]) -> Any:
-        if self.executor is None and (self.workers == 1 or len(jobs) < 2):
-            with threadpool_limits(1):  # The matrices are small, and results must not depend on the threads.
-                yield from ((job, work(*job)) for job in jobs)
+    def _finished(self, work: Work, tasks: list[_Task]) -> Generator[tuple[_Task, dict[str, Any]], None, None]:
+        if not tasks:
             return
-        with self._pool(len(jobs)) as pool:
-            futures = {pool.submit(_run_pickled, _pickled(work, job)): job for job in jobs}
-            try:
-                for future in concurrent.futures.as_completed(futures):
-                    yield futures[future], future.result()
-            except concurrent.futures.BrokenExecutor as error:
-                raise LearnkitError("A worker died, perhaps for want of memory. Try one worker.") from error
-            finally:
-                for future in futures:
-                    future.cancel()
-
-    @contextlib.contextmanager
-    def _pool(self, jobs: int) -> Iterator[concurrent.futures.Executor]:
-        if self.executor is None:
-            forks = sys.platform == "linux" and os.environ.get("LEARNKIT_FORK") != "0"
-            context = multiprocessing.get_context("fork" if forks else "spawn")
-            with concurrent.futures.ProcessPoolExecutor(min(self.workers, jobs), context) as pool:
-                yield pool
-        elif isinstance(self.executor, concurrent.futures.Executor):
-            yield self.executor
-        elif hasattr(self.executor, "get_executor"):
-            yield self.executor.get_executor(pure=False)
-        else:
-            raise LearnkitError(
-                f"executor is {self.executor!r:.80}. Give a concurrent.futures.Executor or a Dask client."
-            )
+        jobs = [Job(None, "tasks", position, task.seed) for position, task in enumerate(tasks)]
+        workers = min(self.workers, len(tasks))
+        executor = open_executor(_TaskEvaluator(work, tasks), workers=workers, client=self.executor)
+        with contextlib.closing(executor):
+            for position, outcome in executor.run(jobs, math.inf):
+                if not isinstance(outcome, Traced):
+                    cause = outcome.summary if isinstance(outcome, Failure) else outcome
+                    raise LearnkitError(f"A run on {tasks[position].testbed.name} {cause}. Try it with one worker.")
+                yield tasks[position], json.loads(outcome.trace)
 
 
 def _mark(part: Any) -> str:
     """A digest of code and settings, so that a method or a world that has been edited is run again."""
     return fingerprint((part.make, part.settings) if isinstance(part, Entry) else part, steady=True)
-
-
-def _pickled(work: Work, job: Job) -> bytes:
-    try:
-        return cloudpickle.dumps((work, job))
-    except Exception as error:
-        raise LearnkitError(f"{job.testbed.name} or its methods cannot be sent to a worker: {error}") from error
-
-
-def _run_pickled(payload: bytes) -> dict[str, Any]:
-    work, job = cloudpickle.loads(payload)
-    with threadpool_limits(1):
-        return work(*job)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import attrs
 import numpy as np
 
-from learnkit.credit.laboratory.experiment.results import mean_and_interval
+from learnkit.credit.laboratory.figures import mean_and_interval
 from learnkit.credit.temporal.episode import Episode
 from learnkit.credit.temporal.states import StateValues
 from learnkit.credit.temporal.window import LastDecision
