@@ -8,12 +8,14 @@ import attrs
 
 from learnkit import Case, Lab, LearnkitError, Scores
 from learnkit.checks import check_count, field_check
+from learnkit.display import Cell, Code, PageOnly, Paragraph, Section, Table
 from learnkit.spaces import LearnedRule, Proof, Theory
 
 _TESTS_TO_EXPLAIN = 2  # A case takes one evaluation for the incumbent's result, and one for its proof.
 _TESTS_PER_RULE = 3  # A rule is tested alone, and then with each of the two sets.
 _RULES_PLANNED = 6  # A small budget takes fewer cases, so that it can still test this many rules.
 _MOST_NOTED_STEPS = 500
+_MOST_SHOWN_STEPS = 200
 
 
 @attrs.frozen(kw_only=True)
@@ -45,7 +47,7 @@ class ExplanationBased:
         affordable = lab.remaining // (_TESTS_PER_RULE * len(cases) * lab.problem.repeats)
         utilities = _utilities(lab, cases, dict(support.most_common(max(1, affordable))))
         note = {"cases": len(cases), "untested": len(support) - len(utilities)}
-        lab.note("utility", note | {"rules": []})
+        _note_utility(lab, note, [])
         safe = fast = lab.incumbent
         for rule in utilities:
             safe = _add_if_useful(lab, cases, safe, rule, everywhere=True)
@@ -53,7 +55,7 @@ class ExplanationBased:
             sets = [rules for rules in dict.fromkeys([safe, fast]) if rules != lab.incumbent]
             shortlist = lab.test(sets, cases).ranked() if sets else [(*lab.incumbent, next(iter(utilities)))]
             chosen = shortlist[0] if sets else ()
-            lab.note("utility", note | {"rules": [row | {"chosen": each in chosen} for each, row in utilities.items()]})
+            _note_utility(lab, note, [row | {"chosen": each in chosen} for each, row in utilities.items()])
             first_learned = shortlist[0][len(lab.incumbent)]
             _note_proof(lab, proofs[first_learned], first_learned)
             yield shortlist
@@ -113,7 +115,31 @@ def _by_subdomain(scores: Scores, rules: tuple) -> dict[str, float]:
     return {name: float(gains.mean()) for name, gains in scores.improvements(rules).items() if len(gains)}
 
 
+def _note_utility(lab: Lab, counts: dict[str, int], rules: list[dict[str, Any]]) -> None:
+    largest = max((abs(gain) for rule in rules for gain in rule["improvements"].values()), default=0) or 1
+    rows = []
+    for rule in sorted(rules, key=lambda rule: not rule["chosen"]):
+        gains = [rule["improvements"].get(name) for name in lab.subdomains]
+        cells = ["-" if gain is None else Cell(lab.units.signed(gain), shade=gain / largest) for gain in gains]
+        rows.append([Cell(rule["rule"], code=True), "yes" if rule["chosen"] else "no", rule["explains"], *cells])
+    table = Table(["rule", "chosen", "cases explained", *lab.subdomains], rows)
+    untested = Paragraph(f"Rules that the budget left untested: {counts['untested']:,}.", small=True)
+    lead = "A rule saves work where it applies, and costs work wherever it is tried. These are from the search's cases."
+    section = Section("Utility of the rules", [table, untested if counts["untested"] else None], lead=lead)
+    lab.note("utility", counts | {"rules": rules}, show=PageOnly(section))
+
+
 def _note_proof(lab: Lab, proof: Proof, rule: LearnedRule) -> None:
     whole = proof.to_dict()
-    shown = whole["nodes"][:_MOST_NOTED_STEPS]
-    lab.note("proof", whole | {"nodes": shown, "omitted": len(whole["nodes"]) - len(shown), "rule": str(rule)})
+    nodes, kept = whole["nodes"], whole["nodes"][:_MOST_NOTED_STEPS]
+    steps = zip(str(proof).split("\n"), nodes[:_MOST_SHOWN_STEPS], strict=False)
+    tree = "\n".join(f"{line}  (operational)" if node["operational"] else line for line, node in steps)
+    hidden = len(nodes) - _MOST_SHOWN_STEPS
+    blocks = [
+        Code("", tree),
+        Paragraph(f"Not shown: {hidden:,} more of the steps.", small=True) if hidden > 0 else None,
+        Code("The rule learned from it", str(rule)),
+    ]
+    lead = "Each goal stands above those that prove it. The operational ones become the conditions of the rule."
+    data = whole | {"nodes": kept, "omitted": len(nodes) - len(kept), "rule": str(rule)}
+    lab.note("proof", data, show=PageOnly(Section("Proof tree", blocks, lead=lead)))

@@ -78,4 +78,5 @@ def _gate(args: argparse.Namespace, **defaults: Any) -> "lk.Gate":
 
 def _confirm(args: argparse.Namespace, problem: "lk.Problem", **settings: Any) -> "lk.Result":
     exporting.check(args.export, problem.space)
-    return lk.confirm(problem, [targets.candidate(word, problem.space) for word in args.candidates] or None, **settings)
+    candidates = [targets.candidate(word, problem.space) for word in args.candidates]
+    return lk.confirm(problem, candidates or None, report=options.live_page(args), **settings)

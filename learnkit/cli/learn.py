@@ -41,7 +41,7 @@ def run(args: argparse.Namespace) -> int:
         if not options.given(args, "budget", "seconds", "total_cost") and hasattr(domain, "BUDGET"):
             settings["budget"] = domain.BUDGET
         start = [targets.candidate(word, problem.space) for word in args.start]
-        result = lk.learn(problem, strategy, gate=gate, start=start, **settings)
+        result = lk.learn(problem, strategy, gate=gate, start=start, report=options.live_page(args), **settings)
     with options.saving_answers(args, problem.space, result):
         options.show(args, result)
         if args.explain and not args.json:

@@ -77,7 +77,15 @@ def run_settings(args: argparse.Namespace) -> Iterator[dict[str, Any]]:
 def add_output_flags(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("output")
     group.add_argument("--json", action="store_true", help="print one JSON object and nothing else")
-    group.add_argument("--report", type=output_path, metavar="FILE.html", help="write the result as a page")
+    group.add_argument(
+        "--report", type=output_path, metavar="FILE.html", help="write the result as a page, live during a run"
+    )
+
+
+def live_page(args: argparse.Namespace) -> Path | None:
+    """The file of --report, as `learn` takes it. A stream such as /dev/stdout gets only the page that `show` writes."""
+    is_stream = args.report and (str(args.report.parent) in ("/dev", "/dev/fd") or args.report.is_fifo())
+    return None if is_stream else args.report
 
 
 def add_answer_flags(parser: argparse.ArgumentParser) -> None:

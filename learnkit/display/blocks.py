@@ -121,7 +121,8 @@ class Cell:
 class Estimate:
     """A table's cell that is drawn: a value and its interval, as a dot or as a `bar` from zero.
 
-    A table may have one column of these. They share an axis, and printed text leaves the column out.
+    A table may have one column of these. They share an axis, whose unit is the column's header: "" or "%".
+    Printed text leaves the column out.
     """
 
     value: float = attrs.field(converter=_number)
@@ -280,4 +281,4 @@ class Page:
     headline: str
     tone: Tone = "fair"
     blocks: tuple[Block, ...] = attrs.field(converter=flattened)
-    refresh: int = 0
+    refresh: float = 0

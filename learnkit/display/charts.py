@@ -203,9 +203,10 @@ def estimates_axis(estimates: Sequence[Estimate], limit: float) -> Axis:
     return linear([0.0, limit, *values, *ends], margin=0.06)
 
 
-def scale(x: Axis) -> Html:
+def scale(x: Axis, unit: str) -> Html:
     """The labels above a column of estimates."""
-    return _picture("scale", [_label(label, percent(share), 13) for share, label in x.marks()], width="100%", height=16)
+    labels = [_label(label + unit, percent(share), 13) for share, label in x.marks()]
+    return _picture("scale", labels, width="100%", height=16)
 
 
 def strip(x: Axis, estimate: Estimate, limit: float) -> Html:

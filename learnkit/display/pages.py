@@ -49,7 +49,7 @@ def as_document(page: Page) -> str:
     lines = [
         '<!doctype html>\n<html lang="en">\n<head>\n<meta charset="utf-8">',
         f'<meta http-equiv="Content-Security-Policy" content="{policy}">',
-        f'<meta http-equiv="refresh" content="{page.refresh:d}">' if page.refresh else "",
+        f'<meta http-equiv="refresh" content="{page.refresh:g}">' if page.refresh else "",
         '<meta name="viewport" content="width=device-width, initial-scale=1">',
         '<link rel="icon" href="data:,">',  # Without it, the browser asks a server for one.
         tag("title", f"{clip(page.headline, 80)} · learnkit"),
@@ -192,7 +192,7 @@ def _table(table: Table) -> Html:
     for column, label in enumerate(table.header):
         kind = ".words" if table.holds_words(column) else ""
         if isinstance(table.rows[0][column], Estimate):
-            head.append(tag("th.strip", charts.scale(axis), scope="col"))
+            head.append(tag("th.strip", charts.scale(axis, clip(label, 3)), scope="col"))
         else:
             head.append(tag(f"th{kind}", clip(label, 80), scope="col"))
         for cells, row in zip(body, table.rows, strict=True):

@@ -27,6 +27,11 @@ class Units:
         return self.normalization != "difference"
 
     @property
+    def symbol(self) -> str:
+        """What follows a `number`."""
+        return "%" if self.relative else ""
+
+    @property
     def axis(self) -> str:
         """What to call a chart's axis that shows `number`."""
         return "improvement, %" if self.relative else "improvement"
@@ -66,4 +71,7 @@ class Units:
             return f"{size:,.0f}" if 1e3 <= size < 1e12 else f"{size:.3g}"
         if 99 < size < 100:  # Rounding must not say that all of the cost is gone.
             return f"{min(size, 99.99):.4g}%"
-        return f"{size:,.0f}%" if 9.95 <= size < 1e9 else f"{size:.1f}%" if 1 <= size < 9.95 else f"{size:.2g}%"
+        if size >= 1e9:
+            return "∞" if size == math.inf else f"{size:.1e}%"
+        decimals = 0 if size >= 9.95 else 1
+        return f"{size:,.{decimals}f}%" if size >= 1 else f"{size:.2g}%"

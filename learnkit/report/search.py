@@ -26,6 +26,7 @@ def progress(result: Findings) -> Blocks:
     if len(measured) < _FEWEST_DRAWN:
         return None
     points, leaders = [_point(one, units) for one in measured], _best_so_far(measured, units)
+    leaders.append((measured[-1].first_evaluation or result.evaluations, leaders[-1][1]))
     finalist = _finalist(result)
     final = [_point(finalist, units)] if finalist and finalist.improvements else []
     floor = _lowest_shown([mean for _, mean in points], [mean for _, mean in (*leaders, *final)])
@@ -71,13 +72,11 @@ def _most_tested(measured: Sequence[Tried]) -> list[Tried]:
 def _best_so_far(measured: Sequence[Tried], units: Units) -> list[_Point]:
     """The corners of a step line that follows the best mean among the most tested hypotheses."""
     corners: list[_Point] = [(0, 0.0)]
-    best = 0.0
     for one in _most_tested(measured):
         spent, mean = _point(one, units)
-        if mean > best:
+        if mean > (best := corners[-1][1]):
             corners += [(spent, best), (spent, mean)]
-            best = mean
-    return [*corners, (measured[-1].first_evaluation, best)]
+    return corners
 
 
 def _medians(points: Sequence[_Point], floor: float) -> list[_Point]:

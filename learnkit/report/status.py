@@ -65,5 +65,5 @@ def _leader(result: Findings, leader: Tried | None) -> Blocks:
     lead = "These means guide the search, so they flatter the leader. Only the gate's verdict is evidence."
     return [
         hypotheses.shown(result, leader.hypothesis, "Ahead so far, and not confirmed."),
-        Section("The leader by subdomain", Table(["subdomain", "", "cases", "improvement"], rows), lead=lead),
+        Section("The leader by subdomain", Table(["subdomain", units.symbol, "cases", "improvement"], rows), lead=lead),
     ]

@@ -74,7 +74,7 @@ def verdict_table(
     if len(subdomains) > MOST_ROWS:
         subdomains.sort(key=lambda pair: (pair[1].passed, pair[1].pwin))
     measures = {name: (constraints or {}).get(name, units) for name in subdomains[0][1].constraints}
-    header = ["subdomain", "", "cases", "improvement", "95% interval", *measures, "Pwin", "status"]
+    header = ["subdomain", units.symbol, "cases", "improvement", "95% interval", *measures, "Pwin", "status"]
     rows = [[name, *_cells(found, units, measures)] for name, found in subdomains]
     limit = units.number(-tolerance) if tolerance else math.nan
     remarks = [f"{name}: {remark}." for name, found in subdomains if (remark := _remark(found))]

@@ -1,6 +1,8 @@
 """Every kind of page in Chromium."""
 
 import shutil
+import subprocess
+import sys
 
 import pytest
 
@@ -98,6 +100,38 @@ def test_a_page_is_offline_quiet_and_readable(tab, tmp_path, name):
         assert (background < 0.05) == (scheme == "dark")
     assert requests == [path.as_uri()]
     assert complaints == []
+
+
+WAITING = """
+import pathlib, time
+import learnkit as lk
+from learnkit.spaces import Parameters, Real
+
+def evaluate(hypothesis, case):
+    if not pathlib.Path("seen").exists():
+        time.sleep(0.2)
+    return 1 + hypothesis["x"] + case % 3
+
+problem = lk.Problem(Parameters({"x": Real(0, 1)}), {"x": 1.0}, {"all": float}, evaluate)
+"""
+
+
+def test_a_live_page_reloads_itself_without_a_script_until_the_run_ends(browser, tmp_path):
+    (tmp_path / "waiting.py").write_text(WAITING)
+    path, tab = tmp_path / "run.html", browser.new_page(java_script_enabled=False)
+    tab.set_default_timeout(120_000)
+    command = [sys.executable, "-m", "learnkit", "learn", "waiting.py", "--budget", "600", "--report", path]
+    with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.DEVNULL) as run:
+        try:
+            while not path.exists() and run.poll() is None:
+                tab.wait_for_timeout(50)
+            tab.goto(path.as_uri())
+            first = tab.inner_text("h1")
+            tab.locator("h1", has_text="Running", has_not_text=first.splitlines()[-1]).wait_for()
+        finally:
+            (tmp_path / "seen").touch()
+        tab.locator("h1", has_text="Accepted").wait_for()
+    assert tab.locator("meta[http-equiv=refresh]").count() == 0
 
 
 def test_a_huge_run_fits_a_phone(tab):
