@@ -6,6 +6,7 @@ from learnkit.comparison.judgement import Judgement
 from learnkit.comparison.orderings import Ordering, disagreements
 from learnkit.comparison.record import Judged
 from learnkit.display import Blocks, Cell, Facts, Items, Page, PageOnly, Paragraph, Section, Table, Units
+from learnkit.display.blocks import Tone
 from learnkit.evaluation.rules import rule_of
 from learnkit.phrases import enumeration
 from learnkit.report import verdicts
@@ -31,12 +32,14 @@ def comparison_page(comparison: Judged, units: Units) -> Page:
         Items(notes(comparison), prefix="Note: "),
     ]
     kind = f"Comparison with {comparison.baseline}"
-    return Page(kind=kind, headline=headline(comparison, units), tone=verdicts.tone(leader), blocks=blocks)
+    return Page(kind=kind, headline=headline(comparison, units), tone=_tone(leader), blocks=blocks)
 
 
 def headline(comparison: Judged, units: Units) -> str:
     if comparison.accepted is None:
         return f"No candidate is accepted: {comparison.baseline} stays."
+    if comparison.verdict.doubtful:
+        return f"Accepted: {comparison.accepted}, but only on the strength of a few extreme cases."
     gain = verdicts.overall(comparison.verdict, units, comparison.baseline)
     return f"Accepted: {comparison.accepted}, with {gain}."
 
@@ -61,6 +64,10 @@ def _usable(comparison: Judged) -> list[str]:
     return lines
 
 
+def _tone(judgement: Judgement) -> Tone:
+    return "unsure" if judgement.doubtful else verdicts.tone(judgement)
+
+
 def _facts(judgement: Judgement, units: Units) -> Facts:
     cases = sum(found.n for found in judgement.subdomains.values())
     return Facts(verdicts.figures(judgement, units) | {"cases": f"{cases:,}"})
@@ -73,7 +80,7 @@ def _details(comparison: Judged, judgement: Judgement, units: Units) -> Blocks:
 
 def _other(comparison: Judged, judgement: Judgement, units: Units) -> Section:
     details = [_details(comparison, judgement, units), None if judgement.subdomains else Paragraph("No case to judge.")]
-    badge = Cell(judgement.kind, tone=verdicts.tone(judgement))
+    badge = Cell(judgement.kind, tone=_tone(judgement))
     return Section(judgement.hypothesis, details, lead=judgement.reason, folded=True, badge=badge)
 
 

@@ -38,6 +38,8 @@ def _headline(result: Findings) -> str:
     if result.accepted:
         gain = verdicts.overall(verdict, units, "the incumbent")
         gain += verdicts.extent(verdict, units, result.deciding_gate.tolerance)
+        if result.turned_down:
+            return f"No given candidate beat the earlier winner: it stands, with {gain}"
         if news.further and not news.newly_accepted:
             outcome = "Nothing new passed in every subdomain" if news.new else "Nothing new passed"
             return f"{outcome}: the earlier winner stands, with {gain}"
@@ -64,8 +66,7 @@ def _answers(result: Findings) -> Iterator[Blocks]:
         yield hypotheses.shown(result, result.best, otherwise="Use this in place of the incumbent")
     yield [hypotheses.shown(result, hypothesis, label) for hypothesis, label in usable]
     yield Items(answers.news(result))
-    refusals = [f"{hypotheses.one_line(result, one.hypothesis)}: {one.reason}" for one in result.turned_down]
-    yield Items(f"No given candidate beat the journal's earlier winner. {refusal}" for refusal in refusals)
+    yield Items(f"Refused: {hypotheses.one_line(result, one.hypothesis)}. {one.reason}" for one in result.turned_down)
     if verdict.subdomains and not result.accepted:
         if usable and usable[-1][0] is verdict.hypothesis:
             yield Paragraph(f"The hypothesis above is the nearest miss. {verdict.reason}")
