@@ -7,6 +7,8 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import learnkit as lk
+from learnkit.display import PageOnly, Paragraph
+from learnkit.phrases import counted
 from learnkit.problem.secrets import without_secrets
 
 from .archive import Archive, Tested
@@ -132,7 +134,11 @@ class Search:
             self._failures.append(Failure(text=text, message=self._last_fault))
 
     def _note(self) -> None:
-        self._lab.note("proposer", {**self._counts, "last_fault": self._last_fault})
+        outcomes = [f"{count:,} {kind}" for kind, count in self._counts.items() if count and kind != "proposals"]
+        summary = f"{counted(self._counts['proposals'], 'proposal')}: {', '.join(outcomes) or 'none tested'}."
+        fault = Paragraph(f"The last fault: {self._last_fault}") if self._last_fault else None
+        data = {**self._counts, "last_fault": self._last_fault}
+        self._lab.note("proposer", data, show=[Paragraph(summary), PageOnly(fault)])
 
     def _report(self) -> None:
         """Say so if the proposer was of no use, since the verdict alone would not tell why."""

@@ -471,3 +471,12 @@ def test_a_command_without_a_seed_is_neither_offered_nor_allowed_fresh_seeds(wri
 )
 def test_a_cutoff_bounds_a_time_but_not_a_printed_result(write, keys, worst):
     assert programs.problem(write(f"{COMMAND}\n{keys}")).evaluate.worst_result == worst
+
+
+def test_an_inactive_parameter_takes_its_own_switch_with_it(write):
+    tables = TABLES + 'heat = { integer = [1, 9], default = 2, when = "n > 5" }\n'
+    command = read_scenario(write('command = "./solve --instance {instance} {n} --heat {heat}"', tables=tables)).command
+    assert command.show({"n": 6, "heat": 3}).endswith("--instance INSTANCE 6 --heat 3")
+    assert command.show({"n": 2}).endswith("--instance INSTANCE 2")
+    with pytest.raises(lk.LearnkitError, match="-t would stay without a value"):
+        read_scenario(write('command = "./solve {instance} {n} -t {heat}"', tables=tables))

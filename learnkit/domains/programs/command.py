@@ -1,5 +1,6 @@
 """Command templates. A template is split into words before values go in, so no value can become syntax."""
 
+import itertools
 import re
 import shlex
 import zlib
@@ -42,7 +43,8 @@ class Command:
         words = tuple(split(template) if isinstance(template, str) else template)
         if not words:
             raise LearnkitError("The command is empty.")
-        if isinstance(template, str) and (syntax := [w for w in words if w in _SHELL_WORDS or w.startswith(">/")]):
+        syntax = [word for word in words if word in _SHELL_WORDS or word.startswith(">/")]
+        if syntax and isinstance(template, str):
             raise LearnkitError(
                 f"The command has {syntax[0]}, but it runs without a shell. Put pipes and redirections in a script; "
                 "to feed the instance to standard input, set stdin = true."
@@ -83,7 +85,9 @@ class Command:
         texts |= {name: str(value) for name, value in run.items()}
         texts |= {"instance": " ".join(instance), "cutoff": _text(self.cutoff), "configuration_id": str(identity)}
         filled = []
-        for word in self.words:
+        for word, following in zip(self.words, [*self.words[1:], ""], strict=True):
+            if _is_switch_of(word, following) and following[1:-1] not in texts and following not in lists:
+                continue  # The parameter is inactive, so its switch is left out with its value.
             if word in lists:
                 filled += lists[word]
             elif all(name in texts for name in _fields([word])):  # A word with an inactive parameter is left out.
@@ -104,6 +108,11 @@ def _fields(words: Sequence[str]) -> set[str]:
     return {name for word in words for name in _FIELD.findall(word) if name}
 
 
+def _is_switch_of(word: str, following: str) -> bool:
+    """Whether two words are such as `--heat {heat}`."""
+    return word.startswith("-") and following.replace("-", "_") == "{" + word.lstrip("-").replace("-", "_") + "}"
+
+
 def _check_fields(words: Sequence[str], space: ParameterFile, cutoff: float | None) -> None:
     named = _fields(words)
     if unknown := sorted(named - {*space.dimensions, *_BUILT_IN}):
@@ -113,6 +122,14 @@ def _check_fields(words: Sequence[str], space: ParameterFile, cutoff: float | No
         )
     if any("parameters" in _fields([word]) and word != "{parameters}" for word in words):
         raise LearnkitError("{parameters} becomes several words, so it must stand alone in the command.")
+    conditional = {"{" + name + "}" for name in space.conditions}
+    for word, following in itertools.pairwise(words):
+        is_switch = re.fullmatch(r"--?\w[\w-]*", word)
+        if is_switch and following in conditional and not _is_switch_of(word, following):
+            raise LearnkitError(
+                f"The command has {word} {following}. When that parameter is inactive, {word} would stay without a "
+                f'value. Give the parameter switch = "{word} " and use {{parameters}}, or move the two words apart.'
+            )
     if "cutoff" in named and cutoff is None:
         raise LearnkitError("The command has {cutoff}, but the scenario sets none.")
 

@@ -67,16 +67,17 @@ def read_irace_scenario(path: Path, notes: list[str]) -> dict[str, Any]:
         **_budget_and_bound(given, notes),
     }
     words = [word for found in settings["instances"].values() for instance in found for word in instance.words]
-    if literal := [
-        word for word in (*words, *settings["parameters"].switches.values()) if re.search(r"^~|\$\{?\w", word)
-    ]:
+    words += settings["parameters"].switches.values()
+    literal = [word for word in words if re.search(r"^~|\$\{?\w", word)]
+    if literal:
         notes.append(f"irace would let a shell expand {literal[0]!r}. Here it is passed as it stands.")
     return {key: value for key, value in settings.items() if value}
 
 
 def _budget_and_bound(given: dict[str, Any], notes: list[str]) -> dict[str, Any]:
     """As in irace 4.4, capping is on by default with `maxTime` and `boundMax`, and only then is there a penalty."""
-    workers, total, bound = max(int(given.get("parallel", 1)), 1), given.get("maxTime", 0), given.get("boundMax", 0)
+    workers = max(int(given.get("parallel", 1)), 1)
+    total, bound = given.get("maxTime", 0), given.get("boundMax", 0)
     settings = {
         "budget": int(max(given.get("maxExperiments", 0), given.get("minExperiments", 0))),
         "workers": workers,

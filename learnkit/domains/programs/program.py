@@ -22,7 +22,7 @@ _NUMBER = r"[-+]?(?:(?:\d+(?:\.\d*)?|\.\d+)(?:e[-+]?\d+)?|inf(?:inity)?|nan)"
 _ALONE = re.compile(rf"^[ \t]*({_NUMBER})[ \t]*$", re.IGNORECASE | re.MULTILINE)
 _ONE_OR_TWO = re.compile(rf"^[ \t]*({_NUMBER}(?:[ \t]+{_NUMBER})?)[ \t]*$", re.IGNORECASE | re.MULTILINE)
 _COLOUR = re.compile(r"\x1b\[[\d;]*m")
-_TERMINATED = [status for number in (signal.SIGINT, signal.SIGTERM) for status in (-number, 128 + number)]
+_TERMINATED = (-signal.SIGINT, -signal.SIGTERM, 128 + signal.SIGINT, 128 + signal.SIGTERM)
 """The statuses of a program that was told to stop, and of a shell whose last command was."""
 
 

@@ -49,7 +49,8 @@ def run(words: Sequence[str], *, folder: str, stdin_file: str | None, limit: flo
         process = subprocess.Popen(words, cwd=folder, stdin=source, stdout=output, stderr=errors, process_group=0)
 
         def enforce(limit: float) -> None:
-            if _overruns_cpu(process.pid, limit, ended) if by_cpu else not ended.wait(limit):
+            overran = _overruns_cpu(process.pid, limit, ended) if by_cpu else not ended.wait(limit)
+            if overran:
                 killed.set()
                 _kill(process.pid)
 
@@ -84,7 +85,8 @@ def _overruns_cpu(pid: int, limit: float, ended: threading.Event) -> bool:
         used, elapsed = 0.0, time.monotonic() - start
         for process in _process_tree(pid):  # Parents come first, so a child that ends meanwhile counts only once.
             with contextlib.suppress(psutil.Error):
-                used += sum(process.cpu_times()[:4])  # These include the children that it has waited for.
+                times = process.cpu_times()
+                used += times.user + times.system + times.children_user + times.children_system
         if used >= limit or (elapsed > _HANG_SECONDS + 10 * limit and used < elapsed / 100):
             return True
     return False

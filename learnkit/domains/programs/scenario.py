@@ -77,7 +77,8 @@ def read_scenario(path: str | os.PathLike[str], **overrides: Any) -> Scenario:
             case_id=instances.id_of,
             **{key: settings[key] for key in ("maximize", "penalty", "repeats", "floor", "capping") if key in settings},
         )
-    run, gate = ({key: settings[key] for key in keys if key in settings} for keys in (RUN_KEYS, GATE_KEYS))
+    run = {key: settings[key] for key in RUN_KEYS if key in settings}
+    gate = {key: settings[key] for key in GATE_KEYS if key in settings}
     return Scenario(problem=problem, command=program.command, run=run, gate=gate, notes=tuple(notes))
 
 
@@ -193,7 +194,8 @@ def _subdomains(table: Settings, base: Path, working: Path, notes: list[str]) ->
         with blaming(f"instances of {name!r}"):
             found[name] = _instances(name, source, base, working)
     subdomains = instances.assign_numbers(found)
-    if repeated := sum(map(len, found.values())) - sum(map(len, subdomains.values())):
+    repeated = sum(map(len, found.values())) - sum(map(len, subdomains.values()))
+    if repeated:
         notes.append(f"{repeated} lines repeat an instance, which counts as one case. For more runs, set repeats.")
     return subdomains
 

@@ -15,6 +15,17 @@ _OMP_PAUSE_SOFT = 1
 _LOOK_SECONDS = 0.05
 
 
+def is_safe() -> bool:
+    """Whether to fork workers. The environment variable LEARNKIT_FORK, 0 or 1, overrides the choice on Linux."""
+    if sys.platform != "linux":
+        return False
+    if setting := os.environ.get("LEARNKIT_FORK"):
+        return setting != "0"
+    # These libraries hang or fail in a fork, inside their compiled code.
+    cuda = sys.modules.get("torch.cuda")
+    return not ("jax" in sys.modules or "tensorflow" in sys.modules or (cuda and cuda.is_initialized()))
+
+
 def fork() -> int:
     """`os.fork`, after asking GNU OpenMP to end its threads. It starts new ones when it needs them."""
     with contextlib.suppress(OSError):

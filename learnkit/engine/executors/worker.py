@@ -41,7 +41,7 @@ class Worker:
 
     def __init__(self, evaluator: Evaluator, limits: Limits) -> None:
         self._evaluator, self._limits = evaluator, limits
-        self._fork = sys.platform == "linux" and os.environ.get("LEARNKIT_FORK") != "0"
+        self._fork = forking.is_safe()
         self._process: _Process | None = None
         self._owed: Sequence[Job] = ()
         self._time_limits = (0.0, 0.0)

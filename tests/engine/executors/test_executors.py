@@ -402,6 +402,14 @@ def test_a_fresh_interpreters_start_does_not_count_as_memory(executor, tmp_path,
     assert kinds(run(executor(evaluate, memory=40), 3, Rule())) == {2: "out of memory"}
 
 
+def test_a_process_that_has_loaded_jax_starts_fresh_interpreters(monkeypatch):
+    monkeypatch.delenv("LEARNKIT_FORK", raising=False)
+    monkeypatch.setitem(sys.modules, "jax", math)
+    evaluator = evaluator_of(lambda h, case: float("jax" in sys.modules))
+    with contextlib.closing(open_executor(evaluator, timeout=100)) as opened:
+        assert run(opened, 1) == [0]
+
+
 def tuning_problem(crash):
     def evaluate(h, case, seed):
         if h["n"] == 5:
