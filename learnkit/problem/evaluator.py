@@ -77,7 +77,10 @@ class Evaluator:
 
     def measure(self, hypothesis: Any, case: Any, seed: int, cap: float | None = None) -> Observation:
         try:
-            returned = self.call(hypothesis, case, seed, cap)
+            # This does what `call` does. A cheap evaluate would notice the time of the further calls.
+            returned = self._evaluate(hypothesis, case) if self._plain else self._begin(hypothesis, case, seed, cap)
+            if type(returned) is not float:
+                returned = _awaited(returned)
         except _FAULTS as error:
             return _failure(error)
         if type(returned) is float and cap is None and not self._constraints and math.isfinite(returned):
@@ -86,10 +89,7 @@ class Evaluator:
 
     def call(self, hypothesis: Any, case: Any, seed: int, cap: float | None = None) -> Any:
         """What `evaluate` returns, or raises."""
-        returned = self._evaluate(hypothesis, case) if self._plain else self._begin(hypothesis, case, seed, cap)
-        if type(returned) is not float and inspect.isawaitable(returned):
-            return event_loop.wait_for(returned)
-        return returned
+        return _awaited(self._begin(hypothesis, case, seed, cap))
 
     def case(self, subdomain: str, position: int) -> Any:
         """Look a case up, or make it. Jobs come case by case, so remembering the last one made is enough."""
@@ -158,6 +158,10 @@ def traced(observation: Observation, hypothesis: Any, recorder: Any) -> Measurem
     if recorder is hypothesis or isinstance(observation, Failure):
         return observation
     return Traced(observation, recorder.trace())
+
+
+def _awaited(returned: Any) -> Any:
+    return event_loop.wait_for(returned) if inspect.isawaitable(returned) else returned
 
 
 def _check_unchanged(snapshot: Snapshot | None, subdomain: str) -> None:
