@@ -64,6 +64,42 @@ def test_features_are_found(tmp_path, lines):
     assert credit.read_episodes(saved(tmp_path, *lines))[0].features.tolist() == [[0.5, 2], [0.25, 3]]
 
 
+@pytest.mark.parametrize(
+    ("ended", "cut"), [("terminations", "truncations"), ("terminal", "timeout"), ("Terminated", "truncated")]
+)
+@pytest.mark.parametrize("episode", ["episode", "time"])
+def test_flags_end_episodes_and_are_no_features(tmp_path, ended, cut, episode):
+    rows = ["1,0.5,a,1,False,False", "1,0.25,b,0,True,False", "2,0.75,a,1,False,False", "2,0.1,a,1,False,True"]
+    log = credit.read_episodes(saved(tmp_path, f"{episode},x,action,reward,{ended},{cut}", *rows))
+    assert [(len(each), each.width, each.truncated) for each in log] == [(2, 1, False), (2, 1, True)]
+
+
+def test_a_timeout_beside_done_cuts_the_episode_unless_it_is_a_number_of_seconds(tmp_path):
+    for timeout, truncated in ((1, True), (30, False)):
+        path = saved(tmp_path, "episode,state,action,reward,done,timeout", "1,s,a,0,0,0", f"1,s,a,0,1,{timeout}")
+        assert [each.truncated for each in credit.read_episodes(path)] == [truncated]
+
+
+@pytest.mark.parametrize("column", ["done", "done,step"])
+def test_episode_numbers_may_start_again(tmp_path, column):
+    rows = [line + f",{row % 2}" * len(column.split(",")) for row, line in enumerate(LINES)]
+    twice = credit.read_episodes(saved(tmp_path, f"{HEADER},{column}", *rows, *rows))
+    assert list(twice) == 2 * list(credit.read_episodes(saved(tmp_path, HEADER, *LINES)))
+    assert len(set(twice.names)) == 200
+
+
+def test_steps_that_start_again_part_episodes_that_have_no_names(tmp_path):
+    log = credit.read_episodes(saved(tmp_path, "step,state,action,reward", *(f"{t},s,a,0" for t in (0, 1, 2, 0, 0, 1))))
+    assert list(map(len, log)) == [3, 1, 2]
+
+
+def test_each_row_of_a_bandits_log_is_an_episode(tmp_path):
+    rows = [f"{t},{t % 7 / 10},{t % 2},{3 * (t % 2)},0.5" for t in range(140)]
+    log = credit.read_episodes(saved(tmp_path, "t,x,action,reward,propensity_score", *rows))
+    assert (len(log), log[1].features.tolist(), log[1].probabilities) == (140, [[0.1]], (0.5,))
+    assert np.concatenate(credit.assign(log).effects["inferred"])[:2] == pytest.approx([-1.5, 1.5], abs=0.05)
+
+
 def test_a_target_policy_gets_its_exact_return_and_effects(cli, tmp_path):
     policy = "state,action,probability", "hall,take,0.9", "hall,walk,0.1", "door,knock,1"
     words = "--episodes-from", saved(tmp_path, HEADER, *LINES), "--target", saved(tmp_path, *policy, name="target.csv")
@@ -95,9 +131,11 @@ def test_a_target_that_the_log_does_not_cover_is_noted():
         ([f"{HEADER},step", "1,s,a,0,1,0", "1,s,a,0,1,0"], "step 0 twice"),
         (["episode,x,action,reward", "1,1,a,0", "1,2,a,0", "1,oops,a,0"], 'line 4: x is "oops"'),
         (["episode,state,action,reward,target_probability", "1,s,a,0,1"], "column probability"),
-        ([json.dumps(STEPS[0]), '{"episode": 1, "sta'], "line 2 is not JSON"),
+        ([json.dumps(STEPS[0]), '{"episode": 1, "sta'], "line 2: not valid JSON"),
+        ([HEADER, *LINES, *LINES], "line 202: episode 0 comes back"),
+        ([f"{HEADER},done", "1,s,a,0,1,perhaps"], 'done is "perhaps", expected true or false'),
         ([json.dumps(STEPS[0]), "7"], "expected a step"),
-        (["[" * 100_000], "too large or too deep"),
+        (["[" * 100_000], "nested too deeply"),
         ([json.dumps(STEPS[0] | {"features": x}) for x in ([1], [1, 2])], "line 2: features"),
     ],
 )

@@ -8,6 +8,7 @@ from typing import Any
 
 from learnkit.errors import LearnkitError
 from learnkit.files import read_bytes
+from learnkit.formats.json_text import json_values
 from learnkit.formats.results import aslib, go, google_benchmark, hyperfine, pytest_benchmark
 from learnkit.formats.results.data import data_table
 from learnkit.formats.results.records import Output, output_runs
@@ -30,7 +31,6 @@ _SCREEN_OUTPUT = (
 _JSON_START = re.compile(r'\s*(?:\{\s*["}]|\[\s*[{\[\]])')
 _TOOL_JSON_START = re.compile(r'^\{\s*"(?:context|results|schema_version|benchmarks|machine_info|Time)"', re.MULTILINE)
 _C_NUMBER = re.compile(r'":(?<!\\":)\s*(-?(?:inf|nan))(?=\s*[,}])')  # Older Google Benchmarks print these as C does.
-_SPACE = re.compile(r"\s*")
 _COLOUR = re.compile(r"\x1b\[[\d;]*m")
 
 
@@ -70,7 +70,7 @@ def _parse_text(data: bytes, source: str, dialect: Dialect) -> Table | Output:
         text = _COLOUR.sub("", text)
     if start := _JSON_START.match(text) or _TOOL_JSON_START.search(text, 0, 10_000):  # A tool may print above its JSON.
         text = _C_NUMBER.sub(lambda found: '": ' + json.dumps(float(found[1])), text)
-        return _parse_documents(_documents(text, start.start(), source), source)
+        return _parse_documents([value for _, value in json_values(text, source, start.start())], source)
     if google_benchmark.is_console(text[:100_000]):
         return google_benchmark.console_output(text)
     for sign, tool, flag in _SCREEN_OUTPUT:
@@ -79,22 +79,6 @@ def _parse_text(data: bytes, source: str, dialect: Dialect) -> Table | Output:
     if go.is_go(text):
         return go.go_output(text)
     return parse_table(google_benchmark.without_csv_preamble(text), source, dialect)
-
-
-def _documents(text: str, position: int, source: str) -> list[Any]:
-    """Every JSON value in the text: there are several in JSON lines, and where runs were appended to one file."""
-    documents, decoder = [], json.JSONDecoder()
-    try:
-        while (space := _SPACE.match(text, position)) and space.end() < len(text):
-            document, position = decoder.raw_decode(text, space.end())
-            documents.append(document)
-    except json.JSONDecodeError as error:
-        raise LearnkitError(
-            f"{source}, line {error.lineno}: not valid JSON ({error.msg}). If the run was cut short, run it again."
-        ) from None
-    except (RecursionError, ValueError):
-        raise LearnkitError(f"{source} is nested too deeply, or holds too long a number, to be results.") from None
-    return documents
 
 
 def _parse_documents(documents: list[Any], source: str) -> Table | Output:

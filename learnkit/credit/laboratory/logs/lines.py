@@ -7,6 +7,7 @@ from typing import Any
 from learnkit.errors import LearnkitError
 from learnkit.files import read_bytes
 from learnkit.formats import Table, read_table
+from learnkit.formats.json_text import json_values
 from learnkit.formats.text import read_text
 
 _MOST_COLUMNS = 10_000
@@ -17,30 +18,14 @@ def read_steps(path: str | os.PathLike[str], **dialect: Any) -> Table:
     start = read_bytes(path)[:4096].translate(None, b"\0\xef\xbb\xbf\xff\xfe").lstrip()  # Any encoding's first letter.
     if not start.startswith((b"{", b"[")) and b'\n{"' not in start:
         return read_table(path, **dialect)
-    records = _records(read_text(path), str(path))
+    values = json_values(read_text(path), str(path))
+    records = [(line, item) for line, value in values for item in (value if isinstance(value, list) else [value])]
     rows = [_cells(record, f"{path}, line {line}") for line, record in records]
     names = list(dict.fromkeys(name for row in rows for name in row))
     if len(names) > _MOST_COLUMNS:
         raise LearnkitError(f"{path} has over {_MOST_COLUMNS:,} different fields. Give each step the same ones.")
     columns = {name: [row.get(name, "") for row in rows] for name in names}
     return Table(source=str(path), columns=columns, lines=[line for line, _ in records], decimal=".")
-
-
-def _records(text: str, source: str) -> list[tuple[int, Any]]:
-    """Each JSON value with the line on which it starts. A list stands for its items."""
-    decoder, records = json.JSONDecoder(), []
-    position, line = 0, 1
-    while position < len(text):
-        end = position + 1
-        if not text[position].isspace():
-            try:
-                value, end = decoder.raw_decode(text, position)
-            except (ValueError, RecursionError) as error:
-                reason = getattr(error, "msg", "it is too large or too deep")
-                raise LearnkitError(f"{source}, line {line} is not JSON: {reason}. Mend or remove it.") from None
-            records += [(line, item) for item in (value if isinstance(value, list) else [value])]
-        position, line = end, line + text.count("\n", position, end)
-    return records
 
 
 def _cells(record: Any, where: str) -> dict[str, str]:
