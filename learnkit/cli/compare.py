@@ -15,7 +15,7 @@ from learnkit.report import write_page
 
 _SETTINGS = (
     *("baseline", "candidates", "case", "hypothesis", "measure", "subdomain", "pattern", "rules", "attributes"),
-    *("maximize", "normalization", "floor", "cutoff", "penalty", "partial", "orderings"),
+    *("maximize", "normalization", "floor", "cutoff", "penalty", "partial", "orderings", "features"),
 )
 
 
@@ -46,6 +46,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--rule", dest="rules", action="append", metavar="RULE", help="such as 'small: size < 100' (may be repeated)"
     )
     group.add_argument("--attributes", metavar="TABLE", help="more attributes, with case names in the first column")
+    group.add_argument(
+        "--features",
+        action="extend",
+        type=_features,
+        metavar="COLUMNS|TABLE",
+        help="look for a loss that hides inside a subdomain by these columns, as in size,kind, or by a table with "
+        "case names in its first column (may be repeated)",
+    )
 
     group = parser.add_argument_group("scoring")
     direction = group.add_mutually_exclusive_group()
@@ -57,7 +65,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--cutoff", type=float, metavar="VALUE", help="the time limit: failed and longer runs score this"
     )
     group.add_argument("--penalty", type=float, metavar="VALUE", help="the score of a failed run")
-    group.add_argument("--partial", action="store_true", help="allow an acceptance though one side lacks some cases")
+    group.add_argument("--partial", action="store_true", help="allow an acceptance though some cases lack a result")
 
     dialect.add_flags(parser)
     options.add_gate_flags(parser)
@@ -72,7 +80,7 @@ def run(args: argparse.Namespace) -> int:
     if args.json and args.markdown:
         raise LearnkitError("--json and --markdown both print the verdict. Give one of them.")
     named = [_named(word) for word in args.files]
-    refuse_overwriting([args.csv, args.report], [args.attributes, *(path for _, path in named)])
+    refuse_overwriting([args.csv, args.report], [args.attributes, *(args.features or ()), *(path for _, path in named)])
     sources = [{name: path} if name else path for name, path in named]
     settings = options.given(args, *_SETTINGS) | dialect.keywords(args)
     comparison = compare(*sources, gate=options.gate_from(args), **settings)
@@ -86,6 +94,10 @@ def run(args: argparse.Namespace) -> int:
         remarks = [line for one in comparison.candidates.values() for line in (one.reason, *one.remarks)]
         print(*map(printable, (*remarks, *wording.notes(comparison))), sep="\n", file=sys.stderr)
     return 1 if comparison.accepted is None else 0
+
+
+def _features(word: str) -> list[str]:
+    return [word] if Path(word).exists() else [name.strip() for name in word.split(",")]
 
 
 def _named(word: str) -> tuple[str | None, str]:

@@ -8,7 +8,8 @@ from typing import Any
 import attrs
 
 from learnkit.checks import check_flag
-from learnkit.comparison.grid import Scoring, build_grid
+from learnkit.comparison.features import FeatureSources
+from learnkit.comparison.grid import ScoringOptions, build_grid
 from learnkit.comparison.judgement import Judgement, judge_candidate
 from learnkit.comparison.merging import MergedRuns
 from learnkit.comparison.notes import machine_notes, pooling_notes, reading_notes
@@ -35,6 +36,7 @@ def compare(
     pattern: str | re.Pattern[str] | None = None,
     rules: str | Sequence[str] | Mapping[str, str] = (),
     attributes: str | os.PathLike[str] | None = None,
+    features: Any = None,
     maximize: bool | None = None,
     normalization: str = "log",
     floor: float | None = None,
@@ -61,12 +63,14 @@ def compare(
         pattern: or a regular expression on case names, whose groups name the subdomain.
         rules: or decision rules such as `"small: size < 100"`; the first that a case meets decides.
         attributes: a table of further attributes, with the cases' names in its first column.
+        features: look for a loss that hides inside a subdomain by these: the names of columns, a table with the cases'
+            names in its first column (a path or a DataFrame), or `{case: {name: value}}`.
         maximize: whether more is better. By default the file says, or less is.
         normalization: how two results become an improvement, as for `Problem`.
         floor: raise smaller results to this.
         cutoff: the time limit. Failed runs and longer ones score this.
         penalty: the score of a failed run.
-        partial: allow an acceptance though some cases are missing or skipped on one side.
+        partial: allow an acceptance though some cases are missing or skipped for the candidate or the baseline.
         gate: the risk and the tolerance.
         orderings: also rank all hypotheses under every normalization and baseline.
         encoding, separator, decimal: how the files are written, where that is ambiguous; see `formats.read_table`.
@@ -76,10 +80,12 @@ def compare(
     """
     check_normalization(normalization)
     check_flag("partial", partial)
-    scoring = Scoring(maximize=maximize, floor=floor, cutoff=cutoff, penalty=penalty)
+    scoring = ScoringOptions(maximize=maximize, floor=floor, cutoff=cutoff, penalty=penalty)
     if not isinstance(gate := Gate() if gate is None else gate, Gate):
         raise LearnkitError(f"gate must be a Gate, such as lk.Gate(tolerance=0.01); got {gate!r}.")
     partition = Partition.of(_name(subdomain), pattern, rules)
+    dialect = Dialect(encoding=encoding, separator=separator, decimal=decimal)
+    feature_sources = FeatureSources.of(features, dialect)
     options = ReadOptions(
         name="results",
         baseline=_name(baseline),
@@ -87,15 +93,16 @@ def compare(
         case=_names(case),
         hypothesis=_name(hypothesis),
         measure=_name(measure),
-        attributes=partition.attributes,
-        dialect=Dialect(encoding=encoding, separator=separator, decimal=decimal),
+        attributes=[*partition.attributes, *feature_sources.columns],
+        dialect=dialect,
     )
     runs, names = read_sources(results, options, needs_baseline=not orderings)
-    merged = MergedRuns(runs, None if attributes is None else read_table(attributes, **attrs.asdict(options.dialect)))
+    merged = MergedRuns(runs, None if attributes is None else read_table(attributes, **attrs.asdict(dialect)))
     grid = build_grid(merged, partition.apply(merged), names, scoring)
-    judgements = [judge_candidate(grid, name, gate, normalization, partial=partial) for name in names[1:]]
+    table, feature_notes = feature_sources.for_grid(merged, grid)
+    judgements = [judge_candidate(grid, name, gate, normalization, table, partial=partial) for name in names[1:]]
     judgements.sort(key=lambda judgement: _rank(judgement, gate), reverse=True)
-    notes = [*reading_notes(merged, grid, gate), *machine_notes(merged, grid)]
+    notes = [*reading_notes(merged, grid, gate), *feature_notes, *machine_notes(merged, grid)]
     if not partition.is_given and len(grid.subdomains.names) == 1:
         notes += pooling_notes(merged, grid, judgements[0], gate, normalization)
     comparison = Comparison(

@@ -8,6 +8,8 @@ import numpy as np
 from learnkit.checks import check_flag, check_number, field_check
 from learnkit.comparison.merging import MergedRuns
 from learnkit.errors import LearnkitError
+from learnkit.evaluation.normalization import Measure
+from learnkit.evaluation.objective import Objective
 from learnkit.formats.names import match_name
 from learnkit.formats.results import State
 from learnkit.formats.results.runs import Categorical
@@ -20,7 +22,7 @@ _MOST_NAMED = 10
 
 
 @attrs.frozen(kw_only=True)
-class Scoring:
+class ScoringOptions:
     """What the user said about turning runs into results."""
 
     maximize: bool | None = attrs.field(default=None, validator=field_check(check_flag))
@@ -38,6 +40,7 @@ class Grid:
         case_of_row: the case of each merged row; `row_of_case` has one row of each case.
         direction_known: whether the user, the file or the unit said which way is better.
         repeated: whether any result is the mean of several runs.
+        floor, ceiling: the least and the greatest result that there can be, if they are known.
     """
 
     hypotheses: Sequence[str]
@@ -52,12 +55,19 @@ class Grid:
     row_of_case: np.ndarray
     direction_known: bool
     repeated: bool
+    floor: float | None
+    ceiling: float | None
     notes: Sequence[str]
 
     @property
     def unit(self) -> str | None:
         """The unit of all results, if they have just one."""
         return self.units.names[0] if len(self.units.names) == 1 else None
+
+    def objective(self, normalization: str) -> Objective:
+        """If the cases differ in direction, their improvements read as those of costs."""
+        measure = Measure(name=self.measure, maximize=bool(self.maximize.all()), normalization=normalization)
+        return Objective(measure, floor=self.floor, ceiling=self.ceiling)
 
     def case_names(self, chosen: np.ndarray, most: int = _MOST_NAMED) -> str:
         """The cases picked by a mask, for a message."""
@@ -82,7 +92,7 @@ class _Runs:
     units: Categorical
 
 
-def build_grid(merged: MergedRuns, subdomains: Categorical, hypotheses: Sequence[str], scoring: Scoring) -> Grid:
+def build_grid(merged: MergedRuns, subdomains: Categorical, hypotheses: Sequence[str], scoring: ScoringOptions) -> Grid:
     """The results of `hypotheses`, the baseline first. `subdomains` has the subdomain of each merged row."""
     if len(subdomains.names) > _MAX_SUBDOMAINS:
         raise LearnkitError(
@@ -101,7 +111,9 @@ def build_grid(merged: MergedRuns, subdomains: Categorical, hypotheses: Sequence
     if scoring.maximize is not None:
         maximize, known = np.full(rows.size, bool(scoring.maximize)), True
     measure = listing(dict.fromkeys(one.measure for one in merged.runs if one.measure)) or None
-    notes = _score(runs, scoring, _cutoff(merged, scoring, maximize), measure, maximize[cases])
+    cutoff = _cutoff(merged, scoring, maximize)
+    score, score_name = _failure_score(scoring, cutoff, measure)
+    notes = [] if score is None else _score_failures(runs, cutoff, score, score_name, maximize[cases])
     values, states, repeated, gaps = _average(runs, runs.hypotheses * rows.size + cases, shape)
     if gaps:
         notes.append(f"{counted(gaps, 'repetition')} had no value; the others of the same case were averaged.")
@@ -121,6 +133,8 @@ def build_grid(merged: MergedRuns, subdomains: Categorical, hypotheses: Sequence
         row_of_case=rows,
         direction_known=known,
         repeated=repeated,
+        floor=scoring.floor,
+        ceiling=None if cutoff is None else max(cutoff, score or cutoff),
         notes=notes,
     )
 
@@ -187,7 +201,7 @@ def _unify(
     return units, np.array(directions, bool)[of_case], known
 
 
-def _cutoff(merged: MergedRuns, scoring: Scoring, maximize: np.ndarray) -> float | None:
+def _cutoff(merged: MergedRuns, scoring: ScoringOptions, maximize: np.ndarray) -> float | None:
     if scoring.cutoff is not None and maximize.any():
         raise LearnkitError(
             "--cutoff is a limit on a cost, and here higher is better, so a failed run would get the best score. "
@@ -202,15 +216,20 @@ def _cutoff(merged: MergedRuns, scoring: Scoring, maximize: np.ndarray) -> float
     return stated[0] if stated else None
 
 
-def _score(runs: _Runs, scoring: Scoring, cutoff: float | None, measure: str | None, maximize: np.ndarray) -> list[str]:
-    """Give failed runs a score, if there is one to give, and say what was changed."""
+def _failure_score(scoring: ScoringOptions, cutoff: float | None, measure: str | None) -> tuple[float | None, str]:
+    """What a failed run scores, if anything, and what to call that."""
+    if scoring.penalty is not None or cutoff is None:
+        return scoring.penalty, "penalty"
+    factor = penalty_factor(measure)
+    return factor * cutoff, f"{measure} penalty" if factor > 1 else "cut-off"
+
+
+def _score_failures(runs: _Runs, cutoff: float | None, score: float, name: str, maximize: np.ndarray) -> list[str]:
+    """Give failed runs their score, and say what was changed."""
     failed = runs.states == State.FAILED
     if cutoff is not None:
         failed |= (runs.states == State.OK) & (runs.values > cutoff)
-    score, name = (cutoff, "cut-off") if scoring.penalty is None else (scoring.penalty, "penalty")
-    if scoring.penalty is None and cutoff is not None and (factor := penalty_factor(measure)) > 1:
-        score, name = factor * cutoff, f"{measure} penalty"
-    if score is None or not failed.any():
+    if not failed.any():
         return []
     notes = [f"Scored {counted(failed.sum(), 'run')} that failed or timed out at the {name} of {score:g}."]
     worse = np.where(maximize, runs.values < score, runs.values > score) & (runs.states == State.OK) & ~failed

@@ -1,6 +1,6 @@
 """One candidate against the baseline: the gate's verdict, what the gaps in the data do to it, and plain words."""
 
-from collections.abc import Container, Iterator, Mapping, Sized
+from collections.abc import Container, Iterator, Mapping, Sequence, Sized
 from typing import Literal
 
 import attrs
@@ -8,14 +8,18 @@ import numpy as np
 
 from learnkit.comparison.grid import Grid
 from learnkit.comparison.pairs import candidate_improvements, improvements_over, not_positive
+from learnkit.engine.confirmation.slices import find_slice
 from learnkit.errors import LearnkitError
 from learnkit.evaluation import Gate, Verdict, pwin
 from learnkit.evaluation.gate import fewest_cases
-from learnkit.evaluation.trial import judge
-from learnkit.evaluation.wording import with_totals
+from learnkit.evaluation.objective import PairedResults
+from learnkit.evaluation.trial import Trial
+from learnkit.evaluation.verdict import SLICE, TOTAL
+from learnkit.evaluation.wording import size, vetoes
 from learnkit.formats.results import State
 from learnkit.formats.results.units import parse_unit
 from learnkit.phrases import listing
+from learnkit.problem.features import FeatureTable
 
 Kind = Literal["better everywhere", "better somewhere", "trade-off", "worse", "undecided"]
 _OUTLIER = 3.0  # A gain is an outlier if it is this many times the next largest.
@@ -51,30 +55,31 @@ class _Gaps:
     unmatched: np.ndarray
 
 
-def judge_candidate(grid: Grid, name: str, gate: Gate, normalization: str, *, partial: bool) -> Judgement:
+def judge_candidate(
+    grid: Grid, name: str, gate: Gate, normalization: str, features: FeatureTable | None, *, partial: bool
+) -> Judgement:
     """The gate's one look at all of a candidate's cases, with the risk divided among the grid's candidates."""
-    improvements = candidate_improvements(grid, name, normalization)
+    improvements, objective = candidate_improvements(grid, name, normalization), grid.objective(normalization)
     compared, gaps = ~np.isnan(improvements), _gaps(grid, name)
     blocking = gaps.failed if partial else gaps.failed | gaps.unmatched
     groups = {key: cases for key, cases in grid.subdomains.groups() if (compared | blocking)[cases].any()}
-    samples = {key: improvements[cases[compared[cases]]] for key, cases in groups.items()}
-    verdict = judge(gate, samples, rivals=len(grid.hypotheses) - 1) if samples else Verdict(reason="")
-    subdomains = dict(verdict.subdomains)
-    provable = {key for key, cases in groups.items() if not blocking[cases].any()}
-    for key, found in verdict.subdomains.items():
-        if gaps.failed[groups[key]].any():
-            found = attrs.evolve(found, status="lost", cases_needed=None, retest_cases=None)
-        subdomains[key] = attrs.evolve(found, proven=found.proven and key in provable)
-    verdict = attrs.evolve(verdict, hypothesis=name, subdomains=subdomains)
-    if blocking.any():
-        verdict = attrs.evolve(verdict, accepted=False, supported_tolerance=None)
-    if grid.unit is not None and grid.maximize.any() == grid.maximize.all():  # Else the results cannot be added up.
-        totals = _totals(grid, name, {key: cases[compared[cases]] for key, cases in groups.items()})
-        verdict = with_totals(verdict, totals, maximize=bool(grid.maximize.all()))
+    used = {key: cases[compared[cases]] for key, cases in groups.items()}
+    samples = {key: improvements[cases] for key, cases in used.items()}
+    verdict = Verdict(hypothesis=name, reason="")
+    if samples:
+        trial = Trial(gate, samples, objective=objective, rivals=len(grid.hypotheses) - 1)
+        trial.look_once(samples, _paired_results(grid, name, used))
+        for key, cases in groups.items():
+            if gaps.failed[cases].any():
+                trial.fail(key, "the run failed")
+        if features:
+            trial.look_for_slices(lambda key, *terms: find_slice(features.take(used[key]), samples[key], *terms))
+        verdict = _without_proof(trial.verdict(name), [key for key, cases in groups.items() if blocking[cases].any()])
     factors = _factors(grid, name, groups)
-    kind, reason = _describe(verdict, grid, gate, gaps, partial=partial)
+    kind, reason = _describe(verdict, grid, size(gate.tolerance, objective.measure), gate, gaps, partial=partial)
+    reason = " ".join([reason, *vetoes(verdict.subdomains, objective.measure)])
     remarks = [
-        *_sizes(grid, name, compared, factors if len(groups) == 1 else {}),
+        *_times_as_long(grid, name, factors if len(groups) == 1 else {}),
         *_left_out(grid, name, groups),
         *_advice(verdict, gate),
         *_extremes(verdict, gate, normalization, samples, factors),
@@ -105,11 +110,23 @@ def _gaps(grid: Grid, name: str) -> _Gaps:
     )
 
 
-def _totals(grid: Grid, name: str, groups: Mapping[str, np.ndarray]) -> dict[str, tuple[float, float]]:
-    new, old = grid.values[grid.hypotheses.index(name)], grid.values[0]
-    with np.errstate(over="ignore", invalid="ignore"):
-        totals = {key: (float(new[cases].sum()), float(old[cases].sum())) for key, cases in groups.items()}
-    return {key: pair for key, pair in totals.items() if np.isfinite(pair).all()}
+def _without_proof(verdict: Verdict, incomplete: Sequence[str]) -> Verdict:
+    """Nothing is proven on a part of a subdomain's cases, since the others may be those on which it loses."""
+    if not incomplete:
+        return verdict
+    unproven = {key: attrs.evolve(verdict.subdomains[key], proven=False) for key in incomplete}
+    subdomains = {**verdict.subdomains, **unproven}
+    return attrs.evolve(verdict, accepted=False, supported_tolerance=None, subdomains=subdomains)
+
+
+def _paired_results(grid: Grid, name: str, used: Mapping[str, np.ndarray]) -> dict[str, PairedResults]:
+    """For the subdomains whose results can be added up: those with one unit, and the objective's direction."""
+    new, old, maximize = grid.values[grid.hypotheses.index(name)], grid.values[0], grid.maximize.all()
+    return {
+        key: PairedResults(new[cases], old[cases])
+        for key, cases in used.items()
+        if cases.size and np.ptp(grid.units.codes[cases]) == 0 and (grid.maximize[cases] == maximize).all()
+    }
 
 
 def _factors(grid: Grid, name: str, groups: Mapping[str, np.ndarray]) -> dict[str, float]:
@@ -128,10 +145,12 @@ def _with_status(verdict: Verdict, status: str) -> str:
     return listing((key for key, found in verdict.subdomains.items() if found.status == status), 5)
 
 
-def _describe(verdict: Verdict, grid: Grid, gate: Gate, gaps: _Gaps, *, partial: bool) -> tuple[Kind, str]:
+def _describe(
+    verdict: Verdict, grid: Grid, tolerance: str, gate: Gate, gaps: _Gaps, *, partial: bool
+) -> tuple[Kind, str]:
     name, baseline, several = verdict.hypothesis, grid.hypotheses[0], len(verdict.subdomains) > 1
     won, lost, unsure = (_with_status(verdict, status) for status in ("won", "lost", "undecided"))
-    margin = f"nowhere worse than {gate.tolerance:g}"
+    margin = f"nowhere more than {tolerance} worse"
     if gaps.failed.any():
         words = f"{name} failed on {grid.case_names(gaps.failed)}, where {baseline} did not"
         return ("trade-off", f"{words}. It is a trade-off: it won in {won}.") if won else ("worse", f"{words}.")
@@ -142,13 +161,16 @@ def _describe(verdict: Verdict, grid: Grid, gate: Gate, gaps: _Gaps, *, partial:
         return "better somewhere", f"{name} is better somewhere and {margin}: it beat {baseline} in {won}."
     if won and lost:
         return "trade-off", f"{name} is a trade-off: it beat {baseline} in {won}, and lost in {lost}."
+    vetoed = [found for found in verdict.subdomains.values() if found.blocked_by in (TOTAL, SLICE) and found.mean > 0]
+    if vetoed and len(vetoed) == len(verdict.blockers):
+        return "trade-off", f"{name} is a trade-off: it is better than {baseline} on average, but some cases lose."
     if lost:
         where = f": it lost in {lost}, and won nowhere" if several else ""
         return "worse", f"{name} is worse than {baseline}{where}."
     if not any(found.n for found in verdict.subdomains.values()):
         why = f"no case has a result for both it and {baseline}"
     elif gaps.unmatched.any() and not partial:
-        why = "some cases have a result on one side only, and nothing is accepted on a partial set"
+        why = "some cases have a result for only one of the two, and nothing is accepted on a partial set"
     elif not any(any(found.improvements) for found in verdict.subdomains.values()):
         why = f"it is a tie with {baseline} on every case"
     elif all(found.n < fewest_cases(gate) for found in verdict.subdomains.values()):
@@ -176,20 +198,11 @@ def _doubt(verdict: Verdict, baseline: str, samples: Mapping[str, np.ndarray], f
     )
 
 
-def _sizes(grid: Grid, name: str, compared: np.ndarray, factors: Mapping[str, float]) -> Iterator[str]:
-    """The difference in the terms that people quote, though it decides nothing."""
-    if grid.unit is None or not compared.any():
-        return
-    baseline, unit = grid.hypotheses[0], f" {grid.unit}".rstrip()
-    new, old = ((grid.values[row, compared] / compared.sum()).sum() for row in (grid.hypotheses.index(name), 0))
-    if parse_unit(grid.unit).base == "s" and not grid.maximize.any():
+def _times_as_long(grid: Grid, name: str, factors: Mapping[str, float]) -> Iterator[str]:
+    """For times, the ratio that people quote."""
+    if grid.unit is not None and parse_unit(grid.unit).base == "s" and not grid.maximize.any():
         for factor in factors.values():
-            yield f"{name} takes {1 / factor:.4g} times as long as {baseline}, by the geometric mean."
-    yield f"The plain mean of the compared cases is {_amount(new)}{unit}, against {_amount(old)}{unit} for {baseline}."
-
-
-def _amount(value: float) -> str:
-    return f"{value:,.0f}" if 1e4 <= abs(value) < 1e12 else f"{value:.4g}"
+            yield f"{name} takes {1 / factor:.4g} times as long as {grid.hypotheses[0]}."
 
 
 def _left_out(grid: Grid, name: str, judged: Container[str]) -> Iterator[str]:
@@ -215,7 +228,7 @@ def _advice(verdict: Verdict, gate: Gate) -> Iterator[str]:
     if (tolerance := verdict.supported_tolerance) and _with_status(verdict, "lost"):
         yield f"If you can bear such losses, --tolerance {tolerance:g} would accept it."
     elif tolerance:
-        yield f"It is better somewhere and nowhere worse than {tolerance:g}: --tolerance {tolerance:g} would accept it."
+        yield f"It is better somewhere, and any loss is limited: --tolerance {tolerance:g} would accept it."
 
 
 def _extremes(
@@ -228,16 +241,14 @@ def _extremes(
             f"Beware: the mean improvement and the factor point opposite ways{_among(skewed, samples)}, "
             "so a few extreme cases decide. Check with --normalization log."
         )
-    if normalization == "log":
-        return
     undecided = [key for key in factors if found[key].status == "undecided" and found[key].n >= fewest_cases(gate)]
     if spread := [key for key in undecided if _has_outlier(samples[key])]:
-        yield (
-            f"One large gain widened the spread{_among(spread, samples)}, which lowers Pwin. "
-            "--normalization log gives it less weight."
+        remedy = (
+            "More cases would settle it." if normalization == "log" else "--normalization log gives it less weight."
         )
+        yield f"One large gain widened the spread{_among(spread, samples)}, which lowers Pwin. {remedy}"
     wide = [key for key in undecided if key not in (*skewed, *spread) and np.abs(samples[key]).max() > _HUGE_GAIN]
-    if wide and normalization != "difference":
+    if wide and normalization not in ("log", "difference"):
         yield f"Some ratios are over {_HUGE_GAIN:g}{_among(wide, samples)}. --normalization log gives them less weight."
 
 

@@ -8,7 +8,7 @@ from learnkit.evaluation.normalization import normalize
 
 
 def improvements_over(grid: Grid, new: np.ndarray, old: np.ndarray, normalization: str) -> np.ndarray:
-    """NaN where either side has no result."""
+    """NaN where either has no result."""
     costs, others = np.where(grid.maximize, old, new), np.where(grid.maximize, new, old)
     return normalize(costs, others, normalization, maximize=False)
 

@@ -1,6 +1,7 @@
 """What `compare` found, as a plain record."""
 
 from collections.abc import Mapping
+from functools import cached_property
 from typing import Any
 
 import attrs
@@ -12,7 +13,9 @@ from learnkit.comparison.orderings import Ordering
 from learnkit.comparison.pairs import candidate_improvements
 from learnkit.errors import LearnkitError
 from learnkit.evaluation import Gate
-from learnkit.evaluation.safe_gain import Belief, worth
+from learnkit.evaluation.safe_gain import Belief, worthiest
+from learnkit.evaluation.verdict import Verdict, strongest_proof
+from learnkit.evaluation.wording import guarantee
 from learnkit.formats.results import State
 from learnkit.report.tidy import subdomain_columns
 
@@ -51,25 +54,32 @@ class Judged:
 
         It shares one risk with `accepted`.
         """
-        names = {name: self.baseline for name, _ in self._grid.subdomains.groups()}
-        judged = [self.verdict] if self.accepted else self.candidates.values()
-        claims = [
-            (found.mean, name, one.hypothesis)
-            for one in judged
-            for name, found in one.subdomains.items()
-            if found.proven
-        ]
-        return names | {name: candidate for _, name, candidate in sorted(claims)}
+        baselines = {name: self.baseline for name, _ in self._grid.subdomains.groups()}
+        return baselines | {name: verdict.hypothesis for name, verdict in self._proofs.items()}
+
+    @property
+    def guarantee(self) -> str:
+        """What `accepted` and `proven` promise for any noise, in a sentence. It is empty if nothing is proven."""
+        found = {name: verdict.subdomains[name] for name, verdict in self._proofs.items()}
+        return guarantee(found, self._grid.objective(self.normalization).measure, self.gate.tolerance)
 
     @property
     def guess(self) -> str:
         """The one name with the highest expected safe gain, the baseline's being zero. It has no guarantee."""
-        values = {self.baseline: 0.0}
-        for name, one in () if self.accepted else self.candidates.items():
-            found = one.subdomains.values()
-            if found and all(part.status != "lost" for part in found):
-                values[name] = worth([Belief.of(part.improvements) for part in found], self.gate.tolerance)
-        return self.accepted or max(values, key=values.__getitem__)
+        if self.accepted:
+            return self.accepted
+        beliefs = {
+            name: [Belief.of(found.improvements) for found in verdict.subdomains.values()]
+            for name, verdict in self.candidates.items()
+            if verdict.subdomains and all(found.status != "lost" for found in verdict.subdomains.values())
+        }
+        return worthiest(beliefs, self.gate.tolerance) or self.baseline
+
+    @cached_property
+    def _proofs(self) -> dict[str, Verdict]:
+        winner = self.verdict if self.accepted else None
+        found = {name: strongest_proof(self.candidates.values(), name, winner) for name in self._grid.subdomains.names}
+        return {name: verdict for name, verdict in found.items() if verdict}
 
     @property
     def measure(self) -> str:

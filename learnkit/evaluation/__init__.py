@@ -4,6 +4,6 @@ from learnkit.evaluation.gate import Gate
 from learnkit.evaluation.normalization import improvements
 from learnkit.evaluation.power import Outlook
 from learnkit.evaluation.statistics import pwin
-from learnkit.evaluation.verdict import SubdomainVerdict, Verdict
+from learnkit.evaluation.verdict import Slice, SubdomainVerdict, Verdict
 
-__all__ = ["Gate", "Outlook", "SubdomainVerdict", "Verdict", "improvements", "pwin"]
+__all__ = ["Gate", "Outlook", "Slice", "SubdomainVerdict", "Verdict", "improvements", "pwin"]

@@ -7,7 +7,7 @@ from learnkit.evaluation.looks import Look
 from learnkit.evaluation.rules import AcceptanceRule
 from learnkit.evaluation.statistics import pwin
 
-_EARLY_LOSS = 10  # Before the last look, a loss must be this many times as sure, since there are several chances.
+EARLY_LOSS = 10  # Before the last look, a loss must be this many times as sure, since there are several chances.
 
 
 @attrs.define(kw_only=True)
@@ -37,18 +37,27 @@ class Claim:
 
     def judge(self, look: Look) -> None:
         """Take a look at the evidence as it now stands."""
-        sample = self.evidence.sample[self.subdomain]
         self.ended |= look.last
+        sample = self.evidence.sample[self.subdomain]
         if sample.size < self.fewest:
             return
-        latest = self.rule.p_value(self.evidence, self.subdomain, self.margin)
-        if share := self.rule.look_share(look.share):
-            self._least, self.share = min(self._least, latest / share), share
-        tied = self.ties_suffice and self.evidence.worst(self.subdomain) == 0
-        self.p_value = 0.0 if tied else max(self._least, latest)
+        self.revise(look.share)
         plain = pwin(sample + self.margin)
-        self.refuted = plain < self.rule.level(1 if look.last and look.share == 1 else _EARLY_LOSS)
-        self.ended |= self.refuted or (plain < look.give_up and not tied)
+        is_only_look = look.last and look.share == 1
+        self.refuted = plain < self.rule.level(1 if is_only_look else EARLY_LOSS)
+        self.ended |= self.refuted or (plain < look.give_up and not self._is_tied())
+
+    def revise(self, share: float = 0.0) -> None:
+        """Test again, spending this share of the risk. With none, a win can only be withdrawn."""
+        if self.evidence.sample[self.subdomain].size < self.fewest:
+            return
+        latest = self.rule.p_value(self.evidence, self.subdomain, self.margin)
+        if share:
+            self._least, self.share = min(self._least, latest / share), share
+        self.p_value = 0.0 if self._is_tied() else max(self._least, latest)
+
+    def _is_tied(self) -> bool:
+        return self.ties_suffice and self.evidence.worst(self.subdomain) == 0
 
     def least_margin(self, level: float) -> float:
         """The least margin with which the cases so far would have met it."""

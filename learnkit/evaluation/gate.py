@@ -8,6 +8,7 @@ from learnkit.checks import check_count, check_flag, check_number, field_check
 from learnkit.errors import LearnkitError
 
 FEWEST_CASES = 3
+_STORED_IF_SET = ("worst_loss", "fresh_seeds", "totals")
 
 
 class _UsualHoldout(float):
@@ -26,10 +27,12 @@ class Gate:
         max_cases: decide every subdomain on at most this many.
         holdout: the share of a list of cases that is kept from the search. By default half of a long list, and up to
             two thirds of a short one.
-        worst_loss: a promise that no case's improvement is below minus this, as with a cut-off or a 0/1 loss. The gate
-            then uses a betting test, whose risk holds for any noise.
+        worst_loss: a promise that no case's improvement is below minus this. A win must then hold even if the gate
+            has missed such a loss, so the guarantee makes no exception for rare losses.
         fresh_seeds: confirm on the listed cases under new seeds, and leave all of them to the search. The verdict
             then speaks of those instances only.
+        totals: under a ratio normalization, a subdomain passes only if the sum of its results is no worse than the
+            incumbent's, within the tolerance. Turn it off if you care for the typical case alone.
     """
 
     risk: float = attrs.field(default=0.05, validator=field_check(check_number, above=0, below=1))
@@ -40,6 +43,7 @@ class Gate:
     holdout: float = attrs.field(default=_UsualHoldout(0.5), validator=field_check(check_number, above=0, below=1))
     worst_loss: float | None = attrs.field(default=None, validator=field_check(check_number, above=0))
     fresh_seeds: bool = attrs.field(default=False, validator=field_check(check_flag))
+    totals: bool = attrs.field(default=True, validator=field_check(check_flag))
 
     def __attrs_post_init__(self) -> None:
         if self.min_cases and self.max_cases and self.min_cases > self.max_cases:
@@ -59,8 +63,13 @@ def sets_holdout(gate: Gate) -> bool:
 
 
 def gate_to_dict(gate: Gate) -> dict[str, Any]:
-    """The settings as a journal keeps them. Those that format version 1 lacks are left out unless they are set."""
-    return {name: value for name, value in attrs.asdict(gate).items() if value or name not in _SINCE_VERSION_2}
+    """The settings as a journal keeps them.
 
-
-_SINCE_VERSION_2 = ("worst_loss", "fresh_seeds")
+    The later settings are left out at their defaults, so that a call which was stored without them is the same call.
+    """
+    defaults = attrs.asdict(Gate())
+    return {
+        name: value
+        for name, value in attrs.asdict(gate).items()
+        if name not in _STORED_IF_SET or value != defaults[name]
+    }

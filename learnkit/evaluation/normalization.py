@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+import attrs
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -18,6 +19,30 @@ NORMALIZATIONS = (*_FROM_SPEEDUP, "difference")
 
 _ROUNDING = 1e-12  # Results this close, relatively, differ only by rounding and are a tie.
 _LARGEST = 1e100  # Improvements are clipped here, so that sums of their squares stay finite.
+
+
+@attrs.frozen(kw_only=True)
+class Measure:
+    """One measured quantity, and how its results become improvements.
+
+    Attributes:
+        margin: for a constraint, how much worse than the incumbent's it may be.
+    """
+
+    name: str | None = None
+    maximize: bool
+    normalization: str
+    margin: float = 0.0
+
+    @property
+    def is_ratio(self) -> bool:
+        return self.normalization != "difference"
+
+    def gains(self, new: np.ndarray, old: np.ndarray) -> np.ndarray:
+        """In a ratio, a zero counts as half of the result that it is set against."""
+        if self.is_ratio and not (new.all() and old.all()):
+            new, old = np.where((new == 0) & (old > 0), old / 2, new), np.where((old == 0) & (new > 0), new / 2, old)
+        return normalize(new, old, self.normalization, self.maximize)
 
 
 def improvements(

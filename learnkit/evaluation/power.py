@@ -8,10 +8,12 @@ from numpy.typing import ArrayLike
 from scipy.special import ndtr, ndtri
 
 from learnkit.evaluation.claim import Claim
+from learnkit.evaluation.gate import Gate
+from learnkit.evaluation.looks import MOST_CASES, THOROUGH, plan_looks
 from learnkit.evaluation.rules import AcceptanceRule
 from learnkit.evaluation.statistics import round_up
 
-_MOST_CASES = 10**8
+_SEARCHED_UP_TO = 10**8
 
 
 @attrs.frozen(kw_only=True)
@@ -41,7 +43,25 @@ class Outlook:
         return np.where(noise > 0, ndtr(slack / np.where(noise > 0, noise, 1)), slack > 0)
 
 
-def cases_for_power(claim: Claim, level: float, power: float, *, either_way: bool = False) -> int | None:
+def cases_to_decide(claim: Claim, level: float) -> int | None:
+    """About how many more cases would meet or refute a claim, as likely as not."""
+    used = claim.evidence.sample[claim.subdomain].size
+    if used < claim.fewest:
+        return claim.fewest - used
+    enough = _cases_for_power(claim, level * claim.share, 0.5, either_way=True)
+    return enough and int(round_up(max(enough - used, 1)))
+
+
+def cases_to_retest(claim: Claim, gate: Gate, level: float, power: float) -> int | None:
+    """About how many fresh cases would meet a claim with this probability; None if the gate would not run so many."""
+    cases = _cases_for_power(claim, level, power)
+    if cases and cases > THOROUGH:  # A large sample is looked at several times, so its last look has only a share.
+        share = plan_looks(gate, cases, affordable=True)[-1].share
+        cases = _cases_for_power(claim, level * share, power)
+    return cases if cases and cases <= (gate.max_cases or MOST_CASES) else None
+
+
+def _cases_for_power(claim: Claim, level: float, power: float, *, either_way: bool = False) -> int | None:
     """About how many cases would meet a claim with this probability, if its mean and spread stayed as they are.
 
     With `either_way`, refuting it counts too. None if no number of cases would do.
@@ -53,12 +73,10 @@ def cases_for_power(claim: Claim, level: float, power: float, *, either_way: boo
         return claim.fewest
     mean, spread = float(sample.mean()), float(sample.std(ddof=1))
     mean = abs(mean) if either_way else mean
-    # The guard's case may be far worse than a normal sample's worst, as when it is a timeout.
-    guard = mean - min(claim.evidence.worst(claim.subdomain) + claim.margin, mean)
+    loss = max(-claim.evidence.guards[claim.subdomain] - claim.margin, 0.0)
 
     def enough(cases: int) -> bool:
-        widened = max(spread, guard / np.sqrt(cases))
-        return bool(mean > claim.rule.least_mean(widened, cases, level) + ndtri(power) * spread / np.sqrt(cases))
+        return bool(mean > claim.rule.least_mean(spread, cases, level, loss) + ndtri(power) * spread / np.sqrt(cases))
 
-    sizes = range(claim.fewest, _MOST_CASES)
+    sizes = range(claim.fewest, _SEARCHED_UP_TO)
     return int(round_up(sizes[bisect.bisect_left(sizes, True, key=enough)])) if enough(sizes[-1]) else None

@@ -1,4 +1,4 @@
-"""The acceptance rules: Wah's fixed Δ, and two tests that bound the risk. All that differs between them is here."""
+"""The acceptance rules: Wah's fixed Δ, and a test that bounds the risk. All that differs between them is here."""
 
 import math
 from collections.abc import Mapping
@@ -11,7 +11,7 @@ from scipy.special import ndtri, stdtrit
 from learnkit.evaluation.evidence import Evidence
 from learnkit.evaluation.gate import Gate
 from learnkit.evaluation.multiplicity import hochberg, holm
-from learnkit.evaluation.statistics import betting_p_value, margin_of_error, pwin
+from learnkit.evaluation.statistics import cautious_p_value, margin_of_error, pwin
 from learnkit.evaluation.verdict import Verdict
 
 Numbers = np.ndarray | float
@@ -22,9 +22,6 @@ class AcceptanceRule(Protocol):
 
     sequential: ClassVar[bool]
     """Whether a subdomain may be looked at more than once."""
-
-    assumes_shape: ClassVar[bool]
-    """Whether the stated risk rests on a roughly normal mean, which a rare fault can break."""
 
     def risk(self, attempts: int = 1) -> float:
         """The bound on a wrong claim at each of so many attempts that share the gate's risk."""
@@ -41,8 +38,8 @@ class AcceptanceRule(Protocol):
     def least_margin(self, evidence: Evidence, subdomain: str, level: float) -> float:
         """The least margin with which the claim would be met."""
 
-    def least_mean(self, spreads: Numbers, cases: Numbers, level: float) -> np.ndarray:
-        """About the least mean with which a sample of this spread and size would pass."""
+    def least_mean(self, spreads: Numbers, cases: Numbers, level: float, loss: float = 0.0) -> np.ndarray:
+        """About the least mean with which a sample of this spread and size would pass, if the guard is this loss."""
 
     def proven(self, p_values: Mapping[str, float], level: float, *, independent: bool) -> set[str]:
         """The subdomains whose claims can be made all at once."""
@@ -60,7 +57,6 @@ class FixedDelta:
 
     delta: float
     sequential: ClassVar[bool] = False
-    assumes_shape: ClassVar[bool] = False
 
     def risk(self, attempts: int = 1) -> float:
         return 1.0
@@ -78,7 +74,7 @@ class FixedDelta:
         sample = evidence.sample[subdomain]
         return margin_of_error(sample, level) - float(sample.mean())
 
-    def least_mean(self, spreads: Numbers, cases: Numbers, level: float) -> np.ndarray:
+    def least_mean(self, spreads: Numbers, cases: Numbers, level: float, loss: float = 0.0) -> np.ndarray:
         return stdtrit(np.maximum(cases, 2) - 1, 1 - level) * spreads / np.sqrt(cases)
 
     def proven(self, p_values: Mapping[str, float], level: float, *, independent: bool) -> set[str]:
@@ -93,11 +89,11 @@ class FixedDelta:
 
 @attrs.frozen
 class BoundedRisk:
-    """Student's t-test on the guarded sample, with the risk divided among looks by Bonferroni's inequality."""
+    """Student's and Gaffke's tests on the guarded sample. Bonferroni's inequality divides the risk among looks."""
 
     total: float
+    worst_loss: float = 0.0
     sequential: ClassVar[bool] = True
-    assumes_shape: ClassVar[bool] = True
 
     def risk(self, attempts: int = 1) -> float:
         return self.total / attempts
@@ -106,21 +102,34 @@ class BoundedRisk:
         return self.total / rivals
 
     def p_value(self, evidence: Evidence, subdomain: str, margin: float) -> float:
-        return pwin(-evidence.guarded(subdomain) - margin)
+        return cautious_p_value(evidence.guarded(subdomain) + margin)
 
     def look_share(self, share: float) -> float:
         return share
 
     def least_margin(self, evidence: Evidence, subdomain: str, level: float) -> float:
         sample = evidence.guarded(subdomain)
-        return margin_of_error(sample, level) - float(sample.mean())
+        student = margin_of_error(sample, level) - float(sample.mean())
+        if cautious_p_value(sample + student) <= level * (1 + 1e-6) or student >= -sample.min():
+            return student
+        from scipy.optimize import brentq  # It is slow to import, and seldom needed.
 
-    def least_mean(self, spreads: Numbers, cases: Numbers, level: float) -> np.ndarray:
+        def excess(margin: float) -> float:
+            return cautious_p_value(sample + margin) - level
+
+        return float(brentq(excess, student, -sample.min(), xtol=1e-300, rtol=1e-4))
+
+    def least_mean(self, spreads: Numbers, cases: Numbers, level: float, loss: float = 0.0) -> np.ndarray:
         size = np.add(cases, 1.0)
-        # The guard's case lies about as far below the mean as the least of so many normal draws (Blom's formula).
-        worst = ndtri((size - 0.375) / (size + 0.25))
-        error = np.sqrt((1 + np.maximum(worst**2 - 1, 0) / size) / size)
-        return spreads * (worst / size + stdtrit(size - 1, 1 - level) * error)
+        critical = stdtrit(size - 1, 1 - level)
+        # In normal noise, the guard lies about as far below the mean as the least of so many draws (Blom's formula).
+        depth = ndtri((size - 0.375) / (size + 0.25))
+        error = np.sqrt((1 + np.maximum(depth**2 - 1, 0) / size) / size)
+        normal = spreads * (depth / size + critical * error)
+        # A larger guard costs its own weight, and with no other noise Gaffke's test asks ln(1 / level) times that.
+        weight = max(loss, self.worst_loss) / np.asarray(cases)
+        guarded = weight + np.hypot(critical * spreads / np.sqrt(size), weight * (-math.log(level) - 1))
+        return np.maximum(normal, guarded)
 
     def proven(self, p_values: Mapping[str, float], level: float, *, independent: bool) -> set[str]:
         found = hochberg(p_values, level)
@@ -133,40 +142,6 @@ class BoundedRisk:
         return f"risk of a wrong acceptance {risk:.3g}"
 
 
-@attrs.frozen
-class Betting(BoundedRisk):
-    """A betting test, for improvements of at least `-worst_loss`. It holds for any noise and at any number of looks."""
-
-    worst_loss: float
-    assumes_shape: ClassVar[bool] = False
-
-    def p_value(self, evidence: Evidence, subdomain: str, margin: float) -> float:
-        return betting_p_value(evidence.sample[subdomain] + margin, self.worst_loss - margin)
-
-    def look_share(self, share: float) -> float:
-        return 1.0
-
-    def least_margin(self, evidence: Evidence, subdomain: str, level: float) -> float:
-        from scipy.optimize import brentq  # It is slow to import, and seldom needed.
-
-        def excess(margin: float) -> float:
-            return self.p_value(evidence, subdomain, margin) - level
-
-        return 0.0 if excess(0.0) < 0 else brentq(excess, 0.0, self.worst_loss)
-
-    def least_mean(self, spreads: Numbers, cases: Numbers, level: float) -> np.ndarray:
-        # The log of the capital must grow by this much a case: to 1/level, plus the price of not knowing the best bet.
-        growth = (0.25 * np.log(cases) + 0.6 - math.log(level)) / cases
-        best_bet = spreads * np.sqrt(2 * growth)
-        all_in = self.worst_loss * np.expm1(growth) + np.square(spreads) / (2 * self.worst_loss)
-        return np.where(np.less(spreads, self.worst_loss * np.sqrt(2 * growth)), all_in, best_bet)
-
-    def describe(self, risk: float) -> str:
-        return f"{super().describe(risk)}, for any noise with losses up to {self.worst_loss:g}"
-
-
-def rule_of(gate: Gate, *, objective: bool = True) -> AcceptanceRule:
-    """The rule that the gate's settings choose. `worst_loss` is a promise about the objective, not the constraints."""
-    if gate.delta is not None:
-        return FixedDelta(gate.delta)
-    return Betting(gate.risk, gate.worst_loss) if gate.worst_loss and objective else BoundedRisk(gate.risk)
+def rule_of(gate: Gate) -> AcceptanceRule:
+    """The rule that the gate's settings choose."""
+    return BoundedRisk(gate.risk, gate.worst_loss or 0.0) if gate.delta is None else FixedDelta(gate.delta)

@@ -1,12 +1,14 @@
 """What a hypothesis is worth without a guarantee: its mean improvement, which counts only if no subdomain is worse."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import TypeVar
 
 import attrs
 import numpy as np
 from scipy.special import log_ndtr
 
+_Key = TypeVar("_Key")
 _TINY = 1e-150
 # With several subdomains, a better than even chance in all at once would turn away most gains on a few dozen cases.
 _LEAST_CHANCE = 1 / 3
@@ -51,3 +53,9 @@ def worth(beliefs: Sequence[Belief], tolerance: float = 0.0) -> float:
     """The expected safe gain; or zero, which is the incumbent's, if a loss on average or a regression is likely."""
     chance, gain = safe_gain(beliefs, tolerance)
     return chance * gain if chance > _LEAST_CHANCE and sum(one.mean for one in beliefs) > 0 else 0.0
+
+
+def worthiest(beliefs: Mapping[_Key, Sequence[Belief]], tolerance: float = 0.0) -> _Key | None:
+    """The best guess: the candidate of the highest `worth`, or None if none is worth more than the incumbent."""
+    worths = {candidate: worth(believed, tolerance) for candidate, believed in beliefs.items()}
+    return max((candidate for candidate in worths if worths[candidate] > 0), key=worths.__getitem__, default=None)

@@ -6,11 +6,36 @@ from typing import Any, Literal
 
 import attrs
 
+from learnkit.evaluation.statistics import unseen_share
+
 Status = Literal["won", "no worse", "lost", "undecided"]
+TOTAL, SLICE = "the total", "a slice"
+"""What can block a subdomain, beside a constraint."""
 
 
 def _as_tuple(values: Iterable[Any] | None) -> Any:
     return None if values is None else tuple(values)
+
+
+@attrs.frozen(kw_only=True)
+class Slice:
+    """A part of a subdomain, marked by features, in which a candidate was shown to lose.
+
+    Attributes:
+        condition: what its cases have in common, such as `length <= 60`.
+        share: of the subdomain's cases.
+        n: its cases.
+        mean: the mean improvement on them.
+    """
+
+    condition: str
+    share: float
+    n: int
+    mean: float
+
+
+def _as_slice(given: Any) -> Slice | None:
+    return Slice(**given) if isinstance(given, Mapping) else given
 
 
 @attrs.frozen(kw_only=True)
@@ -24,13 +49,16 @@ class SubdomainVerdict:
         status: "won", "no worse" (within the tolerance), "lost" or "undecided".
         interval: Student's 95% interval around the mean.
         constraints: the mean improvement of each constrained measure.
-        blocked_by: the constraint that kept the subdomain from passing, if one did.
+        blocked_by: what kept the subdomain from passing, if not its mean: a constraint, "the total" or "a slice".
         cases_needed: about how many more cases would decide an undecided subdomain, if any number would.
         improvements: case by case.
         proven: whether the candidate can be used here at the gate's risk, even if it is refused elsewhere. That takes
             more than passing, since a claim picked from several is likelier to be wrong.
         retest_cases: after a refusal, about how many fresh cases would pass it here, if any number would.
         totals: the sums of the candidate's and the baseline's results on the cases used.
+        loss_limit: a proof here holds for any noise, apart from the cases that lose more than this.
+        loss_share: those are under this share of all cases. It is zero where no case can lose more.
+        slice: where a loss hides in this subdomain, if one was found.
     """
 
     n: int
@@ -45,6 +73,9 @@ class SubdomainVerdict:
     proven: bool = False
     retest_cases: int | None = None
     totals: tuple[float, float] | None = attrs.field(default=None, converter=_as_tuple)
+    loss_limit: float | None = None
+    loss_share: float | None = None
+    slice: Slice | None = attrs.field(default=None, converter=_as_slice)
 
     @property
     def passed(self) -> bool:
@@ -92,8 +123,7 @@ class Verdict:
 
         It is the share at which the smallest sample shows no fault one time in twenty.
         """
-        fewest = min((found.n for found in self.subdomains.values()), default=0)
-        return 1 - 0.05 ** (1 / fewest) if fewest else 1.0
+        return unseen_share(min((found.n for found in self.subdomains.values()), default=0), 0.05)
 
     def to_dict(self) -> dict[str, Any]:
         """The verdict as JSON values, without the hypothesis and the single cases."""
@@ -110,3 +140,9 @@ class Verdict:
                 for name, found in self.subdomains.items()
             },
         }
+
+
+def strongest_proof(verdicts: Iterable[Verdict], subdomain: str, winner: Verdict | None = None) -> Verdict | None:
+    """Of the verdicts that prove a candidate in a subdomain, the winner's, or else that of the largest gain."""
+    proofs = [one for one in verdicts if subdomain in one.subdomains and one.subdomains[subdomain].proven]
+    return max(proofs, key=lambda one: (one is winner, one.subdomains[subdomain].mean), default=None)

@@ -1,59 +1,85 @@
-"""A verdict's reason and warnings, in words."""
+"""A verdict's reason and its guarantee, in words."""
 
+import math
 from collections.abc import Mapping
 
-import attrs
-
-from learnkit.evaluation.verdict import SubdomainVerdict, Verdict
+from learnkit.display.units import Units
+from learnkit.evaluation.normalization import Measure
+from learnkit.evaluation.statistics import round_up, unseen_share
+from learnkit.evaluation.verdict import SLICE, TOTAL, SubdomainVerdict
 from learnkit.phrases import enumeration
 
-_SMALL_SAMPLE = 30
+_MOST_NAMED = 6
+_LARGEST_PERCENTAGE = 3.0  # A loss by a larger factor is given as that factor.
+_LARGEST_FACTOR = 1000.0  # A guarantee names no larger loss than this, unless it has seen one.
 
 
 def reason(
-    found: Mapping[str, SubdomainVerdict], tolerance: float, failures: Mapping[str, str], *, accepted: bool
+    found: Mapping[str, SubdomainVerdict],
+    measure: Measure,
+    tolerance: float,
+    failures: Mapping[str, str],
+    *,
+    accepted: bool,
 ) -> str:
-    """Why a candidate passed or did not, in a sentence."""
+    """Why a candidate passed or did not."""
     for name, detail in failures.items():
         return f"It failed on a case of {name}: {detail}"
     if accepted:
         if tied := [name for name, one in found.items() if one.status == "no worse"]:
-            return f"It is no more than {tolerance:g} worse in {enumeration(tied)}, and won elsewhere."
+            return f"It is no more than {size(tolerance, measure)} worse in {enumeration(tied)}, and won elsewhere."
         return "It won in every subdomain."
     clauses = []
     for status, words in (("lost", "lost in"), ("undecided", "is undecided in")):
-        blocked = {name: one.blocked_by for name, one in found.items() if one.status == status}
-        if names := [f"{name} (on {measure})" if measure else name for name, measure in blocked.items()]:
+        blocked = {name: one.blocked_by for name, one in found.items() if one.status == status and one.n}
+        if names := [f"{name} (on {obstacle})" if obstacle else name for name, obstacle in blocked.items()]:
             clauses.append(f"{words} {enumeration(names)}")
+    if untested := [name for name, one in found.items() if not one.n]:
+        clauses.append(f"was not tested in {enumeration(untested)}")
     if not clauses:
-        return f"It is nowhere more than {tolerance:g} worse, but was not shown to be better anywhere."
-    return f"It {', and '.join(clauses)}."
+        return f"It is nowhere more than {size(tolerance, measure)} worse, but was not shown to be better anywhere."
+    return " ".join([f"It {', and '.join(clauses)}.", *vetoes(found, measure)])
 
 
-def small_samples(found: Mapping[str, SubdomainVerdict]) -> list[str]:
-    """A warning, if any subdomain passed on few cases."""
-    small = enumeration([name for name, one in found.items() if one.passed and one.n < _SMALL_SAMPLE])
-    warning = f"With under {_SMALL_SAMPLE} cases in {small}, the risk assumes roughly symmetric results."
-    return [warning] if small else []
+def vetoes(found: Mapping[str, SubdomainVerdict], measure: Measure) -> list[str]:
+    """Sentences on the totals that got worse, and on the slices in which a loss hides."""
+    sentences = []
+    raised = {name: one.totals for name, one in found.items() if one.blocked_by == TOTAL and one.totals}
+    if changes := [f"by {change(*totals)} in {name}" for name, totals in raised.items()]:
+        sentences.append(
+            f"The total {'fell' if measure.maximize else 'rose'} {enumeration(changes)}, since some large cases got "
+            "worse. If only the typical case matters to you, use Gate(totals=False) or --no-totals."
+        )
+    slices = [(name, one.slice) for name, one in found.items() if one.blocked_by == SLICE and one.slice]
+    for name, part in slices[:_MOST_NAMED]:
+        sentences.append(
+            f"In {name} it is {size(-part.mean, measure)} worse where {part.condition}, "
+            f"which holds for {part.share:.0%} of the cases."
+        )
+    return sentences
 
 
-def with_totals(verdict: Verdict, totals: Mapping[str, tuple[float, float]], *, maximize: bool) -> Verdict:
-    """The verdict with each subdomain's sums of results, the candidate's and the baseline's.
+def guarantee(subdomains: Mapping[str, SubdomainVerdict], measure: Measure, tolerance: float) -> str:
+    """What the proofs among these findings promise, whatever the noise. It is empty if there are none."""
+    proofs = {name: one for name, one in subdomains.items() if one.proven}
+    if not proofs:
+        return ""
+    shares = [one.loss_share for one in proofs.values() if one.loss_share is not None]
+    if len(shares) < len(proofs):  # Neither the fixed Δ nor the gate of an older journal makes such a promise.
+        share = unseen_share(min(one.n for one in proofs.values()), 0.05)
+        return f"A fault that strikes under {_frequency(share)} could have been missed."
+    all_won = all(one.status == "won" for one in proofs.values())
+    claim = "better" if all_won else f"at most {size(tolerance, measure)} worse"
+    start = f"Guarantee for any noise: {claim} on average in {enumeration(proofs)}"
+    if not any(shares):
+        return f"{start}."
+    limits = _limits({name: one for name, one in proofs.items() if one.loss_share}, measure)
+    return f"{start}, apart from losses beyond {limits}, which strike under {_frequency(max(shares))}."
 
-    The gate weighs every case alike, so a candidate can win while a few large cases make the total worse. That is
-    warned of.
-    """
-    found = {name: attrs.evolve(one, totals=totals.get(name, one.totals)) for name, one in verdict.subdomains.items()}
-    worse = [
-        f"{'fell' if maximize else 'rose'} by {change(*one.totals)} in {name}"
-        for name, one in found.items()
-        if one.status == "won" and one.totals and (one.totals[0] - one.totals[1]) * (-1 if maximize else 1) > 0
-    ]
-    warning = (
-        f"It won case by case, but the total {enumeration(worse)}: a few large cases got worse. "
-        "If the total is what you pay, judge with the normalization 'difference'."
-    )
-    return attrs.evolve(verdict, subdomains=found, warnings=(*verdict.warnings, *[warning] * bool(worse)))
+
+def size(loss: float, measure: Measure) -> str:
+    """A loss in units of improvement, as a percentage or in the results' own units."""
+    return Units(measure.normalization, measure.maximize).size(-loss)
 
 
 def change(new: float, old: float) -> str:
@@ -64,13 +90,29 @@ def change(new: float, old: float) -> str:
     return f"{percent:.0f}%" if percent >= 10 else f"{percent:.2g}%"
 
 
-def tolerated(verdict: Verdict, tolerance: float) -> Verdict:
-    """A refused verdict as it stands under a tolerance that its cases support."""
-    found = {
-        name: attrs.evolve(
-            one, status=one.status if one.passed else "no worse", proven=True, cases_needed=None, retest_cases=None
-        )
-        for name, one in verdict.subdomains.items()
-    }
-    why = reason(found, tolerance, {}, accepted=True)
-    return attrs.evolve(verdict, accepted=True, reason=why, subdomains=found, supported_tolerance=None)
+def _limits(proofs: Mapping[str, SubdomainVerdict], measure: Measure) -> str:
+    """The guarantee holds for any limit from a subdomain's worst case to its `loss_limit`, so one may serve all."""
+    limits = {name: one.loss_limit or 0.0 for name, one in proofs.items()}
+    worsts = {name: -min(one.improvements, default=0.0) for name, one in proofs.items()}
+    least, most = min(limits.values()), max(limits.values())
+    if least >= max(worsts.values()):
+        return _limit(least, max(worsts.values()), measure)
+    if len(limits) > _MOST_NAMED:
+        return f"each subdomain's loss_limit ({_limit(least, least, measure)} to {_limit(most, most, measure)})"
+    return enumeration(f"{_limit(limits[name], worsts[name], measure)} in {name}" for name in proofs)
+
+
+def _limit(loss: float, worst: float, measure: Measure) -> str:
+    """Rounded up, so that the worst case seen is never beyond it."""
+    if not measure.is_ratio:
+        return f"{round_up(loss, 3):g}" if loss > 0 else "0"
+    units = Units(measure.normalization, measure.maximize)
+    speedup = max(units.speedup(-loss), min(units.speedup(-worst), 1 / _LARGEST_FACTOR), 1e-300)
+    if 1 / speedup > _LARGEST_PERCENTAGE:
+        return f"a factor of {round_up(1 / speedup):,g}"
+    percent = 100 * (1 - speedup if measure.maximize else 1 / speedup - 1)
+    return f"{math.ceil(percent) if percent >= 10 else round_up(percent):g}%" if percent > 0 else "0%"
+
+
+def _frequency(share: float) -> str:
+    return f"1 case in {math.floor(1 / share):,}" if share <= 0.5 else f"{math.ceil(100 * share)}% of cases"

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from typing import Any, ClassVar
 
 import attrs
 
@@ -27,6 +27,7 @@ class Loss:
     """The `evaluate` of such a problem: 1 where a hypothesis gives an example the wrong label, else 0."""
 
     space: Any
+    worst_result: ClassVar[float] = 1.0
 
     def __call__(self, hypothesis: Any, case: Example) -> float:
         x, label = case

@@ -50,7 +50,7 @@ class FeatureTable:
     @classmethod
     def of_cases(cls, problem: Problem, cases: Iterable[Any]) -> Self:
         """From the problem's `features` of these cases, which are given as `evaluate` receives them."""
-        return cls.of(_features_of(problem, case) for case in cases)
+        return cls.of(features_of(problem, case) for case in cases)
 
     @property
     def kinds(self) -> dict[str, Kind | None]:
@@ -82,7 +82,8 @@ def check_features(features: Any, kinds: Mapping[str, Kind | None]) -> dict[str,
     return {name: _value(name, features[name], kind) for name, kind in kinds.items()}
 
 
-def _features_of(problem: Problem, case: Any) -> Any:
+def features_of(problem: Problem, case: Any) -> Any:
+    """What the problem's `features` gives for a case, unchecked."""
     if problem.features is None:
         raise LearnkitError("This problem has no features. Give it features=, a function from a case to a mapping.")
     try:

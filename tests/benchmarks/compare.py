@@ -1,10 +1,9 @@
-"""How long `learnkit compare` takes on a million rows, and how often the code page of a short table is guessed right.
+"""How long `learnkit compare` takes on a million rows.
 
 `python -m tests.benchmarks.compare [OTHER]` also times the `learnkit` program at the path OTHER, such as a release.
 """
 
 import csv
-import logging
 import os
 import subprocess
 import sys
@@ -13,13 +12,7 @@ from pathlib import Path
 
 import numpy as np
 
-from learnkit.formats.text import decode
-
 ROWS = 1_000_000
-WORDS = {
-    "cp1252": "Zürich Málaga Besançon Göteborg Århus größe año Genève élevé Tromsø açúcar µs €3 £3 20°C a–b it’s m²",
-    "cp1251": "Москва Казань Пермь малый большой средний да нет старый новый время задача Київ София север юг",
-}
 
 
 def wide(rng):
@@ -65,25 +58,7 @@ def speed(programs):
             print(f"| {name} |", *(f"{seconds:.2f} s |" for seconds in np.median(times, axis=0)))
 
 
-def code_pages():
-    """Tables whose subdomains are one to three words that are not ASCII. Each such file gets a warning."""
-    logging.disable()
-    rng = np.random.default_rng(1)
-    print("| read right, of 200 | 3 rows | 12 rows | 400 rows |\n|---|---|---|---|")
-    for encoding, words in WORDS.items():
-        texts = [[short_table(rng, words.split(), rows) for _ in range(200)] for rows in (3, 12, 400)]
-        right = [sum(decode(text.encode(encoding), "t.csv") == text for text in some) for some in texts]
-        print(f"| {encoding} |", *(f"{count} |" for count in right))
-
-
-def short_table(rng, words, rows):
-    names = rng.choice(rng.choice(words, rng.integers(1, 4)), rows)
-    lines = [f"c{row},{name},{rng.random():.2f},{rng.random():.2f}\n" for row, name in enumerate(names)]
-    return "".join(["case,subdomain,old,new\n", *lines])
-
-
 def main(others=()):
-    code_pages()
     speed([[sys.executable, "-m", "learnkit"], *([other] for other in others)])
 
 

@@ -1,5 +1,6 @@
 import csv
 import json
+import math
 
 import pytest
 
@@ -23,7 +24,7 @@ def files(tmp_path, monkeypatch):
     ],
 )
 def test_files_are_hypotheses_however_the_baseline_is_named(cli, words, baselines, winner):
-    found = {"n": 12, "mean": 1.0, "pwin": 1.0, "status": "won"}
+    found = {"n": 12, "mean": pytest.approx(math.log(2)), "pwin": 1.0, "status": "won"}
     expected = {
         "accepted": winner,
         "proven": {"all": winner},
@@ -66,7 +67,7 @@ def test_names_stay_text_in_every_output(cli, tmp_path):
         csv.writer(stream).writerows([["case", "subdomain", "old", name], *([n, name, 2, 1] for n in range(12))])
     _, text, _ = cli("compare", "t.csv", "--baseline", "old", "--csv", "rows.csv")
     assert "\x1b" not in text
-    assert (tmp_path / "rows.csv").read_text().splitlines()[1] == f"'{name},'{name},0,,2.0,1.0,1.0,compared"
+    assert (tmp_path / "rows.csv").read_text().splitlines()[1] == f"'{name},'{name},0,,2.0,1.0,{math.log(2)},compared"
     _, markdown, _ = cli("compare", "t.csv", "--baseline", "old", "--markdown", "--orderings")
     html = markdown_it.MarkdownIt().enable("table").render(markdown)
     assert ">=a|b &lt;script&gt;*x* @\u200ball \\x1b[2J</td>" in html
@@ -78,4 +79,4 @@ def test_the_flags_settle_how_a_table_is_written(tmp_path, cli):
     words = ["compare", path, "--baseline", "old", "--json", "--encoding", "cp1250", "--separator", ":"]
     assert "--decimal" in cli(*words)[2]
     found = json.loads(cli(*words, "--decimal", ",")[1])["candidates"]["new"]["subdomains"]
-    assert found["Łódź"]["mean"] == pytest.approx(1.4)
+    assert found["Łódź"]["mean"] == pytest.approx(math.log(2.4))

@@ -36,7 +36,7 @@ def test_means_and_pwin_agree_with_scipy_whatever_the_order_of_rows():
     ]
     verdict = lk.compare(rows, baseline="a").candidates["b"]
     for s, speedups in enumerate(times[0].mean(axis=-1) / times[1].mean(axis=-1)):
-        gains, found = np.where(speedups >= 1, speedups - 1, 1 - 1 / speedups), verdict.subdomains[f"s{s}"]
+        gains, found = np.log(speedups), verdict.subdomains[f"s{s}"]
         assert (found.n, found.mean) == (9, pytest.approx(gains.mean()))
         assert found.pwin == pytest.approx(stats.ttest_1samp(gains, 0, alternative="less").pvalue)
 
@@ -57,7 +57,7 @@ def test_every_shape_of_data_gives_one_result():
         frame.reset_index(drop=True),
         pandas.DataFrame(LONG),
     ]
-    found = {"n": 12, "mean": 1.0, "pwin": 1.0, "status": "won"}
+    found = {"n": 12, "mean": pytest.approx(np.log(2)), "pwin": 1.0, "status": "won"}
     expected = {"accepted": "new", "candidates": {"new": {"accepted": True, "pwin": 1.0, "subdomains": {"all": found}}}}
     expected |= {"proven": {"all": "new"}, "guess": "new"}
     for data in shapes:
@@ -68,7 +68,7 @@ def test_every_shape_of_data_gives_one_result():
     ("speedups", "tolerance", "kind", "words"),
     [
         ({"a": 2, "b": 1.5}, 0, "better everywhere", "better everywhere"),
-        ({"a": 2, "b": 1}, 0.02, "better somewhere", "better somewhere and nowhere worse than 0.02"),
+        ({"a": 2, "b": 1}, 0.02, "better somewhere", "better somewhere and nowhere more than 2.0% worse"),
         ({"a": 2, "b": 0.5}, 0, "trade-off", "a trade-off"),
         ({"a": 1, "b": 0.5}, 0, "worse", "worse than old"),
         ({"a": 2, "b": 1}, 0, "undecided", "undecided"),
@@ -190,11 +190,12 @@ def test_numbers_may_name_the_hypotheses():
 
 
 def test_a_win_that_rests_on_a_few_extreme_cases_is_not_called_better():
-    comparison = lk.compare({"old": [30] * 20 + [1] * 80, "new": [1] * 20 + [3] * 80}, baseline="old")
+    results = {"old": [30] * 20 + [1] * 80, "new": [1] * 20 + [3] * 80}
+    assert lk.compare(results, baseline="old").accepted is None
+    comparison = lk.compare(results, baseline="old", normalization="symmetric")
     assert (comparison.accepted, comparison.verdict.doubtful) == ("new", True)
-    headline, _, reason = str(comparison).split("\n")[:3]
-    assert "a few extreme cases" in headline
-    assert f"{3**0.8 / 30**0.2:.4g}× worse than old by the geometric mean, and worse on 80 of 100 cases" in reason
+    words = f"{3**0.8 / 30**0.2:.4g}× worse than old by the geometric mean, and worse on 80 of 100 cases"
+    assert words in comparison.verdict.reason
     assert not lk.compare({"old": OLD, "new": NEW}, baseline="old").verdict.doubtful
 
 
@@ -207,7 +208,7 @@ def test_a_penalty_that_rewards_failure_is_pointed_out():
 def test_failures_block_unless_they_are_scored():
     results = {"old": [10] * 30, "new": [1] * 29 + ["timeout"]}
     assert lk.compare(results, baseline="old", partial=True).accepted is None
-    assert lk.compare(results, baseline="old", cutoff=20).rows("cases")[-1]["improvement"] == -1
+    assert lk.compare(results, baseline="old", cutoff=20).rows("cases")[-1]["result"] == 20
     assert lk.compare(results, baseline="old", cutoff=20, penalty=200).rows("cases")[-1]["result"] == 200
     assert lk.compare({"old": results["new"], "new": [0.5] * 30}, baseline="old").accepted == "new"
 
@@ -233,7 +234,8 @@ def test_measures_are_never_averaged_together():
     rows = [{**row, "metric": "time"} for row in LONG] + [{**row, "metric": "memory", "cost": 1} for row in LONG]
     with pytest.raises(lk.LearnkitError, match="several measures: time, memory"):
         lk.compare(rows, baseline="old")
-    assert [lk.compare(rows, baseline="old", measure=name).verdict.mean for name in ("time", "memory")] == [1, 0]
+    means = [lk.compare(rows, baseline="old", measure=name).verdict.mean for name in ("time", "memory")]
+    assert means == pytest.approx([np.log(2), 0])
 
 
 @pytest.mark.parametrize(
@@ -253,7 +255,7 @@ def test_measures_are_never_averaged_together():
 )
 def test_what_may_mislead_is_pointed_out(results, words):
     measure = "accuracy" if words == "--maximize" else None
-    assert words in str(lk.compare(results, baseline="old", measure=measure))
+    assert words in str(lk.compare(results, baseline="old", measure=measure, normalization="symmetric"))
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,7 @@
 
 import json
 
+import numpy as np
 import pytest
 
 import learnkit as lk
@@ -20,6 +21,10 @@ def judge(tmp_path):
 def only(comparison):
     (found,) = comparison.verdict.subdomains.values()
     return found
+
+
+def speedups(comparison):
+    return pytest.approx(np.exp(only(comparison).improvements).tolist())
 
 
 def halved(n=12):
@@ -56,8 +61,8 @@ def test_ties(old, new):
 
 def test_a_win_without_variance():
     comparison = lk.compare(halved(), baseline="old")
-    assert (comparison.accepted, only(comparison).mean) == ("new", 1)
-    assert "2× better" in str(comparison)
+    assert (comparison.accepted, speedups(comparison)) == ("new", [2] * 12)
+    assert "50% lower" in str(comparison)
 
 
 @pytest.mark.parametrize(
@@ -115,7 +120,7 @@ def test_one_zero_offers_difference_or_a_floor():
     with pytest.raises(lk.LearnkitError, match=r"row 1.*difference.*--floor"):
         lk.compare(results, baseline="old")
     assert only(lk.compare(results, baseline="old", normalization="difference")).improvements == (1, 1, 1)
-    assert only(lk.compare(results, baseline="old", floor=0.5)).improvements == (1, 1, 0.5)
+    assert speedups(lk.compare(results, baseline="old", floor=0.5)) == [2, 2, 1.5]
 
 
 @pytest.mark.parametrize(
@@ -129,24 +134,24 @@ def test_one_zero_offers_difference_or_a_floor():
     ],
 )
 def test_each_unit_has_its_direction(judge, files):
-    assert only(judge(files=files)).improvements == (-1, 1)
+    assert speedups(judge(files=files)) == [0.5, 2]
 
 
 def test_one_name_in_two_packages_is_two_cases(judge):
     text = "pkg: a\nBenchmarkX-4 1 {} ns/op\npkg: b\nBenchmarkX-4 1 {} ns/op\n"
-    assert only(judge(files={"old.txt": text.format(2, 30), "new.txt": text.format(1, 10)})).improvements == (1, 2)
+    assert speedups(judge(files={"old.txt": text.format(2, 30), "new.txt": text.format(1, 10)})) == [2, 3]
 
 
 def test_repetitions_are_one_case(judge):
     rows = "".join(f"x,{run},old,{2 + run % 2 * 2}\nx,{run},new,1\n" for run in range(10))
     comparison = judge(files={"t.csv": "case,run,solver,time\n" + rows})
-    assert (comparison.accepted, only(comparison).improvements) == (None, (2,))
+    assert (comparison.accepted, speedups(comparison)) == (None, [3])
 
 
 def test_a_mean_without_samples_loads(judge):
     for old in ({"results": [{"command": "x", "mean": 2}]}, {"benchmarks": [{"name": "x", "stats": {"mean": 2}}]}):
         new = json.dumps(old).replace("2", "1")
-        assert only(judge(files={"old.json": old, "new.json": new})).improvements == (1,)
+        assert speedups(judge(files={"old.json": old, "new.json": new})) == [2]
 
 
 def test_swapping_columns_keeps_the_winner_and_swapping_roles_complements_pwin():
@@ -162,15 +167,17 @@ def test_swapping_columns_keeps_the_winner_and_swapping_roles_complements_pwin()
 )
 def test_names_stay_as_typed(judge, text):
     rows = judge("None", {"t.csv": text}).rows("cases")
-    assert [(row["candidate"], row["case"], row["improvement"]) for row in rows] == [
-        ("NA", "1.10", 1),
-        ("NA", "1.1", 2),
+    assert [(row["candidate"], row["case"], row["baseline_result"]) for row in rows] == [
+        ("NA", "1.10", 2),
+        ("NA", "1.1", 3),
     ]
 
 
 @pytest.mark.parametrize(("last", "pwin", "explained"), [(1.5, 0.993, False), (15, 0.832, True)])
 def test_one_large_gain_is_explained(last, pwin, explained):
-    comparison = lk.compare({"old": [1.1, 1.2, 1.3, 1.4, last], "new": [1] * 5}, baseline="old")
+    results = {"old": [1.1, 1.2, 1.3, 1.4, last], "new": [1] * 5}
+    assert ("One large gain widened the spread" in str(lk.compare(results, baseline="old"))) == explained
+    comparison = lk.compare(results, baseline="old", normalization="symmetric")
     assert comparison.verdict.pwin == pytest.approx(pwin, abs=5e-4)
     assert ("One large gain widened the spread" in str(comparison)) == explained
     assert ("--normalization log" in str(comparison)) == explained

@@ -2,10 +2,13 @@
 
 import json
 
+import numpy as np
 import pytest
 
 import learnkit as lk
 from tests.support import shared
+
+LN2 = pytest.approx(np.log(2))
 
 
 def real(*names, **settings):
@@ -35,7 +38,7 @@ def test_crc32_is_refused_for_koopman_and_accepted_at_the_offered_tolerance():
 
     verdict = judge().verdict
     assert (verdict.accepted, verdict.blockers) == (False, ("Koopman",))
-    assert verdict.pwin == pytest.approx(0.294, abs=5e-4)
+    assert verdict.pwin == pytest.approx(0.296, abs=5e-4)
     assert verdict.supported_tolerance == pytest.approx(0.04, abs=0.005)
     assert judge(gate=lk.Gate(tolerance=verdict.supported_tolerance)).accepted == "crc-new"
     assert statuses(judge(measure="MB/s"))["IEEE"] == "won"
@@ -120,7 +123,7 @@ def test_go_with_output_failures_and_another_number_of_processors(pair, as_json)
 def test_go_keeps_processor_counts_apart_and_follows_a_stated_direction(tmp_path):
     lines = "note: {0}\nBenchmarkA 1 {1} hits\nBenchmarkA-2 1 {1} hits\nBenchmarkA-4 1 {1} hits\n"
     (tmp_path / "f").write_text("Unit hits better=higher\n" + lines.format("before", 1) + lines.format("after", 2))
-    assert lk.compare(tmp_path / "f", baseline="before").verdict.subdomains["all"].improvements == (1, 1, 1)
+    assert lk.compare(tmp_path / "f", baseline="before").verdict.subdomains["all"].improvements == (LN2,) * 3
 
 
 GOOGLE_CONSOLE = """Run on (2 X 2445 MHz CPU s)
@@ -226,9 +229,9 @@ j,1,b,?,0.1,crash
 def test_an_aslib_description_gives_direction_and_cutoff(tmp_path, description):
     (tmp_path / "algorithm_runs.arff").write_text(SCENARIO)
     (tmp_path / "description.txt").write_text(description)
-    for measure, expected in ((None, [2, None]), ("time", [-9, -9])):
+    for measure, expected in ((None, [np.log(3), None]), ("time", [np.log(0.1)] * 2)):
         rows = lk.compare(tmp_path, baseline="a", measure=measure).rows("cases")
-        assert [row["improvement"] for row in rows] == expected
+        assert [row["improvement"] for row in rows] == pytest.approx(expected)
 
 
 @pytest.mark.parametrize(
@@ -240,7 +243,7 @@ def test_an_aslib_description_gives_direction_and_cutoff(tmp_path, description):
         ("[" * 100_000, "nested too deeply"),
         ("Benchmark 1: x\n  Time (mean ± σ):  1 ms ± 0 ms\n", "--export-json"),
         ("goos: linux\nPASS\nBenchmarkX\n", "no benchmark results"),
-        ("Dear reader\nthese are no results\n", "holds no results"),
+        ("Dear reader,\nthese, I fear\nare no, results\n", "holds no results"),
     ],
     ids=range(7),
 )
@@ -299,7 +302,7 @@ def test_pytest_parameters_keep_their_names_beside_an_object(settings):
     verdict = lk.compare({"benchmarks": benchmarks}, baseline="loop", **settings).verdict
     assert (verdict.hypothesis, {n: found.mean for n, found in verdict.subdomains.items()}) == (
         "builtin",
-        {"100": 1, "200": 1},
+        {"100": LN2, "200": LN2},
     )
 
 

@@ -31,7 +31,10 @@ def test_files_are_matched_though_pandas_rewrote_one(tmp_path):
 def test_a_total_under_a_long_table_is_no_run(tmp_path):
     (path := tmp_path / "t.csv").write_text("case,solver,time\na,old,４．０\na,new,2\nTotal,,6\n", encoding="utf-8")
     comparison = lk.compare(path, baseline="old")
-    assert ([row["improvement"] for row in comparison.rows("cases")], "left out Total" in comparison.notes[0]) == (
-        [1],
+    assert (
+        [row["baseline_result"] / row["result"] for row in comparison.rows("cases")],
+        "left out Total" in comparison.notes[0],
+    ) == (
+        [2],
         True,
     )

@@ -263,10 +263,9 @@ def test_a_margin_of_zero_is_met_when_no_case_is_worse():
     assert not lk.confirm(constrained(lambda case: 1.0 + (case // 2 == 3), 0), [1]).accepted
 
 
-def test_three_cases_are_needed_and_few_bring_a_warning():
+def test_three_cases_are_needed():
     assert not judge(GATE, {"a": [1, 1]}).accepted
-    assert "roughly symmetric" in judge(GATE, {"a": [1] * 29}).warnings[0]
-    assert not judge(GATE, {"a": [1] * 30}).warnings
+    assert judge(GATE, {"a": [1, 1, 1]}).accepted
 
 
 def test_a_refusal_says_which_tolerance_the_data_would_support():

@@ -4,23 +4,30 @@ import itertools
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import attrs
 import numpy as np
 
+from learnkit.engine.confirmation.slices import find_slice
 from learnkit.engine.running.scheduler import Plan
 from learnkit.engine.session import allocation
+from learnkit.engine.session.holdout import has_left
 from learnkit.engine.session.opening import Session
 from learnkit.engine.store.record import Entry, Stage, mean_cost
 from learnkit.engine.store.scoring import Scoring
 from learnkit.evaluation.gate import fewest_cases
 from learnkit.evaluation.looks import THOROUGH, Look
+from learnkit.evaluation.objective import PairedResults
 from learnkit.evaluation.rules import rule_of
 from learnkit.evaluation.trial import Trial
+from learnkit.evaluation.verdict import Slice
 from learnkit.problem.cases import Case, FreshCases, Slot
+from learnkit.problem.features import FeatureTable, features_of
 
 _WORTH_A_LOOK = 1.5  # With less than this times a look's cost left, it takes all and is the last.
+_COSTED_BATCH = 32  # Under a total cost, the sum is checked after at most so many runs, or one for each worker.
+_COST_RESERVE = 2.0  # No run is started with less of the total cost left than this times the incumbent's mean.
 _T = TypeVar("_T")
 
 
@@ -33,20 +40,14 @@ class Contest:
     trial: Trial
     looks: dict[str, list[Look]]
     cases: dict[str, list[Case]]
+    searched_for_slices: bool = False
 
     def gains(self, scoring: Scoring, name: str) -> np.ndarray:
         gains = scoring.gains([self.entry.results], self.baseline.results, _slots(self.cases[name]))[0][0]
         return gains[~np.isnan(gains[:, 0])]
 
-    def totals(self, scoring: Scoring) -> dict[str, tuple[float, float]]:
-        tables, totals = [self.entry.results, self.baseline.results], {}
-        for name, cases in self.cases.items():
-            values = scoring.values(tables, _slots(cases))[:, :, 0]
-            with np.errstate(over="ignore"):
-                new, old = values[:, ~np.isnan(values).any(axis=0)].sum(axis=1).tolist()
-            if cases and math.isfinite(new - old):
-                totals[name] = (new, old)
-        return totals
+    def results(self, scoring: Scoring, name: str) -> PairedResults:
+        return scoring.paired(self.entry.results, self.baseline.results, _slots(self.cases[name]))
 
 
 _Step = dict[Contest, dict[str, Look]]
@@ -58,6 +59,10 @@ class Contests:
     The looks are fixed beforehand. If the allowance then runs short, the look that it can still pay for is the last,
     and spends all the risk that is left. A case is run once, by all who want one at that time and in random order: a
     finalist that waited takes later cases, since it would meet the earlier ones warm.
+
+    Attributes:
+        out_of_time, out_of_cost: whether that limit ended the runs before the plan did.
+        cut_short: those who had a run capped by what was left of the total cost.
     """
 
     def __init__(
@@ -71,8 +76,10 @@ class Contests:
         champions: Mapping[str, Entry],
     ) -> None:
         """A subdomain's entry in `champions` runs on every case there, so that finalists can be compared with it."""
-        self._champions = champions
-        self.out_of_time = False
+        self.out_of_time = self.out_of_cost = False
+        self.cut_short: set[Entry] = set()
+        self._session, self._champions = session, champions
+        self._features: dict[tuple[str, Any], Any] = {}
         self._contests: list[Contest] = []
         self._store, self._scheduler, self._gate = session.store, session.scheduler, session.settings.gate
         self._stage, self._fresh, self._finalists = stage, fresh, finalists
@@ -109,13 +116,17 @@ class Contests:
         """Look until every finalist is decided. Returns the winner, if there is one."""
         while going := self._going():
             self._look(self._affordable(going))
-        return self._sweep()
+        winner = self._sweep()
+        self._look_for_slices(self._contests)
+        return winner
+
+    @property
+    def _stopped(self) -> bool:
+        return self.out_of_time or self.out_of_cost
 
     @property
     def _left(self) -> float:
-        costly = self._stage.total_cost and (self._scheduler.cost or 0.0) >= self._stage.total_cost
-        begun = any(any(contest.cases.values()) for contest in self._contests)
-        return 0 if self.out_of_time or (costly and begun) else self._last - self._store.spent
+        return 0 if self._stopped else self._last - self._store.spent
 
     def _least(self, entrants: int) -> int:
         return allocation.least_for_gate(self._gate, len(self._fresh), self._store.scoring.repeats, entrants - 1)
@@ -155,15 +166,15 @@ class Contests:
         These looks have no share of the risk: they can only take a win back. If they do, the next best must get as far.
         """
         passed, target = self._passed(), None
-        if not rule_of(self._gate).assumes_shape:
-            return next(iter(passed), None)
         for entry in passed:
             claims = {contest: list(self._fresh) for contest in self.of(entry)}
             target = target or self._reach(claims)
             # With others in line, the sample doubles step by step, so that a fault that shows early leaves them enough.
-            for cases in (target // 8, target // 4, target // 2, target) if len(passed) > 1 else (target,):
+            sizes = [target // 8, target // 4, target // 2, target] if len(passed) > 1 else [target]
+            for cases in sizes:
                 if entry in self._passed():
                     self._extend(claims, cases, or_withhold=entry is not passed[0])
+            self._look_for_slices(claims)
             if entry in self._passed():
                 return entry
         claims = {one: sorted(one.trial.proven()) for one in self._contests}
@@ -171,7 +182,12 @@ class Contests:
         return None
 
     def _reach(self, claims: Mapping[Contest, Iterable[str]]) -> int:
-        """The sample size, up to a thorough one, that all these claims can be given."""
+        """The sample size, up to a thorough one, that all these claims can be given.
+
+        It is zero under the fixed Δ, which has one look, and under `worst_loss`, whose test allows for any fault.
+        """
+        if self._gate.delta is not None or self._gate.worst_loss:
+            return 0
         return _largest(lambda part: int(part * THOROUGH), lambda cases: self._fits(self._checks(claims, cases)))
 
     def _checks(self, claims: Mapping[Contest, Iterable[str]], cases: int) -> _Step:
@@ -185,9 +201,32 @@ class Contests:
         step = self._checks(claims, cases)
         if any(step.values()) and self._fits(step):
             self._look(step)
-        for contest, short in self._checks(claims, cases).items() if or_withhold else ():
-            for name in short:
-                contest.trial.withhold(name)
+        if or_withhold:
+            for contest, short in self._checks(claims, cases).items():
+                for name in short:
+                    contest.trial.withhold(name)
+
+    def _look_for_slices(self, contests: Iterable[Contest]) -> None:
+        for contest in contests:
+            if self._session.problem.features and not contest.searched_for_slices:
+                contest.searched_for_slices = True
+                contest.trial.look_for_slices(partial(self._find_slice, contest))
+
+    def _find_slice(self, contest: Contest, name: str, margin: float, level: float) -> Slice | None:
+        """The search's cases serve too: they flatter the finalist, so they cannot make up a loss."""
+        pools, known, baseline = self._session.pools, contest.entry.known, contest.baseline.results
+        ids = sorted({slot[1] for slot in known if slot[0] == name and slot in baseline}, key=repr)
+        cases = [pools[name].case(id_) for id_ in ids if not has_left(pools, name, id_)]
+        gains = self._store.scoring.gains([known], baseline, _slots(cases))[0][0, :, 0]
+        scored = ~np.isnan(gains)
+        table = FeatureTable.of(map(self._features_of, itertools.compress(cases, scored)))
+        return find_slice(table, gains[scored], margin, level)
+
+    def _features_of(self, case: Case) -> Any:
+        key = case.subdomain, case.position
+        if key not in self._features:
+            self._features[key] = features_of(self._session.problem, case.data)
+        return self._features[key]
 
     def _look(self, step: _Step) -> None:
         scoring, plan = self._store.scoring, self._plan(step)
@@ -197,6 +236,8 @@ class Contests:
                 return
             plan = self._plan(step)
         self._run(plan)
+        for contest in self._contests:
+            self._note_failures(contest)
         cases = {name: fresh.take(max(_wants(step, name).values(), default=0)) for name, fresh in self._fresh.items()}
         for contest, looks in step.items():
             samples = {}
@@ -204,19 +245,23 @@ class Contests:
                 new = cases[name][: look.cases - len(contest.cases[name])]
                 contest.cases[name] += new
                 planned = contest.looks[name]
-                if look in planned and (self.out_of_time or len(contest.cases[name]) < look.cases):
+                if look in planned and (self._stopped or len(contest.cases[name]) < look.cases):
                     look = Look(cases=look.cases, share=sum(later.share for later in planned), last=True)
                 contest.looks[name] = [] if look.last else [later for later in planned if later.cases > look.cases]
                 samples[name] = (contest.gains(scoring, name), look)
-            contest.trial.look(samples)
-            self._note_failures(contest)
-            for listener in self._store.listeners if looks and contest.baseline is self._store.baseline else ():
-                listener.on_look(partial(contest.trial.verdict, contest.entry.number))
+            contest.trial.look(samples, {name: contest.results(scoring, name) for name in looks})
+            if looks and contest.baseline is self._store.baseline:
+                for listener in self._store.listeners:
+                    listener.on_look(partial(contest.trial.verdict, contest.entry.number))
 
     def _note_failures(self, contest: Contest) -> None:
-        for slot, failure in contest.entry.faults(contest.baseline) if self._store.scoring.penalty is None else ():
-            if slot[0] in self._fresh:
-                contest.trial.fail(slot[0], failure.summary)
+        if self.cut_short & {contest.entry, contest.baseline}:  # The case that is missing is a slow one.
+            for name in self._fresh:
+                contest.trial.withhold(name)
+        if self._store.scoring.penalty is None:
+            for (name, *_), failure in contest.entry.faults(contest.baseline):
+                if name in self._fresh:
+                    contest.trial.fail(name, failure.summary)
 
     def _plan(self, step: _Step) -> Plan:
         """The subdomains take turns, so that each has some cases if time runs out."""
@@ -229,8 +274,8 @@ class Contests:
         turns = filter(None, itertools.chain(*itertools.zip_longest(*columns)))
         for contests, run in itertools.groupby(turns, key=lambda turn: turn[1]):
             entries = [entry for one in contests for entry in (one.baseline, one.entry)]
-            for champion, cases in itertools.groupby((case for case, _ in run), key=self._champion_on):
-                plan |= self._scheduler.plan([*entries[1:], *champion], entries[0], list(cases))
+            for champion, group in itertools.groupby((case for case, _ in run), key=self._champion_on):
+                plan |= self._scheduler.plan([*entries[1:], *champion], entries[0], list(group))
         return plan
 
     def _champion_on(self, case: Case) -> list[Entry]:
@@ -256,11 +301,35 @@ class Contests:
         self._run(self._scheduler.plan(entrants[1:], entrants[0], cases))
 
     def _run(self, plan: Plan) -> None:
-        self.out_of_time |= not self._scheduler.run(plan, self._stage.seconds or math.inf)
+        until = self._stage.seconds or math.inf
+        if self._stage.total_cost:
+            self._run_within(plan, self._stage.total_cost, until)
+        elif not self._scheduler.run(plan, until):
+            self.out_of_time = True
+
+    def _run_within(self, plan: Plan, total_cost: float, until: float) -> None:
+        """Run in batches that shrink toward the limit, so that only a run that is unusually slow can reach it."""
+        waiting, most = list(plan.items())[::-1], max(_COSTED_BATCH, self._session.settings.workers)
+        reserve = _COST_RESERVE * mean_cost(self._store.baseline)
+        while waiting and not self._stopped:
+            left = total_cost - (self._scheduler.cost or 0.0)
+            if left <= reserve:
+                self.out_of_cost = True
+                return
+            size = math.ceil(min(left / reserve / 2, most)) if reserve else most
+            batch = dict(waiting.pop() for _ in range(min(size, len(waiting))))
+            if self._session.problem.capping:
+                done = self._scheduler.run_within(batch, total_cost, until)
+                self.cut_short |= {entry for entry, slot in batch if slot in entry.censored}
+            else:
+                done = self._scheduler.run(batch, until)
+            if not done:
+                self.out_of_cost = bool(self.cut_short) or (self._scheduler.cost or 0.0) >= total_cost
+                self.out_of_time = not self.out_of_cost
 
 
 def _slots(cases: Iterable[Case]) -> list[Slot]:
-    return [slot for case in cases for slot, _ in case.calls]
+    return [slot for case in cases for slot in case.slots]
 
 
 def _wants(step: _Step, name: str) -> dict[Contest, int]:

@@ -19,10 +19,11 @@ from learnkit.engine.store.record import (
     unsettled,
     worth_retesting,
 )
+from learnkit.engine.store.scoring import objective_of
 from learnkit.errors import LearnkitError
 from learnkit.evaluation import SubdomainVerdict, Verdict
 from learnkit.evaluation.gate import Gate, fewest_cases
-from learnkit.evaluation.wording import tolerated
+from learnkit.evaluation.trial import tolerated
 
 _UNADVISED = 100  # The sample of a retest in a subdomain where nothing says how large it should be.
 
@@ -39,6 +40,7 @@ def due(session: Session) -> Kind | None:
         attempt.call["cases"] != stages.call["cases"]
         or gate.fresh_seeds > attempt.gate.fresh_seeds
         or gate.tolerance > attempt.gate.tolerance
+        or gate.totals < attempt.gate.totals
         or (session.problem.evaluate is None and attempt.call["budget"] != stages.call["budget"])  # It has no confirm.
     )
     return Kind.RETEST if changed and worth_retesting(miss) and _can_retest(session) else None
@@ -75,8 +77,9 @@ def sample_sizes(session: Session) -> dict[str, int]:
     attempt, miss = last_attempt(stages.past), near_miss(stages.past)
     if not attempt or not miss:
         return {}
-    stands = _stands(attempt.gate, gate)
-    changed = not stands or (attempt.gate.tolerance, attempt.gate.fresh_seeds) != (gate.tolerance, gate.fresh_seeds)
+    stands, old = _stands(attempt.gate, gate), attempt.gate
+    same_terms = (old.tolerance, old.fresh_seeds, old.totals) == (gate.tolerance, gate.fresh_seeds, gate.totals)
+    changed = not (stands and same_terms)
     sizes = dict.fromkeys(session.pools.keys() - miss.subdomains.keys(), _UNADVISED)
     for name, one in (unsettled(miss) if stands else miss.subdomains).items():
         if name in session.pools:
@@ -126,8 +129,9 @@ def review(session: Session) -> Ruling:
     That needs no new case. The supported tolerance is a confidence bound, which holds for all tolerances at once.
     """
     miss = near_miss(session.stages.past)
-    verdicts = [tolerated(miss, session.settings.gate.tolerance)] if miss else []
-    return Ruling(against_baseline=verdicts, against_incumbent=verdicts, winner=next(iter(verdicts), None))
+    verdicts = [tolerated(miss, session.settings.gate, objective_of(session.problem))] if miss else []
+    winner = next((verdict for verdict in verdicts if verdict.accepted), None)
+    return Ruling(against_baseline=verdicts, against_incumbent=verdicts, winner=winner)
 
 
 def _resumed(session: Session) -> Kind | None:

@@ -10,10 +10,10 @@ from learnkit.engine.confirmation.terms import Ruling, Terms
 from learnkit.engine.session import allocation, holdout
 from learnkit.engine.session.opening import Session
 from learnkit.engine.store.record import Stage, mean_cost
+from learnkit.engine.store.scoring import objective_of
 from learnkit.evaluation import Verdict
 from learnkit.evaluation.rules import rule_of
 from learnkit.evaluation.trial import Trial
-from learnkit.evaluation.wording import with_totals
 
 _TIME_TRUSTED = 0.8  # Only this share of the time left is planned for, since the gate's cases may be slower.
 _SHARED = (
@@ -22,6 +22,8 @@ _SHARED = (
 )
 _RESEEDED = "It was confirmed on known instances under fresh seeds, so this speaks of those instances only."
 _OUT_OF_TIME = "Time ran out before the gate had run the cases that it planned."
+_OUT_OF_COST = "The total cost ran out before the gate had run the cases that it planned."
+_CUT_SHORT = "A run was cut short at what was left of the total cost, so this stays undecided. Raise total_cost."
 
 
 def evaluations_left(session: Session, stage: Stage, least: int = 0) -> float:
@@ -57,6 +59,7 @@ def confirm(session: Session, stage: Stage, terms: Terms) -> Ruling:
         return Trial(
             gate,
             fresh,
+            objective=objective_of(session.problem),
             rivals=len(finalists) * stage.attempts,
             margins=store.scoring.margins,
             before=before,
@@ -67,19 +70,24 @@ def confirm(session: Session, stage: Stage, terms: Terms) -> Ruling:
 
     contests = Contests(session, stage, fresh, finalists, baselines, trial, terms.champions)
     winner = contests.run()
-    notes = [_RESEEDED] * (gate.fresh_seeds and not all(session.pools[name].endless for name in fresh))
-    notes += [_OUT_OF_TIME] * contests.out_of_time
+    reseeded = gate.fresh_seeds and not all(session.pools[name].endless for name in fresh)
 
     def verdict(contest: Contest) -> Verdict:
         found = contest.trial.verdict(contest.entry.number)
-        partly = not found.accepted and any(one.proven for one in found.subdomains.values())
-        shared = [_SHARED] * (partly and not independent and rule_of(gate).sequential)
-        found = attrs.evolve(
+        partly_proven = not found.accepted and any(one.proven for one in found.subdomains.values())
+        cut_short = bool(contests.cut_short & {contest.entry, contest.baseline})
+        warnings = {
+            _RESEEDED: reseeded,
+            _OUT_OF_TIME: contests.out_of_time,
+            _OUT_OF_COST: contests.out_of_cost and not cut_short,
+            _CUT_SHORT: cut_short,
+            _SHARED: partly_proven and not independent and rule_of(gate).sequential,
+        }
+        return attrs.evolve(
             found,
             subdomains={name: found.subdomains[name] for name in stage.subdomains if name in found.subdomains},
-            warnings=(*found.warnings, *notes, *shared),
+            warnings=[warning for warning, applies in warnings.items() if applies],
         )
-        return with_totals(found, contest.totals(store.scoring), maximize=session.problem.maximize)
 
     verdicts = {entry: [verdict(one) for one in contests.of(entry)] for entry in finalists}
     return Ruling(

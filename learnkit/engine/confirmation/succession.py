@@ -1,13 +1,14 @@
 """Who is each subdomain's champion after an attempt. A champion gives way only to a finalist that has beaten it."""
 
 import attrs
-import numpy as np
 
 from learnkit.engine.confirmation.terms import Ruling, Terms
 from learnkit.engine.store.record import Champion, Entry, Stage
 from learnkit.engine.store.store import Store
 from learnkit.evaluation import Verdict
+from learnkit.evaluation.objective import Objective
 from learnkit.evaluation.trial import judge
+from learnkit.evaluation.verdict import strongest_proof
 
 
 def new_champions(store: Store, stage: Stage, terms: Terms, ruling: Ruling) -> dict[str, Champion]:
@@ -19,8 +20,7 @@ def new_champions(store: Store, stage: Stage, terms: Terms, ruling: Ruling) -> d
             for against_baseline, verdict in zip(ruling.against_baseline, ruling.against_incumbent, strict=True)
             if _is_proven(verdict, name) and _beats_champion(store, stage, terms, against_baseline, name)
         ]
-        if qualified:
-            chosen = max(qualified, key=lambda verdict: (verdict is ruling.winner, verdict.subdomains[name].mean))
+        if chosen := strongest_proof(qualified, name, ruling.winner):
             crowned[name] = Champion(
                 hypothesis=chosen.hypothesis,
                 against=stage.first,
@@ -49,7 +49,13 @@ def _beats_champion(store: Store, stage: Stage, terms: Terms, against_baseline: 
 def _wins_duel(store: Store, stage: Stage, terms: Terms, finalist: Entry, name: str) -> bool:
     """One look at the cases of this attempt. All the duels that the attempt could hold share its risk."""
     slots = [slot for case in terms.fresh[name].taken for slot in case.slots]
-    gains = store.scoring.gains([finalist.results], terms.champions[name].results, slots)[0][0, :, 0]
-    duels = len(stage.finalists or ()) * len(terms.champions) * stage.attempts
-    gate = attrs.evolve(stage.gate, tolerance=0.0)
-    return judge(gate, {name: gains[~np.isnan(gains)]}, rivals=duels).accepted
+    scoring, champion = store.scoring, terms.champions[name]
+    results = scoring.paired(finalist.results, champion.results, slots)
+    verdict = judge(
+        attrs.evolve(stage.gate, tolerance=0.0),
+        {name: scoring.objective_gains(results.new, results.old)},
+        results={name: results},
+        objective=Objective(scoring.measures[0]),
+        rivals=len(stage.finalists or ()) * len(terms.champions) * stage.attempts,
+    )
+    return verdict.accepted

@@ -1,5 +1,6 @@
 """Whether there are cases and budget enough to begin. If not, the user is told what would do."""
 
+import itertools
 from collections.abc import Iterable
 
 import attrs
@@ -8,10 +9,14 @@ from learnkit.engine.session import allocation
 from learnkit.engine.session.opening import Session
 from learnkit.engine.session.settings import Settings
 from learnkit.engine.store.record import Kind, total_cost
-from learnkit.errors import LearnkitError
+from learnkit.errors import LearnkitError, blaming
 from learnkit.evaluation.gate import fewest_cases
+from learnkit.problem.features import FeatureTable
 from learnkit.problem.problem import Problem, takes_seed
 from learnkit.spaces.codec import belongs
+
+_FEATURES_TRIED = 1000  # The first so many cases of a list are checked.
+_MADE_CASES_TRIED = 10  # A function may be slow to make them.
 
 
 def for_learning(problem: Problem, settings: Settings) -> tuple[Settings, list[str]]:
@@ -88,14 +93,28 @@ def _check(problem: Problem, settings: Settings, least: int, confirmation: int, 
         raise LearnkitError("total_cost limits the sum of the results, so they must be costs; leave maximize off.")
     if settings.gate.fresh_seeds and problem.evaluate is not None and not takes_seed(problem.evaluate):
         raise LearnkitError("fresh_seeds needs an evaluate that takes a keyword seed: without one, runs would repeat.")
-    for name, cases in () if settings.gate.fresh_seeds else problem.subdomains.items():
+    if not settings.gate.fresh_seeds:
+        _check_sizes(problem, confirmation, search)
+    if problem.features:  # The gate reads them last, which would be a late time for an error.
+        _check_features(problem)
+    _check_budget(settings, least)
+
+
+def _check_sizes(problem: Problem, confirmation: int, search: int) -> None:
+    for name, cases in problem.subdomains.items():
         if not callable(cases) and len(cases) < confirmation + search:
             needs = f"{confirmation} to confirm on" + (" and one to search on" if search else "")
             raise LearnkitError(
                 f"Subdomain {name!r} has too few cases: {len(cases)}, where it needs at least {confirmation + search} "
                 f"({needs}). Add cases, or merge it with another subdomain."
             )
-    _check_budget(settings, least)
+
+
+def _check_features(problem: Problem) -> None:
+    for name, cases in problem.subdomains.items():
+        tried = map(cases, range(_MADE_CASES_TRIED)) if callable(cases) else itertools.islice(cases, _FEATURES_TRIED)
+        with blaming(f"Subdomain {name!r}"):
+            FeatureTable.of_cases(problem, tried)
 
 
 def _check_budget(settings: Settings, least: int) -> None:

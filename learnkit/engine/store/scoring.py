@@ -6,27 +6,14 @@ from typing import Any, Self
 import attrs
 import numpy as np
 
-from learnkit.evaluation.normalization import normalize
+from learnkit.evaluation.normalization import Measure
+from learnkit.evaluation.objective import Objective, PairedResults
 from learnkit.problem.cases import Slot
 from learnkit.problem.jobs import Censored, Failure, Observation
 from learnkit.problem.problem import Problem
 
 Results = Mapping[Slot, Observation]
 _ANY: Slot = ("", 0, 0)
-
-
-@attrs.frozen(kw_only=True)
-class Measure:
-    name: str | None
-    maximize: bool
-    normalization: str
-    margin: float = 0.0
-
-    def gains(self, new: np.ndarray, old: np.ndarray) -> np.ndarray:
-        """In a ratio, a zero counts as half of the result that it is set against."""
-        if self.normalization != "difference" and not (new.all() and old.all()):
-            new, old = np.where((new == 0) & (old > 0), old / 2, new), np.where((old == 0) & (new > 0), new / 2, old)
-        return normalize(new, old, self.normalization, self.maximize)
 
 
 @attrs.frozen(kw_only=True)
@@ -78,9 +65,12 @@ class Scoring:
     def can_score(self, observation: Observation) -> bool:
         """No ratio describes a negative result."""
         numbers = self.values([{_ANY: observation}], [_ANY] * self.repeats)[0, 0]
-        return not any(
-            n < 0 for n, one in zip(numbers, self.measures, strict=True) if one.normalization != "difference"
-        )
+        return not any(number < 0 and one.is_ratio for number, one in zip(numbers, self.measures, strict=True))
+
+    def paired(self, rival: Results, baseline: Results, slots: Sequence[Slot]) -> PairedResults:
+        """The objective's results on those of the cases where both have a number."""
+        values = self.values([rival, baseline], slots)[:, :, 0]
+        return PairedResults(*values[:, ~np.isnan(values).any(axis=0)])
 
     def objective_gains(self, new: np.ndarray, old: np.ndarray) -> np.ndarray:
         return self.measures[0].gains(self._floored(new), self._floored(old))
@@ -120,3 +110,11 @@ class Scoring:
             objective = found.bound if isinstance(found, Censored) else None if found is None else self.penalty
             return (objective, *[None] * (len(self.measures) - 1))
         return found if isinstance(found, tuple) else (found,)
+
+
+def objective_of(problem: Problem) -> Objective:
+    """An `evaluate` with a cut-off or a 0/1 loss gives its largest result as the attribute `worst_result`."""
+    scoring, ceiling = Scoring.of(problem), getattr(problem.evaluate, "worst_result", None)
+    if ceiling is not None and scoring.penalty is not None:
+        ceiling = max(ceiling, scoring.penalty)
+    return Objective(scoring.measures[0], floor=scoring.floor, ceiling=ceiling)

@@ -37,14 +37,16 @@ class ZeroWatch:
 
 def unmatched_zeros(entries: Sequence[Entry], scoring: Scoring) -> int:
     """How many zeros were set, by a ratio, against a result that is not zero."""
-    ratios = [measure.normalization != "difference" for measure in scoring.measures]
+    ratios = np.array([measure.is_ratio for measure in scoring.measures])
+    if not ratios.any():
+        return 0
     zeros: set[object] = set()
-    for entry in entries if any(ratios) else ():
+    for entry in entries:
         baseline = entries[entry.baseline]
         for slot, found in entry.results.items():
             if slot in baseline.results and (has_zero(found) or has_zero(baseline.results[slot])):
-                cases = [(*slot[:2], repeat) for repeat in range(scoring.repeats)]
-                new, old = scoring.values([entry.results, baseline.results], cases)[:, 0][:, np.array(ratios)]
+                repetitions = [(*slot[:2], repeat) for repeat in range(scoring.repeats)]
+                new, old = scoring.values([entry.results, baseline.results], repetitions)[:, 0, ratios]
                 if ((new == 0) & (old > 0)).any():
                     zeros.add((entry, slot))
                 if ((old == 0) & (new > 0)).any():
