@@ -25,7 +25,8 @@ def remember_secrets() -> None:
 def without_secrets(text: str) -> str:
     """The text, with a mark in place of each secret. Call this before the text is shortened."""
     remember_secrets()
-    parts, done = [], 0
+    parts: list[str] = []
+    done = 0
     for start, end in sorted(_secret_spans(text)):
         if start > done or not parts:
             parts += [text[done:start], _MARK]

@@ -85,7 +85,8 @@ class Brief:
         """The texts in a reply that may be its answer, the likeliest first."""
         if not any(each.text.lstrip().startswith("<") for each in self.parents):  # Their own tags are no reasoning.
             reply = replies.without_tagged_reasoning(reply)
-        return replies.candidates(reply, self._fence, [each.text for each in (*self.parents, *self.failures)])
+        shown = [parent.text for parent in self.parents] + [failure.text for failure in self.failures]
+        return replies.candidates(reply, self._fence, shown)
 
     @property
     def _fence(self) -> str:

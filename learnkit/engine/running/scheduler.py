@@ -29,11 +29,12 @@ class Replay:
     """The journalled results of the step that was interrupted, oldest first, and a way to read their traces.
 
     They answer the same jobs again, and are charged as if they were new, so the strategy or the gate takes the same
-    path.
+    path. `late` holds, by batch, results that the user told although the search had not asked for them.
     """
 
     results: dict[Key, list[Observation]] = attrs.field(factory=dict)
     trace_of: Callable[[Entry, Slot], bytes | None] = lambda entry, slot: None
+    late: dict[int, list[tuple[Key, Observation]]] = attrs.field(factory=dict)
 
     def __bool__(self) -> bool:
         return bool(self.results)
@@ -99,6 +100,7 @@ class Scheduler:
         if not plan:
             return True
         self.batches += 1
+        self._take_late(self.batches)
         self._searching = searching
         censored_before = {key: key[0].censored.get(key[1]) for key in plan} if self.cost is not None else {}
         if self.replay:
@@ -140,6 +142,8 @@ class Scheduler:
 
     def absorb(self) -> None:
         """Take in the journalled results that were not asked for again."""
+        for batch in list(self.replay.late):
+            self._take_late(batch)
         for (entry, slot), observations in self.replay.results.items():
             for observation in observations:
                 self._store.add(entry, slot, observation, new=False)
@@ -152,6 +156,10 @@ class Scheduler:
         self._note_speed(1, seconds)
         if self.cost is not None:
             self.cost += cost_of(read())
+
+    def _take_late(self, batch: int) -> None:
+        for key, observation in self.replay.late.pop(batch, ()):
+            self._store.add(*key, observation, new=False)
 
     def _note_speed(self, evaluations: int, seconds: float) -> None:
         """The very first evaluation is left out: it pays for imports and compilation."""
@@ -217,7 +225,7 @@ class Scheduler:
             else:
                 self._keep(keys[index], plan[keys[index]], found)
         self._note_speed(self._store.spent - before, time.monotonic() - start)
-        return self._store.spent - before == len(keys)
+        return self._store.spent - before >= len(keys)
 
     def _keep(self, key: Key, job: Job, found: Measurement) -> None:
         if isinstance(found, Traced):
