@@ -25,7 +25,7 @@ def compile_c(source, folder):
         pytest.skip("needs a C compiler")
     path = folder / f"exported{len(list(folder.iterdir()))}.c"
     path.write_text(source, encoding="utf-8")
-    flags = ["-std=c99", "-pedantic", "-Wall", "-Wextra", "-Werror", "-ffp-contract=off", "-shared", "-fPIC"]
+    flags = ["-std=c99", "-pedantic", "-Wall", "-Wextra", "-Werror", "-shared", "-fPIC"]
     done = subprocess.run(
         [compiler, *flags, path, "-o", path.with_suffix(".so"), "-lm"], capture_output=True, text=True
     )

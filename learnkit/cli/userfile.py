@@ -4,6 +4,8 @@ import contextlib
 import functools
 import importlib.machinery
 import importlib.util
+import io
+import linecache
 import sys
 import traceback
 from collections.abc import Iterator
@@ -69,6 +71,9 @@ def _run(path: Path, source: bytes) -> ModuleType:
     module = sys.modules[name] = importlib.util.module_from_spec(importlib.machinery.ModuleSpec(name, loader))
     module.__file__ = str(path)
     sys.path.insert(0, str(path.parent))
+    # An export reads the functions' source when the run ends, and the file may have been edited by then.
+    lines = io.StringIO(importlib.util.decode_source(source)).readlines()
+    linecache.cache[str(path)] = len(source), None, lines, str(path)
     exec(compile(source, str(path), "exec"), vars(module))
     cloudpickle.register_pickle_by_value(module)  # Workers on other machines do not have the file.
     return module

@@ -85,15 +85,22 @@ def test_the_lower_bound_sees_more_than_the_total_size():
 
 
 def test_subdomains_are_lengths_or_distributions():
-    *fixed, short = (default := binpacking.problem().subdomains)
-    assert fixed == ["120 items", "250 items", "500 items", "1000 items"]
-    assert {len(default[short](index).sizes) for index in range(50)} == {30, 60, 90, 120, 150, 180, 210}
+    assert list(binpacking.problem().subdomains) == ["120 items", "250 items", "500 items", "1000 items"]
     assert list(binpacking.problem(["OR", "weibull"]).subdomains) == ["or", "weibull"]
     assert list(binpacking.problem(lengths=[30, 60]).subdomains) == ["30 items", "60 items"]
     mixed = binpacking.problem(["or", "weibull"], lengths=[30, 60]).subdomains["weibull"]
     assert {len(mixed(index).sizes) for index in range(8)} == {30, 60}
     with pytest.raises(lk.LearnkitError, match="Choose from: or, weibull"):
         binpacking.problem(["normal"])
+
+
+def test_the_result_and_the_saved_rule_say_which_lists_a_rule_is_for(tmp_path):
+    rule, problem = binpacking.rule("waste + 2*crowding"), binpacking.problem()
+    lk.save(tmp_path / "rule.json", problem.space, rule)
+    assert "It is for lists of 120 items or more" in (tmp_path / "rule.json").read_text()
+    assert "It is for lists of 120 items or more" in str(lk.confirm(problem, [rule], budget=200))
+    assert "It is for lists of 30 items or more" in binpacking.problem(lengths=[60, 30]).space.describe(rule)
+    assert problem.features(binpacking.generate("or", 45, 0)) == {"length": 45}
 
 
 def test_a_rule_that_wins_on_average_is_refused():

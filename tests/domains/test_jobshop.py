@@ -1,6 +1,8 @@
+import shutil
 import subprocess
 import sys
 from fractions import Fraction
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -152,3 +154,20 @@ def test_widening_lets_a_rule_wait_and_hardly_changes_its_schedules():
     before, after = (sum(jobshop.schedule(each, shop).makespan for shop in shops) for each in (rule, wide))
     assert wide.delay == 1
     assert after == pytest.approx(before, rel=0.02)
+
+
+def test_cached_machine_code_is_not_used_after_a_change_of_the_arithmetic(tmp_path):
+    shutil.copytree(Path(lk.__file__).parent, tmp_path / "learnkit", ignore=shutil.ignore_patterns("__pycache__"))
+    (tmp_path / "small.py").write_text(
+        "from learnkit.domains._compiled import kernel\n"
+        "from learnkit.spaces.formula import arithmetic, terms\n"
+        "@kernel(terms)\n"
+        "def run():\n"
+        "    return arithmetic.divide(0.0, 0.0)\n"
+        "print(run())\n"
+    )
+    arithmetic, printed = tmp_path / "learnkit/spaces/formula/arithmetic.py", []
+    for value in ("1.0", "7.00"):
+        arithmetic.write_text(arithmetic.read_text().replace("1.0 if a == 0", f"{value} if a == 0"))
+        printed.append(subprocess.check_output([sys.executable, tmp_path / "small.py"], text=True))
+    assert printed == ["1.0\n", "7.0\n"]

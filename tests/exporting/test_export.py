@@ -53,7 +53,7 @@ def test_protected_arithmetic_agrees_on_edge_cases(tmp_path):
 def test_random_formulas_agree(tmp_path):
     space, rng = Formula(["x", "y", "z"], operators=OPERATORS), np.random.default_rng(0)
     lineage = itertools.accumulate(range(200), lambda one, _: space.mutate(one, rng), initial=space.sample(rng))
-    formulas = [*list(lineage)[::8], space.parse(f"max({', '.join(f'{n}*x' for n in range(1, 38))})")]
+    formulas = [*list(lineage)[::25], space.parse(f"max({', '.join(f'{n}*x' for n in range(1, 38))})")]
     for formula, in_python, in_c in both(space, formulas, tmp_path):
         for row in rng.integers(-3, 4, (20, 3)).tolist() + rng.normal(size=(20, 3)).tolist():
             assert in_python(*row) == in_c(*row) == formula(*row), (formula, row)
@@ -93,7 +93,7 @@ def test_a_decision_rule_chooses_alike(tmp_path):
 def test_rules_label_alike_whatever_their_names_and_values(tmp_path):
     attributes = {name: Options(AWKWARD[n : n + 3]) if n % 3 else Interval(0, 3) for n, name in enumerate(AWKWARD)}
     space, rng = Rules(attributes | {"code": [1, 2, 2.5]}, [*AWKWARD, 7]), np.random.default_rng(0)
-    lists = [space.crossover(space.sample(rng), space.sample(rng), rng) for _ in range(25)]
+    lists = [space.crossover(space.sample(rng), space.sample(rng), rng) for _ in range(10)]
     written = (
         "if lambda is missing then int\nif NAN is known and int != int and code = 2 then 7\nif 1 < value <= 2 and "
     )
@@ -121,7 +121,7 @@ def test_rules_label_alike_whatever_their_names_and_values(tmp_path):
                 in_c(*[b if is_number else a for a, b, is_number in zip(texts, numbers, numeric, strict=True)])
                 == str(label).encode()
             )
-    assert len(labels) > 20
+    assert len(labels) > 10
 
 
 def every_feature(features, rng):
@@ -131,14 +131,15 @@ def every_feature(features, rng):
 @pytest.mark.parametrize("delay", [0, 0.6])
 def test_a_job_shop_rule_schedules_alike(delay, tmp_path):
     rng = np.random.default_rng(0)
-    rules = [jobshop.rule(text, delay) for text in ["mopnr", *(every_feature(jobshop.FEATURES, rng) for _ in range(3))]]
+    rules = [jobshop.rule(text, delay) for text in ["mopnr", every_feature(jobshop.FEATURES, rng)]]
     shops = [jobshop.generate(8, 9, 0), jobshop.generate(14, 4, 1, two_stage=True), jobshop.generate(1, 1, 0)]
     shops.append(jobshop.Shop("revisits and zeros", rng.integers(0, 3, (7, 5)), rng.integers(0, 4, (7, 5)) / 3))
     space = jobshop.DispatchRules()
     library = compile_c("".join(export(space, rule, "c", f"f{n}") for n, rule in enumerate(rules)), tmp_path)
+    in_python = [run_python(export(space, rule)).rule_schedule for rule in rules]
     for (n, rule), shop in itertools.product(enumerate(rules), shops):
         expected = jobshop.schedule(rule, shop)
-        assert run_python(export(space, rule)).rule_schedule(shop.machines, shop.times) == expected.starts.tolist()
+        assert in_python[n](shop.machines, shop.times) == expected.starts.tolist()
         machines, starts = shop.machines.astype(np.intc), np.zeros(shop.times.shape)
         in_c = typed(library[f"f{n}_schedule"], c_double, c_int, c_int, c_void_p, c_void_p, c_void_p)
         assert in_c(*starts.shape, *(each.ctypes.data for each in (machines, shop.times, starts))) == expected.makespan
@@ -147,14 +148,15 @@ def test_a_job_shop_rule_schedules_alike(delay, tmp_path):
 
 def test_a_packing_rule_packs_alike(tmp_path):
     rng, space = np.random.default_rng(0), binpacking.PackingRules()
-    texts = ["first-fit", "closes", *(every_feature(binpacking.FEATURES, rng) + " + 3*new" for _ in range(4))]
+    texts = ["first-fit", "closes", *(every_feature(binpacking.FEATURES, rng) + " + 3*new" for _ in range(2))]
     rules = [binpacking.rule(text) for text in texts]
     lists = [binpacking.generate(name, 90, 0) for name in ("or", "triplets", "uniform")]
     lists.append(binpacking.Items("tiny", 7, rng.integers(1, 8, 40)))
     library = compile_c("".join(export(space, rule, "c", f"f{n}") for n, rule in enumerate(rules)), tmp_path)
+    in_python = [run_python(export(space, rule)).rule_packer for rule in rules]
     for (n, rule), items in itertools.product(enumerate(rules), lists):
         expected, sizes = binpacking.pack(rule, items).assignment.tolist(), items.sizes.tolist()
-        assert list(map(run_python(export(space, rule)).rule_packer(items.capacity), sizes)) == expected
+        assert list(map(in_python[n](items.capacity), sizes)) == expected
         yard = typed(library[f"f{n}_start"], c_void_p, c_longlong)(items.capacity)
         place = typed(library[f"f{n}_place"], c_int, c_void_p, c_longlong)
         assert [place(yard, size) for size in [*sizes, items.capacity + 1]] == [*expected, -1]

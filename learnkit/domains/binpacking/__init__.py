@@ -1,8 +1,7 @@
 """Online bin packing: learn the formula by which each item picks its bin."""
 
-from learnkit.domains.binpacking.online import FEATURES
 from learnkit.domains.binpacking.problems import generate, problem
-from learnkit.domains.binpacking.rules import Packing, PackingRules, lower_bound, pack, rule
+from learnkit.domains.binpacking.rules import FEATURES, Packing, PackingRules, lower_bound, pack, rule
 from learnkit.formats.binpacking import Items, read_items
 
 BUDGET = 100_000

@@ -14,7 +14,6 @@ from learnkit.formats.binpacking import Items, read_items
 from learnkit.problem import Problem
 
 _LENGTHS = (120, 250, 500, 1000)
-_SHORT = range(30, 211, 30)  # Without short lists, a rule gives up much on its first items for a trifle later.
 
 
 def _triplets(rng: np.random.Generator, count: int) -> np.ndarray:
@@ -50,8 +49,8 @@ def problem(
 
     With one distribution, by default OR-Library's, the subdomains are list lengths; with several, the distributions.
     `instances` is a folder, a list of files or `Items`, or a mapping from subdomain to either. `lengths` are those of
-    the generated lists. By default they are 120, 250, 500 and 1,000, and with one distribution a fifth subdomain has
-    lists of 30 to 210 items. A rule must win there on average, and may still lose on the shortest.
+    the generated lists. By default they are 120, 250, 500 and 1,000. A list's length is a feature of the problem, so
+    the gate notices a loss on short lists inside a subdomain.
     """
     if (distributions or lengths) and instances is not None:
         raise LearnkitError("Give distributions and lengths, or instances, not both.")
@@ -61,18 +60,23 @@ def problem(
         check_count("A length", length)
     given = distributions.split(",") if isinstance(distributions, str) else distributions
     names = list(dict.fromkeys(map(_known, given or ["or"])))
+    lengths = tuple(lengths or _LENGTHS)
     subdomains: dict[str, Any]
     if instances is not None:
         subdomains = subdomains_of(instances, Items, read_items, lambda items: (len(items.sizes),), " items")
+        lengths = [len(items.sizes) for group in subdomains.values() for items in group]
     elif len(names) == 1:
-        subdomains = {f"{length} items": partial(generate, names[0], length) for length in lengths or _LENGTHS}
-        if not lengths:
-            subdomains[f"{_SHORT[0]} to {_SHORT[-1]} items"] = partial(_of_any_length, names[0], lengths=tuple(_SHORT))
+        subdomains = {f"{length} items": partial(generate, names[0], length) for length in lengths}
     else:
-        subdomains = {name: partial(_of_any_length, name, lengths=tuple(lengths or _LENGTHS)) for name in names}
+        subdomains = {name: partial(_of_any_length, name, lengths=lengths) for name in names}
     incumbent = NAMED["best-fit"]
-    bins_used(incumbent, generate("or", 2, 0))  # compile now: once for all workers, and before any clock starts
-    return Problem(PackingRules(), incumbent, subdomains, bins_used)
+    bins_used(incumbent, generate("or", 2, 0))  # Compile now: once for all workers, and before any clock starts.
+    space = PackingRules(shortest=min(lengths, default=None))
+    return Problem(space, incumbent, subdomains, bins_used, features=_features_of_list)
+
+
+def _features_of_list(items: Items) -> dict[str, int]:
+    return {"length": len(items.sizes)}
 
 
 def _of_any_length(distribution: str, index: int, lengths: Sequence[int]) -> Items:

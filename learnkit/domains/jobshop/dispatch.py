@@ -1,357 +1,347 @@
-"""Building a schedule in one pass, by asking a formula which job goes next. Everything here compiles with numba.
+"""Building a schedule in one pass: which jobs compete at each moment, and their features.
 
-Saved rules mention these features by name, so a feature's definition must never change: add a new one instead.
+This file is portable: numba compiles it, a Python export carries its text, and a C export its translation.
+`learnkit.spaces.formula.portable` says what it may hold.
+
+Saved rules mention the features by name, so a feature's definition must never change: add a new one instead. The
+numbers within the definitions were fitted on generated shops, and the manual gives each as a formula.
 """
 
+import math
 from typing import NamedTuple
 
-import numpy as np
-
-from learnkit.domains._compiled import helper, kernel
-from learnkit.spaces.formula.program import Program, least
-
-FEATURES = {
-    "time": "this operation's time",
-    "idle": "how long the machine would stand idle waiting for the job",
-    "work_done": "the job's work so far, with this operation",
-    "work_left": "the job's remaining work, with this operation",
-    "ops_left": "the job's remaining operations, with this one",
-    "next_time": "the time of the job's next operation",
-    "next_queue": "the work queued at the job's next machine",
-    "waited": "how long the job has been waiting",
-    "urgency": "the square of the job's remaining work over that of the busiest machine or longest job",
-    "lookahead": "the work that the job will soon bring to bottleneck machines with short queues",
-    "congestion": "how long the queues are at the job's next few machines",
-    "bottleneck_work": "the job's later work on bottleneck machines, over that of the busiest machine or longest job",
-    "load": "how nearly this machine is the bottleneck, from 0 to 1",
-    "pressure": "the square of the highest urgency among the jobs that compete for this machine",
-    "lost_time": "idle, weighted by how little this machine can afford it",
-    "strained_work": "the job's later work on strained machines, over that of the busiest machine or longest job",
-    "criticality": "the cube of the job's remaining time, with likely waits, over the time that the shop still needs",
-    "supply": "the work that the job has for the most strained machines, if they are soon to run short",
-    "handoff": "the work that the job brings next to machines with short queues",
-    "next_wait": "how long the job would wait at its next machine, up to 2",
-    "blocking": "how long the competing jobs would be held up, weighted by how much each matters",
-}
-_WIDTH = len(FEATURES)
-_AHEAD = 6
+_AHEAD = 6  # Some features look this many operations ahead.
+_TIME_PER_OPERATION = 0.35  # The likely wait before each operation, in mean times.
+_NO_MACHINE = -1
 
 
-class _Floor(NamedTuple):
-    """The state of the shop floor. Times are in the instance's own units."""
+class Features:
+    """The formula's arguments for one job. Times are in mean operation times."""
 
-    step: np.ndarray  # by job: the operation that comes next
-    ready: np.ndarray  # by job: when its last operation ends
-    done: np.ndarray  # by job: work scheduled
-    left: np.ndarray  # by job: work not scheduled
-    free: np.ndarray  # by machine: when its last operation ends
-    load: np.ndarray  # by machine: work not scheduled
-    queued: np.ndarray  # by machine: the work of the jobs whose next operation is here
-    queue: np.ndarray  # by machine: those jobs, in order of index
-    length: np.ndarray  # by machine: their number
-    earliest: np.ndarray  # by machine: when the first of them could start
-    backlog: np.ndarray  # by machine: mean times until its queue would be empty
-    bottleneck: np.ndarray  # by machine: 1 for the busiest, and less for the others
-    tails: np.ndarray  # by job and operation: the job's work after it
-    pending: np.ndarray  # by machine: the number of operations not scheduled
-    least_tail: np.ndarray  # by machine: the least of their tails
-    total_tail: np.ndarray  # by machine: the sum of their tails
-    coming: np.ndarray  # by machine: the work of the jobs whose operation after next is here
-    strain: np.ndarray  # by machine: like `bottleneck`, but counting the tails that must follow its work
-    hunger: np.ndarray  # by machine: 1 if no work is queued or coming, and less the more there is
-
-
-@kernel
-def start_times(machines: np.ndarray, times: np.ndarray, program: Program, delay: float) -> tuple[np.ndarray, float]:
-    """Each operation's start, and the makespan."""
-    jobs, count = len(machines), machines.max() + 1
-    by_job, by_machine = np.zeros((3, jobs)), np.zeros((12, count))
-    floor = _Floor(
-        np.zeros(jobs, np.int64),
-        by_job[0],
-        by_job[1],
-        by_job[2],
-        by_machine[0],
-        by_machine[1],
-        by_machine[2],
-        np.zeros((count, jobs), np.int64),
-        np.zeros(count, np.int64),
-        by_machine[3],
-        by_machine[4],
-        by_machine[5],
-        np.zeros(times.shape),
-        by_machine[6],
-        by_machine[7],
-        by_machine[8],
-        by_machine[9],
-        by_machine[10],
-        by_machine[11],
-    )
-    starts, registers = np.zeros(times.shape), np.zeros((jobs, _WIDTH + len(program.steps)))
-    return starts, _dispatch(machines, times, program, delay, floor, np.zeros(jobs, np.int64), registers, starts)
+    time: float = 0.0
+    idle: float = 0.0
+    work_done: float = 0.0
+    work_left: float = 0.0
+    ops_left: float = 0.0
+    next_time: float = 0.0
+    next_queue: float = 0.0
+    waited: float = 0.0
+    urgency: float = 0.0
+    lookahead: float = 0.0
+    congestion: float = 0.0
+    bottleneck_work: float = 0.0
+    load: float = 0.0
+    pressure: float = 0.0
+    lost_time: float = 0.0
+    strained_work: float = 0.0
+    criticality: float = 0.0
+    supply: float = 0.0
+    handoff: float = 0.0
+    next_wait: float = 0.0
+    blocking: float = 0.0
 
 
-@helper
-def _dispatch(
-    machines: np.ndarray,
-    times: np.ndarray,
-    program: Program,
-    delay: float,
-    floor: _Floor,
-    rivals: np.ndarray,
-    registers: np.ndarray,
-    starts: np.ndarray,
-) -> float:
-    unit = _open(machines, times, floor)
-    makespan = 0.0
-    for _ in range(times.size):
-        machine, now = 0, floor.earliest[0]
-        for other in range(len(floor.earliest)):
-            if floor.earliest[other] < now:
-                machine, now = other, floor.earliest[other]
-        if delay > 0:
-            count = _in_reach(times, floor, machine, now, delay, rivals)
-        else:
-            count = _startable(machines, floor, now, rivals)
-        job = rivals[0]
-        if count > 1:
-            _describe(machines, times, floor, now, unit, rivals, count, registers)
-            job = rivals[least(program, registers, count)]
-        starts[job, floor.step[job]] = start = max(now, floor.ready[job])
-        makespan = max(makespan, _run(machines, times, floor, job, start))
-    return makespan
+class Operation:
+    """One step of a job. The times of this and the following records are in the shop's own units."""
+
+    machine: int = 0
+    time: float = 0.0
+    tail: float = 0.0  # the job's work after it
+    start: float = 0.0
 
 
-@helper
-def _open(machines: np.ndarray, times: np.ndarray, floor: _Floor) -> float:
-    """Put every job in its first queue. Returns the factor that turns a time into mean times."""
-    total = 0.0
-    for machine in range(len(floor.earliest)):
-        floor.earliest[machine] = floor.least_tail[machine] = np.inf
-    for job in range(len(times)):
-        for step in range(times.shape[1]):
-            floor.left[job] += times[job, step]
-            floor.load[machines[job, step]] += times[job, step]
-        total += floor.left[job]
-        for step in range(times.shape[1] - 1, -1, -1):
-            if step:
-                floor.tails[job, step - 1] = floor.tails[job, step] + times[job, step]
-            floor.pending[machines[job, step]] += 1
-            floor.total_tail[machines[job, step]] += floor.tails[job, step]
-            floor.least_tail[machines[job, step]] = min(floor.least_tail[machines[job, step]], floor.tails[job, step])
-        _join(machines, times, floor, job)
-    return times.size / total if total > 1e-100 else 1.0
+class Job:
+    """Its operations are those of the floor from `next` up to `end`, where the following job's begin."""
+
+    next: int = 0
+    end: int = 0
+    machine: int = 0  # the machine of its next operation
+    ready: float = 0.0  # when its last scheduled operation ends
+    done: float = 0.0  # its work that is scheduled
+    left: float = 0.0  # its work that is not
 
 
-@helper
-def _startable(machines: np.ndarray, floor: _Floor, now: float, rivals: np.ndarray) -> int:
-    """The non-delay choice: every job that can start now, on whichever machine."""
-    count = 0
-    for job in range(len(machines)):
-        step = floor.step[job]
-        if step < machines.shape[1] and floor.ready[job] <= now and floor.free[machines[job, step]] <= now:
-            rivals[count] = job
-            count += 1
+class Machine:
+    """The work that a machine has yet to do, and how it is rated at the present choice."""
+
+    free: float = 0.0  # when its last scheduled operation ends
+    first_ready: float = 0.0  # when the first of the jobs in its queue is ready
+    load: float = 0.0  # its work that is not scheduled
+    queued: float = 0.0  # the part of that which is next for its jobs
+    coming: float = 0.0  # the part which is next but one
+    pending: int = 0  # the number of its operations that are not scheduled
+    least_tail: float = 0.0  # the least of their tails
+    total_tail: float = 0.0  # the sum of their tails
+    backlog: float = 0.0  # mean times until its queue would be empty
+    bottleneck: float = 0.0  # 1 for the busiest machine, and less for the others
+    need: float = 0.0  # mean times for its work, corrected by the tails that must follow
+    strain: float = 0.0  # 1 for the machine with the greatest need, and less for the others
+    hunger: float = 0.0  # 1 if no work is queued or coming, and less the more there is
+
+
+class Totals:
+    """What holds for the whole shop."""
+
+    unit: float = 0.0  # the factor that turns a time into mean times
+    now: float = 0.0  # the earliest time at which an operation can start
+    makespan: float = 0.0
+    busiest: float = 0.0  # the busiest machine's remaining work, in mean times
+    horizon: float = 0.0  # the greater of that and the longest job's remaining work
+    span: float = 0.0  # a generous measure of the time that the shop still needs
+
+
+class Floor(NamedTuple):
+    """The state of the shop floor. `rivals` and `features` have room for every job, and `totals` holds one record."""
+
+    operations: list[Operation]
+    jobs: list[Job]
+    machines: list[Machine]
+    rivals: list[int]
+    features: list[Features]
+    totals: list[Totals]
+
+
+def begin(floor: Floor) -> None:
+    """Put every job in its first queue. Each operation must have its machine and time, and each job its end."""
+    for machine in floor.machines:
+        machine.least_tail = machine.first_ready = math.inf
+    first = 0
+    work = 0.0
+    for job in floor.jobs:
+        job.next = first
+        first = job.end
+        for step in range(job.next, job.end):
+            job.left += floor.operations[step].time
+            floor.machines[floor.operations[step].machine].load += floor.operations[step].time
+        work += job.left
+        tail = 0.0
+        for back in range(job.end - job.next):
+            operation = floor.operations[job.end - 1 - back]
+            operation.tail = tail
+            machine = floor.machines[operation.machine]
+            machine.pending += 1
+            machine.total_tail += tail
+            machine.least_tail = min(machine.least_tail, tail)
+            tail += operation.time
+        _join_queue(floor, job)
+    floor.totals[0].unit = len(floor.operations) / work if work > 1e-100 else 1.0
+
+
+def offer(floor: Floor, delay: float) -> int:
+    """List the jobs that compete next, and return their number. If there are several, fill in their features."""
+    now = math.inf
+    first = _NO_MACHINE
+    for number in range(len(floor.machines)):
+        start = max(floor.machines[number].free, floor.machines[number].first_ready)
+        if start < now:
+            now = start
+            first = number
+    floor.totals[0].now = now
+    count = _jobs_in_reach(floor, first, now, delay) if delay > 0 else _startable_jobs(floor, now)
+    if count > 1:
+        _describe_rivals(floor, count)
     return count
 
 
-@helper
-def _in_reach(times: np.ndarray, floor: _Floor, machine: int, now: float, delay: float, rivals: np.ndarray) -> int:
-    """The machine's jobs that can start now, or within `delay` of the way to the earliest completion among them."""
-    completion, count = np.inf, 0
-    for place in range(floor.length[machine]):
-        job = floor.queue[machine, place]
-        completion = min(completion, max(now, floor.ready[job]) + times[job, floor.step[job]])
-    for place in range(floor.length[machine]):
-        job = floor.queue[machine, place]
-        if floor.ready[job] <= now or floor.ready[job] - now < delay * (completion - now):
-            rivals[count] = job
-            count += 1
-    return count
+def take(floor: Floor, rival: int) -> None:
+    """Schedule the next operation of one of the jobs that were offered, and move the job on."""
+    totals = floor.totals[0]
+    job = floor.jobs[floor.rivals[rival]]
+    operation = floor.operations[job.next]
+    operation.start = max(totals.now, job.ready)
+    job.ready = operation.start + operation.time
+    job.done += operation.time
+    job.left = max(job.left - operation.time, 0.0)
+    job.next += 1
+    totals.makespan = max(totals.makespan, job.ready)
+
+    machine = floor.machines[operation.machine]
+    machine.free = job.ready
+    machine.load -= operation.time
+    machine.queued -= operation.time
+    machine.pending -= 1
+    machine.total_tail -= operation.tail
+    if operation.tail <= machine.least_tail:
+        machine.least_tail = _least_tail(floor, operation.machine)
+    if job.next < job.end:
+        floor.machines[floor.operations[job.next].machine].coming -= floor.operations[job.next].time
+    _join_queue(floor, job)
+    machine.first_ready = _first_ready(floor, operation.machine)
 
 
-@helper
-def _run(machines: np.ndarray, times: np.ndarray, floor: _Floor, job: int, start: float) -> float:
-    """Schedule the job's next operation, and move the job on. Returns when the operation ends."""
-    step = floor.step[job]
-    machine, time = machines[job, step], times[job, step]
-    floor.free[machine] = floor.ready[job] = end = start + time
-    floor.done[job] += time
-    floor.left[job] = max(floor.left[job] - time, 0.0)
-    floor.load[machine] -= time
-    floor.queued[machine] -= time
-    kept, first = 0, np.inf
-    for place in range(floor.length[machine]):
-        other = floor.queue[machine, place]
-        if other != job:
-            floor.queue[machine, kept] = other
-            kept, first = kept + 1, min(first, floor.ready[other])
-    floor.length[machine], floor.earliest[machine] = kept, max(first, end)
-    floor.step[job] = step + 1
-    floor.pending[machine] -= 1
-    floor.total_tail[machine] -= floor.tails[job, step]
-    if floor.tails[job, step] <= floor.least_tail[machine]:
-        floor.least_tail[machine] = _least_tail(machines, floor, machine)
-    if step + 1 < times.shape[1]:
-        floor.coming[machines[job, step + 1]] -= times[job, step + 1]
-        _join(machines, times, floor, job)
-    return end
+def _join_queue(floor: Floor, job: Job) -> None:
+    job.machine = _NO_MACHINE
+    if job.next < job.end:
+        job.machine = floor.operations[job.next].machine
+        machine = floor.machines[job.machine]
+        machine.queued += floor.operations[job.next].time
+        machine.first_ready = min(machine.first_ready, job.ready)
+    if job.next + 1 < job.end:
+        floor.machines[floor.operations[job.next + 1].machine].coming += floor.operations[job.next + 1].time
 
 
-@helper
-def _least_tail(machines: np.ndarray, floor: _Floor, machine: int) -> float:
-    found = np.inf
-    for job in range(len(machines)):
-        for step in range(floor.step[job], machines.shape[1]):
-            if machines[job, step] == machine:
-                found = min(found, floor.tails[job, step])
+def _first_ready(floor: Floor, machine: int) -> float:
+    found = math.inf
+    for job in floor.jobs:
+        found = min(found, job.ready if job.machine == machine else math.inf)
     return found
 
 
-@helper
-def _join(machines: np.ndarray, times: np.ndarray, floor: _Floor, job: int) -> None:
-    """Queue the job for its next operation."""
-    step = floor.step[job]
-    machine, time = machines[job, step], times[job, step]
-    if step + 1 < times.shape[1]:
-        floor.coming[machines[job, step + 1]] += times[job, step + 1]
-    place = floor.length[machine]
-    while place and floor.queue[machine, place - 1] > job:
-        floor.queue[machine, place] = floor.queue[machine, place - 1]
-        place -= 1
-    floor.queue[machine, place] = job
-    floor.length[machine] += 1
-    floor.queued[machine] += time
-    floor.earliest[machine] = min(floor.earliest[machine], max(floor.ready[job], floor.free[machine]))
+def _least_tail(floor: Floor, machine: int) -> float:
+    found = math.inf
+    for job in floor.jobs:
+        for step in range(job.next, job.end):
+            if floor.operations[step].machine == machine:
+                found = min(found, floor.operations[step].tail)
+    return found
 
 
-@helper
-def _survey(floor: _Floor, now: float, unit: float) -> tuple[float, float]:
-    """Rate the machines. Returns the busiest one's remaining work, and the greater of that and the longest job's."""
+def _startable_jobs(floor: Floor, now: float) -> int:
+    """The non-delay choice: every job that can start now, on whichever machine."""
+    count = 0
+    for number in range(len(floor.jobs)):
+        job = floor.jobs[number]
+        if job.machine != _NO_MACHINE and job.ready <= now and floor.machines[job.machine].free <= now:
+            floor.rivals[count] = number
+            count += 1
+    return count
+
+
+def _jobs_in_reach(floor: Floor, machine: int, now: float, delay: float) -> int:
+    """The machine's jobs that can start now, or within `delay` of the way to the earliest completion among them."""
+    completion = math.inf
+    queued = 0
+    for number in range(len(floor.jobs)):
+        job = floor.jobs[number]
+        if job.machine == machine:
+            completion = min(completion, max(now, job.ready) + floor.operations[job.next].time)
+            floor.rivals[queued] = number
+            queued += 1
+    count = 0
+    for place in range(queued):
+        ready = floor.jobs[floor.rivals[place]].ready
+        if ready <= now or ready - now < delay * (completion - now):
+            floor.rivals[count] = floor.rivals[place]
+            count += 1
+    return count
+
+
+def _describe_rivals(floor: Floor, count: int) -> None:
+    totals = floor.totals[0]
+    _rate_machines(floor, totals)
+    most_left = 0.0
+    for rival in range(count):
+        most_left = max(most_left, floor.jobs[floor.rivals[rival]].left * totals.unit)
+    for rival in range(count):
+        _describe(floor, totals, floor.jobs[floor.rivals[rival]], floor.features[rival])
+        floor.features[rival].pressure = _square(_square(most_left / totals.horizon))
+    for rival in range(count):
+        floor.features[rival].blocking = _blocking(floor, rival, count)
+
+
+def _rate_machines(floor: Floor, totals: Totals) -> None:
+    """Work out what the features of all rivals share."""
+    now = totals.now
+    unit = totals.unit
     busiest = 1e-9
-    for machine in range(len(floor.free)):
-        busiest = max(busiest, (max(floor.free[machine] - now, 0.0) + floor.load[machine]) * unit)
-    for machine in range(len(floor.free)):
-        running = max(floor.free[machine] - now, 0.0)
-        slack = busiest - (running + floor.load[machine]) * unit
-        floor.backlog[machine] = (running + floor.queued[machine]) * unit
-        floor.bottleneck[machine] = ((busiest / 4 + 2) / (busiest / 4 + 2 + slack)) ** 2
+    greatest_need = 1e-9
+    for machine in floor.machines:
+        running = max(machine.free - now, 0.0)
+        machine.backlog = (running + machine.queued) * unit
+        machine.need = 0.0
+        if machine.pending:
+            tails = machine.least_tail - 0.75 * machine.total_tail / machine.pending
+            machine.need = (running + machine.load + tails) * unit
+        busiest = max(busiest, (running + machine.load) * unit)
+        greatest_need = max(greatest_need, machine.need)
+    work_scale = busiest / 4 + 2
+    need_scale = 0.65 * greatest_need + 6.5
+    for machine in floor.machines:
+        slack = busiest - (max(machine.free - now, 0.0) + machine.load) * unit
+        machine.bottleneck = _square(work_scale / (work_scale + slack))
+        machine.strain = _square(need_scale / (need_scale + greatest_need - machine.need))
+        machine.hunger = _square(3.5 / (3.5 + machine.backlog + 0.4 * machine.coming * unit))
     horizon = busiest
-    for job in range(len(floor.left)):
-        horizon = max(horizon, (max(floor.ready[job] - now, 0.0) + floor.left[job]) * unit)
-    return busiest, horizon
+    span = 1.85 * greatest_need
+    for job in floor.jobs:
+        remaining = (max(job.ready - now, 0.0) + job.left) * unit
+        horizon = max(horizon, remaining)
+        span = max(span, remaining + _TIME_PER_OPERATION * (job.end - job.next))
+    totals.busiest = busiest
+    totals.horizon = horizon
+    totals.span = span
 
 
-@helper
-def _rate_strain(floor: _Floor, now: float, unit: float) -> float:
-    """Rate the machines by their work and its tails. Returns a generous measure of the time that the shop needs."""
-    most = 1e-9
-    for machine in range(len(floor.free)):
-        need = 0.0
-        if floor.pending[machine]:
-            tails = floor.least_tail[machine] - 0.75 * floor.total_tail[machine] / floor.pending[machine]
-            need = (max(floor.free[machine] - now, 0.0) + floor.load[machine] + tails) * unit
-        floor.strain[machine], most = need, max(most, need)
-    scale = 0.65 * most + 6.5
-    for machine in range(len(floor.free)):
-        floor.strain[machine] = (scale / (scale + most - floor.strain[machine])) ** 2
-        floor.hunger[machine] = (3.5 / (3.5 + floor.backlog[machine] + 0.4 * floor.coming[machine] * unit)) ** 2
-    span, steps = 1.85 * most, floor.tails.shape[1]
-    for job in range(len(floor.left)):
-        span = max(span, (max(floor.ready[job] - now, 0.0) + floor.left[job]) * unit + 0.35 * (steps - floor.step[job]))
-    return span
+def _describe(floor: Floor, totals: Totals, job: Job, features: Features) -> None:
+    """Fill in the features that do not depend on the other rivals."""
+    unit = totals.unit
+    time = floor.operations[job.next].time
+    machine = floor.machines[job.machine]
+    features.time = time * unit
+    features.idle = max(job.ready - totals.now, 0.0) * unit
+    features.waited = max(totals.now - job.ready, 0.0) * unit
+    features.work_done = (job.done + time) * unit
+    features.work_left = job.left * unit
+    features.ops_left = float(job.end - job.next)
+    features.urgency = _square(features.work_left / totals.horizon)
+    features.load = machine.bottleneck * totals.busiest / totals.horizon
+    features.lost_time = features.idle * (features.load + 0.2 * machine.strain)
+    features.next_time = 0.0
+    features.next_queue = 0.0
+    if job.next + 1 < job.end:
+        following = floor.operations[job.next + 1]
+        features.next_time = following.time * unit
+        features.next_queue = floor.machines[following.machine].backlog
+    features.next_wait = min(max(features.next_queue - features.idle - features.time, 0.0), 2.0)
+    _describe_route(floor, totals, job, features)
 
 
-@helper
-def _describe(
-    machines: np.ndarray,
-    times: np.ndarray,
-    floor: _Floor,
-    now: float,
-    unit: float,
-    rivals: np.ndarray,
-    count: int,
-    features: np.ndarray,
-) -> None:
-    """Fill a row for each rival, in the order of `FEATURES`."""
-    busiest, horizon = _survey(floor, now, unit)
-    span, most_left = _rate_strain(floor, now, unit), 0.0
-    for row in range(count):
-        most_left = max(most_left, floor.left[rivals[row]] * unit)
-    for row in range(count):
-        job = rivals[row]
-        step, last = floor.step[job], floor.step[job] + 1 == times.shape[1]
-        time, idle = times[job, step] * unit, max(floor.ready[job] - now, 0.0) * unit
-        lookahead, congestion, bottleneck_work = _route_ahead(machines, times, floor, job, idle + time, unit)
-        features[row, 0] = time
-        features[row, 1] = idle
-        features[row, 2] = (floor.done[job] + times[job, step]) * unit
-        features[row, 3] = floor.left[job] * unit
-        features[row, 4] = times.shape[1] - step
-        features[row, 5] = 0.0 if last else times[job, step + 1] * unit
-        features[row, 6] = 0.0 if last else floor.backlog[machines[job, step + 1]]
-        features[row, 7] = max(now - floor.ready[job], 0.0) * unit
-        features[row, 8] = (floor.left[job] * unit / horizon) ** 2
-        features[row, 9] = lookahead
-        features[row, 10] = congestion
-        features[row, 11] = bottleneck_work / horizon
-        features[row, 12] = floor.bottleneck[machines[job, step]] * busiest / horizon
-        features[row, 13] = (most_left / horizon) ** 4
-        strained_work, supply, handoff = _strain_ahead(machines, times, floor, job, idle + time, unit)
-        features[row, 14] = idle * (features[row, 12] + 0.2 * floor.strain[machines[job, step]])
-        features[row, 15] = strained_work / horizon
-        features[row, 16] = ((features[row, 3] + 0.35 * features[row, 4] + 0.65 * strained_work) / span) ** 3
-        features[row, 17] = supply
-        features[row, 18] = handoff
-        features[row, 19] = min(max(features[row, 6] - idle - time, 0.0), 2.0)
-    for row in range(count):
-        features[row, 20] = _blocking(features, row, count)
-
-
-@helper
-def _blocking(features: np.ndarray, row: int, count: int) -> float:
-    """The delays that this rival would cause the others, each by its weight: their sum, and the greatest again."""
-    end, total, most = features[row, 1] + features[row, 0], 0.0, 0.0
-    for other in range(count):
-        if other != row:
-            weight = features[other, 16] + 0.13 * features[other, 17] + 0.7 * features[other, 18] - 0.35
-            harm = weight * max(end - features[other, 1], 0.0)
-            total, most = total + harm, max(most, harm)
-    return total / np.sqrt(count) + most
-
-
-@helper
-def _strain_ahead(
-    machines: np.ndarray, times: np.ndarray, floor: _Floor, job: int, arrival: float, unit: float
-) -> tuple[float, float, float]:
-    """Further sums over the job's later operations, by the strain and the hunger of their machines."""
-    strained_work = supply = handoff = 0.0
-    first = floor.step[job] + 1
-    for step in range(first, times.shape[1]):
-        machine, time = machines[job, step], times[job, step] * unit
-        strain, hunger = floor.strain[machine], floor.hunger[machine]
-        strained_work += strain * time
-        supply += strain**4 * hunger * (time + 0.65) / (1 + arrival / 12) ** 2
-        if step < first + _AHEAD:
-            handoff += strain * hunger * (time + 0.3) / (1 + arrival / 3.5) ** 3
+def _describe_route(floor: Floor, totals: Totals, job: Job, features: Features) -> None:
+    """Fill in the features that are sums over the job's later operations."""
+    bottleneck_work = strained_work = supply = lookahead = congestion = handoff = 0.0
+    arrival = features.idle + features.time  # when the job would reach each machine, if it went first
+    discount = 1.0
+    for step in range(job.next + 1, job.end):
+        machine = floor.machines[floor.operations[step].machine]
+        time = floor.operations[step].time * totals.unit
+        bottleneck_work += machine.bottleneck * time
+        strained_work += machine.strain * time
+        supply += _square(_square(machine.strain)) * machine.hunger * (time + 0.65) / _square(1 + arrival / 12)
+        if step <= job.next + _AHEAD:
+            wait = max(machine.backlog - arrival, 0.0)
+            lookahead += machine.bottleneck * (1 + time) / (_cube(1 + arrival / 2.5) * _square(1 + wait / 3))
+            handoff += machine.strain * machine.hunger * (time + 0.3) / _cube(1 + arrival / 3.5)
+            congestion += discount * machine.backlog / (machine.backlog + 3)
+            discount *= 0.75
         arrival += time
-    return strained_work, supply, handoff
+    features.bottleneck_work = bottleneck_work / totals.horizon
+    features.strained_work = strained_work / totals.horizon
+    features.supply = supply
+    features.lookahead = lookahead
+    features.congestion = congestion
+    features.handoff = handoff
+    remaining = features.work_left + _TIME_PER_OPERATION * features.ops_left + 0.65 * strained_work
+    features.criticality = _cube(remaining / totals.span)
 
 
-@helper
-def _route_ahead(
-    machines: np.ndarray, times: np.ndarray, floor: _Floor, job: int, arrival: float, unit: float
-) -> tuple[float, float, float]:
-    """Sums over the job's later operations. `arrival` is when it would reach the next, if it went first."""
-    lookahead = congestion = bottleneck_work = 0.0
-    discount, first = 1.0, floor.step[job] + 1
-    for step in range(first, times.shape[1]):
-        machine, time = machines[job, step], times[job, step] * unit
-        bottleneck_work += floor.bottleneck[machine] * time
-        if step < first + _AHEAD:
-            backlog = floor.backlog[machine]
-            far, wait = 1 + arrival / 2.5, 1 + max(backlog - arrival, 0.0) / 3
-            lookahead += floor.bottleneck[machine] * (1 + time) / (far**3 * wait**2)
-            congestion += discount * backlog / (backlog + 3)
-            arrival, discount = arrival + time, discount * 0.75
-    return lookahead, congestion, bottleneck_work
+def _blocking(floor: Floor, rival: int, count: int) -> float:
+    """The delays that this rival would cause the others, each by its weight: their sum, and the greatest again."""
+    end = floor.features[rival].idle + floor.features[rival].time
+    total = most = 0.0
+    for place in range(count):
+        if place != rival:
+            other = floor.features[place]
+            weight = other.criticality + 0.13 * other.supply + 0.7 * other.handoff - 0.35
+            harm = weight * max(end - other.idle, 0.0)
+            total += harm
+            most = max(most, harm)
+    return total / math.sqrt(count) + most
+
+
+def _square(x: float) -> float:
+    """Products are rounded alike in every language, and powers are not."""
+    return x * x
+
+
+def _cube(x: float) -> float:
+    return x * (x * x)

@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 
 from learnkit.checks import check_count
+from learnkit.display import Section
 from learnkit.domains._instances import subdomains_of
 from learnkit.domains.jobshop import gantt
 from learnkit.domains.jobshop.rules import NAMED, DispatchRules, Rule
 from learnkit.domains.jobshop.schedules import Schedule, makespan, schedule
 from learnkit.formats.jobshop import Shop, read_shops
 from learnkit.problem import Problem
-from learnkit.report.page.blocks import Section
 from learnkit.results.findings import Findings
 
 _SHAPES = ((10, 10), (15, 15), (20, 20), (30, 10), (30, 20), (50, 15))
@@ -68,7 +68,7 @@ def _page_sections(result: Findings) -> Iterator[Section]:
         yield gantt.section(before, after, "Learned" if result.accepted else "Nearest miss")
 
 
-makespan._page_sections_ = _page_sections  # type: ignore[attr-defined]
+makespan.page_sections = _page_sections  # type: ignore[attr-defined]
 
 
 def _name(jobs: int, machines: int, two_stage: bool) -> str:

@@ -1,7 +1,7 @@
 """Dispatching rules, and the space of them."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from typing import Any
 
 import attrs
@@ -9,11 +9,38 @@ import numpy as np
 
 from learnkit.checks import check_number
 from learnkit.domains._formulas import check_features, find_rule, glossary, legend
-from learnkit.domains.jobshop.dispatch import FEATURES
+from learnkit.domains.jobshop import dispatch
+from learnkit.domains.jobshop.kernel import start_times
 from learnkit.errors import LearnkitError
+from learnkit.exporting import LANGUAGES, PYTHON, C, Check, verified
 from learnkit.spaces.formula import Expression, Formula
-from learnkit.spaces.formula.source import source_with
+from learnkit.spaces.formula.expression import program_of
+from learnkit.spaces.formula.portable import rule_source
+from learnkit.spaces.formula.source import formula_checks
 
+FEATURES = {
+    "time": "this operation's time",
+    "idle": "how long the machine would stand idle waiting for the job",
+    "work_done": "the job's work so far, with this operation",
+    "work_left": "the job's remaining work, with this operation",
+    "ops_left": "the job's remaining operations, with this one",
+    "next_time": "the time of the job's next operation",
+    "next_queue": "the work queued at the job's next machine",
+    "waited": "how long the job has been waiting",
+    "urgency": "the square of the job's remaining work over that of the busiest machine or longest job",
+    "lookahead": "the work that the job will soon bring to bottleneck machines with short queues",
+    "congestion": "how long the queues are at the job's next few machines",
+    "bottleneck_work": "the job's later work on bottleneck machines, over that of the busiest machine or longest job",
+    "load": "how nearly this machine is the bottleneck, from 0 to 1",
+    "pressure": "the square of the highest urgency among the jobs that compete for this machine",
+    "lost_time": "idle, weighted by how little this machine can afford it",
+    "strained_work": "the job's later work on strained machines, over that of the busiest machine or longest job",
+    "criticality": "the cube of the job's remaining time, with likely waits, over the time that the shop still needs",
+    "supply": "the work that the job has for the most strained machines, if they are soon to run short",
+    "handoff": "the work that the job brings next to machines with short queues",
+    "next_wait": "how long the job would wait at its next machine, up to 2",
+    "blocking": "how long the competing jobs would be held up, weighted by how much each matters",
+}
 _FORMULAS = Formula(FEATURES, operators=("*", "/", "min", "max", "sqrt"), max_size=120, digits=3)
 _DELAY_PER_COORDINATE = 2.0
 _IDLE_CHARGE = "2*idle + 4*lost_time"
@@ -145,8 +172,9 @@ class DispatchRules:
     def export(self, rule: Rule, language: str, name: str) -> str:
         """For `learnkit.export`: the formula, and a scheduler that computes its features."""
         check_features(getattr(rule, "formula", None), tuple(FEATURES), "jobshop")
-        about, delay = self.describe(rule), float(rule.delay)
-        return source_with((__package__, "export"), rule.formula, language, name, about, delay=delay)
+        source = rule_source(dispatch, rule.formula, language, name, self.describe(rule), delay=float(rule.delay))
+        checks = [*formula_checks(rule.formula, language, name), *_schedule_checks(rule, language, f"{name}_schedule")]
+        return verified(source, LANGUAGES[language], checks)
 
     def journal_identity(self) -> dict[str, Any]:
         """What a journal knows it by."""
@@ -157,6 +185,20 @@ def rule(text: str, delay: float | None = None) -> Rule:
     """A rule by its name, from a saved file, or typed as a formula. `delay` replaces its own, if it has one."""
     found = find_rule(text, NAMED, DispatchRules(), DispatchRules().parse)
     return found if delay is None else Rule(found.formula, delay)
+
+
+def _schedule_checks(rule: Rule, language: str, function: str) -> Iterator[Check]:
+    """Small shops for an export to schedule. Those with short times have many ties."""
+    rng = np.random.default_rng(0)
+    for longest in (2, 4, 99, 99):
+        machines, times = rng.integers(5, size=(9, 8)), rng.integers(longest + 1, size=(9, 8)).astype(float)
+        starts, makespan = start_times(machines, times, program_of(rule.formula), float(rule.delay))
+        if language == PYTHON.name:
+            yield Check(PYTHON.call(function, machines.tolist(), times.tolist()), starts.tolist())
+        else:
+            routes = f"(int[]){{{', '.join(map(str, machines.flat))}}}"
+            arrays = f"{routes}, {C.literal(times.ravel().tolist())}, (double[{times.size}]){{0}}"
+            yield Check(f"{function}({times.shape[0]}, {times.shape[1]}, {arrays})", makespan)
 
 
 def _tidy(delay: float) -> float:

@@ -6,8 +6,8 @@ import attrs
 import numpy as np
 
 from learnkit.domains._formulas import check_features
-from learnkit.domains.jobshop.dispatch import FEATURES, start_times
-from learnkit.domains.jobshop.rules import Rule
+from learnkit.domains.jobshop.kernel import start_times
+from learnkit.domains.jobshop.rules import FEATURES, Rule
 from learnkit.errors import LearnkitError
 from learnkit.formats.jobshop import Shop
 from learnkit.spaces.formula.expression import program_of

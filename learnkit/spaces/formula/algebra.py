@@ -6,7 +6,7 @@ Products of sums are left alone, since expanding them seldom makes a formula sho
 import functools
 from collections.abc import Iterable
 
-from learnkit.spaces.formula.arithmetic import CODES, apply, bounded
+from learnkit.spaces.formula.arithmetic import apply, bounded
 from learnkit.spaces.formula.terms import ONE, Term, Tree, order
 
 _Product = tuple[tuple[Tree, int], ...]
@@ -45,7 +45,7 @@ def _normal(tree: Tree) -> _Sum:
     if operator == "if":
         return _branched(*arguments)
     if _is_constant(first) and _is_constant(last):
-        return _constant(apply(CODES[operator], first.get((), 0.0), last.get((), 0.0)))
+        return _constant(apply(operator, *(argument.get((), 0.0) for argument in arguments)))
     if operator in ("+", "-"):
         return _added([(1.0, first), (1.0 if operator == "+" else -1.0, last)])
     if operator in ("*", "/"):
@@ -59,7 +59,7 @@ def _normal(tree: Tree) -> _Sum:
         children.sort(key=_rank)
     elif operator in _MIRRORED:
         if children[0] == children[1]:
-            return _constant(apply(CODES[operator], 0.0, 0.0))
+            return _constant(apply(operator, 0.0, 0.0))
         if _rank(children[1]) < _rank(children[0]):
             operator, children = _MIRRORED[operator], children[::-1]
     return _factor((operator, *children))
@@ -104,14 +104,14 @@ def _multiplied(operator: str, left: _Sum, right: _Sum) -> _Sum:
     exponents = dict(factors)
     for factor, exponent in others:
         exponents[factor] = exponents.get(factor, 0) + (exponent if operator == "*" else -exponent)
-    return _from_product(apply(CODES[operator], a, b), exponents)
+    return _from_product(apply(operator, a, b), exponents)
 
 
 def _raised(base: _Sum, power: float) -> _Sum | None:
     weight, factors = _as_product(base)
     if not power.is_integer() or any(abs(exponent * power) > _MAX_EXPONENT for _, exponent in factors):
         return None
-    return _from_product(apply(CODES["^"], weight, power), {factor: n * int(power) for factor, n in factors})
+    return _from_product(apply("^", weight, power), {factor: n * int(power) for factor, n in factors})
 
 
 def _as_product(value: _Sum) -> tuple[float, _Product]:

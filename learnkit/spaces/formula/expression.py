@@ -1,7 +1,6 @@
 """One formula: a hypothesis of the `Formula` space."""
 
 import functools
-from collections.abc import Callable
 from typing import Any
 
 import attrs
@@ -9,8 +8,8 @@ import numpy as np
 
 from learnkit.errors import LearnkitError
 from learnkit.spaces import nodes
-from learnkit.spaces.formula.arithmetic import apply, apply_to_arrays, bounded, bounded_array
-from learnkit.spaces.formula.program import CONSTANT, Program, Step, as_arrays, compiled
+from learnkit.spaces.formula.arithmetic import OPERATORS, bounded, bounded_array
+from learnkit.spaces.formula.program import Listing, Program, as_arrays, listing_of
 from learnkit.spaces.formula.terms import ONE, Term
 from learnkit.spaces.formula.text import term_texts
 
@@ -29,16 +28,17 @@ class Expression:
 
         Numbers give a float. Arrays are broadcast against each other, and give an array.
         """
-        inputs = self._inputs(values, named)
+        is_plain_row = len(values) == len(self.features) > 1 and not named
+        inputs = values if is_plain_row else self._inputs(values, named)
         if all(isinstance(value, _NUMBERS) and value == value for value in inputs):  # only arrays carry NaN through
-            return bounded(self._run([bounded(float(value)) for value in inputs], apply, 0.0))
+            return self._on_numbers([bounded(float(value)) for value in inputs])
         try:
             arrays = [bounded_array(np.asarray(value, dtype=float)) for value in inputs]
             zeros = np.zeros(np.broadcast_shapes(*{array.shape for array in arrays}))
         except (TypeError, ValueError) as error:
             raise LearnkitError(f"The formula {self} takes numbers, or arrays of one shape: {error}") from error
         with np.errstate(all="ignore"):
-            return bounded_array(self._run(arrays, apply_to_arrays, zeros))
+            return self._on_arrays(arrays, zeros)
 
     def __str__(self) -> str:
         return " ".join(term_texts(self.terms))
@@ -58,13 +58,12 @@ class Expression:
         return tuple(name for name in self.features if name in leaves)
 
     @functools.cached_property
-    def _code(self) -> tuple[tuple[Step, ...], tuple[int, ...]]:
-        return compiled(self.features, tuple(tree for _, tree in self.terms))
+    def _listing(self) -> Listing:
+        return listing_of(self.features, tuple(tree for _, tree in self.terms))
 
     @functools.cached_property
     def _program(self) -> Program:
-        weights = np.array([weight for weight, _ in self.terms], dtype=float)
-        return Program(*as_arrays(self.features, tuple(tree for _, tree in self.terms)), weights)
+        return Program(*as_arrays(self._listing), np.array([weight for weight, _ in self.terms], dtype=float))
 
     def _inputs(self, values: tuple[Any, ...], named: dict[str, Any]) -> list[Any]:
         """A value for each feature, in order; 0 for one that is neither given nor used."""
@@ -84,11 +83,23 @@ class Expression:
             raise LearnkitError(f"The formula {self} needs a value for {', '.join(missing)}.")
         return [given.get(name, 0.0) for name in self.features]
 
-    def _run(self, registers: list[Any], operate: Callable[..., Any], total: Any) -> Any:
-        steps, outputs = self._code
-        for code, a, b, value in steps:
-            registers.append(value if code == CONSTANT else operate(code, registers[a], registers[b]))
-        for (weight, _), output in zip(self.terms, outputs, strict=True):
+    def _on_numbers(self, registers: list[float]) -> float:
+        registers += self._listing.constants
+        for symbol, arguments in self._listing.steps:
+            value = OPERATORS[symbol].on_numbers(*[registers[each] for each in arguments])
+            registers.append(bounded(value))
+        return bounded(self._total(registers, 0.0))
+
+    def _on_arrays(self, registers: list[Any], zeros: np.ndarray) -> np.ndarray:
+        registers += self._listing.constants
+        for symbol, arguments in self._listing.steps:
+            operator = OPERATORS[symbol]
+            values = operator.on_arrays(*[registers[each] for each in arguments])
+            registers.append(bounded_array(values) if operator.may_overflow else values)
+        return bounded_array(self._total(registers, zeros))
+
+    def _total(self, registers: list[Any], total: Any) -> Any:
+        for (weight, _), output in zip(self.terms, self._listing.outputs, strict=True):
             total = total + weight * registers[output]
         return total
 

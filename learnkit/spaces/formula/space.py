@@ -9,12 +9,13 @@ import numpy as np
 
 from learnkit.checks import check_count, field_check
 from learnkit.errors import LearnkitError
+from learnkit.exporting import LANGUAGES, verified
 from learnkit.spaces import nodes
 from learnkit.spaces.formula.algebra import simplified
 from learnkit.spaces.formula.arithmetic import COMPARISONS, OPERATORS, UNARY, bounded_array
 from learnkit.spaces.formula.breeding import Breeder
 from learnkit.spaces.formula.expression import Expression
-from learnkit.spaces.formula.source import formula_source
+from learnkit.spaces.formula.source import formula_checks, formula_source
 from learnkit.spaces.formula.terms import Term, constants
 from learnkit.spaces.formula.text import MAX_NESTING, MAX_SYMBOLS, parse, term_texts, tree_text
 
@@ -54,7 +55,7 @@ class Formula:
         names = self.features
         if not names or not all(isinstance(name, str) and name for name in names) or len(set(names)) < len(names):
             raise LearnkitError(f"Formula needs one or more features, with names that differ; got {list(names)}.")
-        if unknown := [name for name in self.operators if name not in OPERATORS]:
+        if unknown := [name for name in self.operators if name not in list(OPERATORS)]:
             raise LearnkitError(f"Formula has no operator {unknown[0]!r}. Choose from: {' '.join(OPERATORS)}")
         if self.max_size >= MAX_SYMBOLS:
             raise LearnkitError(f"max_size must be under {MAX_SYMBOLS}; got {self.max_size}.")
@@ -163,7 +164,8 @@ class Formula:
 
     def export(self, hypothesis: Expression, language: str, name: str) -> str:
         """For `learnkit.export`: the `hypothesis` in a `language`, as a function `name` of the features in order."""
-        return formula_source(_checked(hypothesis), language, name)
+        source = formula_source(_checked(hypothesis), language, name)
+        return verified(source, LANGUAGES[language], formula_checks(hypothesis, language, name))
 
     def describe(self, hypothesis: Expression) -> str:
         """Return the `hypothesis` as text, broken into lines between its terms."""

@@ -8,20 +8,19 @@ import numpy as np
 
 from learnkit.checks import check_count
 from learnkit.errors import LearnkitError, blaming
-from learnkit.exporting import PYTHON, C
 from learnkit.spaces import nodes
 from learnkit.spaces.parameters import Choice, Integer, Real
 from learnkit.spaces.trees.arithmetic import find_arithmetic, tidied
 from learnkit.spaces.trees.breeding import Breeder
 from learnkit.spaces.trees.grammar import ROOT, Grammar, Node, by_name
 from learnkit.spaces.trees.parts import named_parts, shortenings, without
+from learnkit.spaces.trees.source import c_source, python_source
 from learnkit.spaces.trees.text import MAX_DEPTH, MAX_SIZE, laid_out, node_text, parse
-from learnkit.spaces.trees.to_c import Unit, c_source
-from learnkit.spaces.trees.to_python import Module, python_source
 from learnkit.spaces.trees.tree import Tree
 
 _TRIES = 50
 _LINE_WIDTH = 100
+_SOURCES = {"python": python_source, "c": c_source}
 
 
 class Trees:
@@ -118,22 +117,11 @@ class Trees:
 
         It takes the inputs in order.
         """
-        about = self.describe(hypothesis)
-        if language == C.name:
-            return c_source(hypothesis, self._grammar, name, about)
-        return python_source(hypothesis, name, about)
+        return _SOURCES[language](hypothesis, self._grammar, name, self.describe(hypothesis))
 
     def check_export(self, language: str, name: str) -> None:
         """Refuse if some tree could not be exported in a `language` as `name`, so that a search fails early."""
-        if language == C.name:
-            unit = Unit(name, self._grammar)
-            for function in self.functions.values():
-                unit.define(function)
-        else:
-            Module(name, self.functions)
-        for constants in self._grammar.constants.values():
-            for option in constants.options.values():
-                (C if language == C.name else PYTHON).literal(option)
+        _SOURCES[language](self._tree(self._grammar.smallest[ROOT]), self._grammar, name, "", whole_space=True)
 
     # Searching
 
