@@ -25,6 +25,13 @@ def add_gate_flags(parser: argparse.ArgumentParser) -> None:
     form.add_argument("--delta", type=float, help="use Wah's fixed rule instead: accept when PWIN > 0.5 + DELTA")
     group.add_argument("--tolerance", type=float, help="how much worse a subdomain may get, such as 0.01 for 1%%")
     group.add_argument(
+        "--no-totals",
+        dest="totals",
+        action="store_const",
+        const=False,
+        help="accept a win on the typical case even if it raises the total",
+    )
+    group.add_argument(
         "--worst-loss",
         type=float,
         metavar="L",
@@ -33,7 +40,7 @@ def add_gate_flags(parser: argparse.ArgumentParser) -> None:
 
 
 def gate_from(args: argparse.Namespace, **defaults: Any) -> "lk.Gate":
-    return lk.Gate(**defaults | given(args, "risk", "delta", "tolerance", "worst_loss", "fresh_seeds"))
+    return lk.Gate(**defaults | given(args, "risk", "delta", "tolerance", "totals", "worst_loss", "fresh_seeds"))
 
 
 def add_run_flags(parser: argparse.ArgumentParser, *, searching: bool = True) -> None:

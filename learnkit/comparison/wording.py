@@ -17,7 +17,7 @@ _CHOICE = "Cases that were used to choose or tune a candidate cannot confirm it:
 def comparison_page(comparison: Judged, units: Units) -> Page:
     """The leading candidate is shown in full, and the others folded."""
     leader, *others = comparison.candidates.values()
-    basis = Items([verdicts.basis(leader, units, "the baseline"), _terms(comparison)])
+    basis = Items([verdicts.basis(leader, units, "the baseline"), comparison.guarantee, _terms(comparison)])
     blocks = [
         Items(_usable(comparison)),
         Paragraph(leader.reason),
@@ -45,9 +45,7 @@ def headline(comparison: Judged, units: Units) -> str:
 
 
 def notes(comparison: Judged) -> list[str]:
-    share = comparison.verdict.blind_spot
-    words = f"A fault rarer than about 1 case in {1 / share:,.0f} ({100 * share:.2g}%) could have been missed."
-    return [*comparison.notes, *comparison.verdict.warnings, *([words] if comparison.accepted else []), _CHOICE]
+    return [*comparison.notes, *comparison.verdict.warnings, _CHOICE]
 
 
 def _usable(comparison: Judged) -> list[str]:

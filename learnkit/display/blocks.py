@@ -43,7 +43,7 @@ def _texts(values: Iterable[Any]) -> tuple[str, ...]:
 
 
 def _distinct_texts(values: Iterable[Any]) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(map(str, values)))
+    return tuple(dict.fromkeys(str(value) for value in values if value))
 
 
 def _labelled(values: Mapping[str, Any]) -> dict[str, str]:
@@ -70,7 +70,7 @@ class Paragraph(Block):
 
 @attrs.frozen
 class Items(Block):
-    """A list of sentences, each shown once. In printed text, each line starts with `prefix`, such as "Note: "."""
+    """A list of sentences, without empty and repeated ones. In printed text, each starts with `prefix`."""
 
     lines: tuple[str, ...] = attrs.field(converter=_distinct_texts)
     prefix: str = attrs.field(default="", converter=str)

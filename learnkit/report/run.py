@@ -88,8 +88,8 @@ def _in_full(result: Findings) -> Blocks:
 def _evidence(result: Findings) -> Blocks:
     verdict = result.verdict
     if not verdict.subdomains:
-        return Paragraph(_terms(result), small=True) if result.finished else None
-    lines = [verdicts.basis(verdict, result.units, "the incumbent"), *_guarantee(result), _terms(result)]
+        return Items([result.guarantee, _terms(result)]) if result.finished else None
+    lines = [verdicts.basis(verdict, result.units, "the incumbent"), result.guarantee, _terms(result)]
     lead = "Of the nearest miss, on the confirmation cases."
     if result.accepted:
         lead = f"On the confirmation cases. {verdict.reason}"
@@ -101,12 +101,6 @@ def _table(result: Findings, verdict: Verdict) -> Blocks:
     found = {name: attrs.evolve(one, cases_needed=None) for name, one in verdict.subdomains.items()}
     closed = attrs.evolve(verdict, subdomains=found)
     return verdicts.verdict_table(closed, result.units, result.deciding_gate.tolerance, result.constraint_units)
-
-
-def _guarantee(result: Findings) -> list[str]:
-    share = result.verdict.blind_spot
-    words = f"A fault rarer than about 1 case in {1 / share:,.0f} ({100 * share:.2g}%) could have been missed."
-    return [words] if result.accepted else []
 
 
 def _terms(result: Findings) -> str:

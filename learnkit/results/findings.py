@@ -25,12 +25,14 @@ from learnkit.engine.store.record import (
     standing,
     total_cost,
 )
-from learnkit.engine.store.scoring import Measure, Scoring
+from learnkit.engine.store.scoring import Scoring
 from learnkit.engine.store.zeros import zero_warnings
 from learnkit.errors import LearnkitError, blaming
 from learnkit.evaluation import Gate, SubdomainVerdict, Verdict
 from learnkit.evaluation.gate import sets_holdout
+from learnkit.evaluation.normalization import Measure
 from learnkit.evaluation.safe_gain import Belief, safe_gain
+from learnkit.evaluation.wording import guarantee
 from learnkit.problem.problem import Problem
 from learnkit.results import advice, history
 from learnkit.results.guess import best_guess
@@ -108,6 +110,12 @@ class Findings:
         """
         proofs = self.proofs
         return BySubdomain({name: proofs[name][0] if name in proofs else self.incumbent for name in self._subdomains})
+
+    @property
+    def guarantee(self) -> str:
+        """What `accepted` and `proven` promise for any noise, in a sentence. It is empty if nothing is proven."""
+        found = {name: evidence for name, (_, evidence) in self.proofs.items()}
+        return guarantee(found, self._scoring.measures[0], self.deciding_gate.tolerance)
 
     @property
     def guess(self) -> Any:
@@ -226,6 +234,7 @@ class Findings:
             "evaluations": self.evaluations,
             **({"total_cost": self.total_cost} if costly else {}),
             "risk": self.risk,
+            "guarantee": self.guarantee,
             "news": attrs.asdict(self.news),
             "verdict": self._verdict_dict(self.verdict),
             "verdicts": [self._verdict_dict(verdict) for verdict in self.verdicts],

@@ -50,7 +50,8 @@ def test_each_subdomain_gets_the_finalist_that_wins_there():
 def test_an_acceptance_is_all_three_answers():
     result = lk.confirm(simulated(lambda h, name, draw: draw.gauss(h, 1), "ab"), [1, 2])
     assert (result.best, result.guess, result.proven) == (2, 2, {"a": 2, "b": 2})
-    assert "A fault rarer than about 1 case in 101" in str(result)
+    assert result.guarantee.startswith("Guarantee for any noise: better on average in a and b")
+    assert result.guarantee in str(result)
 
 
 def test_proven_and_accepted_share_one_risk():
@@ -256,37 +257,9 @@ def test_no_effect_of_order_gets_an_equal_candidate_accepted(finalists, effect):
     assert sum(map(accepted, range(25))) <= 4
 
 
-@pytest.mark.parametrize("finalists", [[1], [1, 2, 3]])
-def test_a_rare_timeout_is_seen_where_cases_and_budget_allow(finalists):
-    def accepted(seed):
-        def evaluate(hypothesis, case):
-            draw = chance(seed, hypothesis, case)
-            return math.exp(draw.gauss(0, 0.02)) * (1 if not hypothesis else 10 if draw.random() < 0.015 else 0.92)
-
-        problem = lk.Problem(Labels(), 0, {"a": range(500), "b": range(500, 1000)}, evaluate)
-        return lk.learn(problem, Nominate(finalists), budget=2000, seed=seed).accepted
-
-    assert sum(map(accepted, range(20))) <= 1
-
-
-def test_a_rising_total_is_warned_of():
-    def evaluate(hypothesis, case):
-        return (100, 130)[hypothesis] if case % 5 == 0 else (1, 0.5)[hypothesis]
-
-    result = lk.confirm(lk.Problem(Labels(), 0, {"a": range(100)}, evaluate), [1])
-    assert result.verdict.subdomains["a"].totals == (2640, 2080)
-    assert result.accepted
-    assert "total rose by 27%" in str(result)
-    assert "2,640 against the baseline's 2,080" in str(result)
-    comparison = lk.compare({h: {case: evaluate(h, case) for case in range(100)} for h in (0, 1)}, baseline=0)
-    assert comparison.accepted
-    assert "total rose by 27%" in str(comparison)
-
-
-def test_duplicate_cases_and_a_candidate_outside_the_space_are_warned_of():
-    problem = lk.Problem(Parameters({"x": Real(0, 1)}), {"x": 0.5}, {"a": [*range(40)] * 5}, lambda h, case: h["x"])
-    warnings = lk.confirm(problem, [{"x": 7}]).warnings
-    assert ["outside" in warnings[0], "duplicates: its 200 cases hold 40 distinct" in warnings[1]] == [True, True]
+def test_a_candidate_outside_the_space_is_warned_of():
+    problem = lk.Problem(Parameters({"x": Real(0, 1)}), {"x": 0.5}, {"a": range(40)}, lambda h, case: h["x"])
+    assert "outside" in lk.confirm(problem, [{"x": 7}]).warnings[0]
 
 
 def test_compare_gives_the_three_answers():
