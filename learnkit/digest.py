@@ -6,7 +6,6 @@ import hashlib
 import os
 import pickle
 import sys
-import tempfile
 import types
 from collections.abc import Mapping
 from functools import partial
@@ -17,11 +16,7 @@ import numpy as np
 
 from learnkit.errors import LearnkitError
 
-_PLAIN = (int, float, str, bool, bytes, type(None), complex, range)
-_LONG = 4096  # A part whose text is longer is replaced by its hash, once, so that shared parts cost nothing more.
-_PASSING = {"_io", "_thread", "concurrent", "datetime", "io", "itertools", "logging", "multiprocessing", "queue"}
-_PASSING |= {"random", "socket", "sqlite3", "subprocess", "tempfile", "threading", "uuid"}
-"""Modules whose objects belong to one run of a program, and say nothing of what it computes."""
+PLAIN_TYPES = (int, float, str, bool, bytes, type(None), complex, range)
 
 
 class TooDeep(LearnkitError):
@@ -30,7 +25,7 @@ class TooDeep(LearnkitError):
 
 def digest(value: Any) -> str:
     """Equal content gives an equal digest, whatever the order of its sets and mappings. Functions count by bytecode."""
-    return _Writer().digest(value)
+    return Writer().digest(value)
 
 
 def portable_digest(value: Any) -> tuple[str, str]:
@@ -38,41 +33,14 @@ def portable_digest(value: Any) -> tuple[str, str]:
 
     In the first, a function counts by its name and by the values that it closes over.
     """
-    writer = _Writer(bytecode=False)
+    writer = Writer(bytecode=False)
     portable = writer.digest(value)
     return portable, digest(value) if writer.functions else portable
 
 
-def old_digest(value: Any) -> str:
-    """The digest of journal format 1. It takes exponential time on shared parts."""
-    return _Writer(old=True).digest(value)
-
-
-def fingerprint(value: Any, *, steady: bool = False, old: bool = False) -> str:
-    """A digest of behaviour, as far as that can be read: it also covers the classes' code, and the globals used.
-
-    A `steady` one leaves out what differs from one run of a program to the next, such as a temporary folder.
-    """
-    try:
-        return _Writer(deep=True, steady=steady, old=old).digest(value)
-    except TooDeep:
-        return _hash(type(value).__qualname__)
-
-
-def settings_of(value: Any) -> tuple[str, dict[str, Any]]:
-    """An object's class and public attributes, which leaves its caches out.
-
-    An attrs field with the metadata `added` counts only where it is set, so that older journals still know the object.
-    """
-    state = {name: item for name, item in (_state(value) or {}).items() if not name.startswith("_")}
-    for field in attrs.fields(type(value)) if attrs.has(type(value)) else ():
-        if field.metadata.get("added") and field.name in state and state[field.name] == field.default:
-            del state[field.name]
-    return type(value).__qualname__, state
-
-
-def settings_digest(value: Any) -> str:
-    return portable_digest(settings_of(value))[0]
+def shuffled(*parts: Any) -> int:
+    """A number under 2**31 that looks random, and depends only on the parts' `repr`."""
+    return int.from_bytes(hashlib.blake2b(repr(parts).encode(), digest_size=4).digest()) >> 1
 
 
 def fields_of(value: Any) -> list[str] | None:
@@ -85,24 +53,35 @@ def fields_of(value: Any) -> list[str] | None:
     return list(kind._fields) if issubclass(kind, tuple) and hasattr(kind, "_fields") else None
 
 
-def shuffled(*parts: Any) -> int:
-    """A number under 2**31 that looks random, and depends only on the parts' `repr`."""
-    return int.from_bytes(hashlib.blake2b(repr(parts).encode(), digest_size=4).digest()) >> 1
+def attributes_of(value: Any) -> dict[str, Any] | None:
+    """An object's attributes by name; None for a built-in type, which keeps its state elsewhere."""
+    names = fields_of(value)
+    if names is None:
+        names = []
+        for kind in type(value).__mro__:
+            slots = getattr(kind, "__slots__", ())
+            names += [slots] if isinstance(slots, str) else slots
+        names += getattr(value, "__dict__", ())
+        names = [name for name in names if not name.startswith("__")]
+        if not names and type(value).__new__ is not object.__new__:
+            return None
+    return {name: getattr(value, name, None) for name in names}
 
 
-def _hash(text: str) -> str:
-    return hashlib.blake2b(text.encode(errors="backslashreplace"), digest_size=10).hexdigest()
+class Writer:
+    """Writes a value as text that depends on its content alone. A subclass may write some values in its own way.
 
+    Attributes:
+        functions: the digest of each function that it has met.
+    """
 
-class _Writer:
-    """Writes a value as text that depends on its content alone."""
+    longest_part: float = 4096  # A longer part is replaced by its hash, once, so that shared parts cost nothing more.
 
-    def __init__(self, *, bytecode: bool = True, deep: bool = False, steady: bool = False, old: bool = False) -> None:
-        self._bytecode, self._deep, self._steady, self._old = bytecode, deep, steady, old
-        self._inside: set[int] = set()
-        self._long: dict[int, tuple[Any, str]] = {}  # The value is kept, so that no other can take its id.
+    def __init__(self, *, bytecode: bool = True) -> None:
         self.functions: dict[types.FunctionType, str] = {}
-        self._home: dict[str, Any] | None = None
+        self._bytecode = bytecode
+        self._inside: set[int] = set()
+        self._long_parts: dict[int, tuple[Any, str]] = {}  # The value is kept, so that no other can take its id.
 
     def digest(self, value: Any) -> str:
         try:
@@ -111,22 +90,71 @@ class _Writer:
             raise TooDeep(f"A {type(value).__name__} is nested more than 150 levels deep, which is the limit") from None
 
     def text(self, value: Any) -> str:
-        if type(value) in _PLAIN:
-            return self._path(value) if self._steady and type(value) is str else repr(value)
+        if type(value) in PLAIN_TYPES:
+            return repr(value)
         key = id(value)
         if key in self._inside:
             return "<cycle>"
-        if key in self._long:
-            return self._long[key][1]
+        if key in self._long_parts:
+            return self._long_parts[key][1]
         self._inside.add(key)
-        text = self._container(value) or self._code(value) or self._object(value)
+        text = self._container_text(value) or self.code_text(value) or self.object_text(value)
         self._inside.remove(key)
-        if len(text) > _LONG and self._inside and not self._old:
+        if len(text) > self.longest_part and self._inside:
             text = f"<{_hash(text)}>"
-            self._long[key] = value, text
+            self._long_parts[key] = value, text
         return text
 
-    def _container(self, value: Any) -> str | None:
+    def code_text(self, value: Any) -> str | None:
+        """The text of a function, a class or a module; None for anything else."""
+        if isinstance(value, types.CodeType):
+            return self.text((value.co_code, value.co_consts, value.co_names)) if self._bytecode else value.co_name
+        if isinstance(value, types.FunctionType):
+            if value not in self.functions:
+                self.functions[value] = _hash(self.text(self.function_parts(value)))
+            return self.functions[value]
+        if isinstance(value, types.MethodType):
+            return self.text((value.__func__, value.__self__))
+        if isinstance(value, partial):
+            return self.text((value.func, value.args, value.keywords))
+        if isinstance(value, type | types.ModuleType | types.BuiltinFunctionType | np.ufunc):
+            return f"<{value.__name__}>"
+        if callable(value) and hasattr(value, "__wrapped__"):  # It is compiled or cached, and its own state varies.
+            return self.text(value.__wrapped__)
+        return None
+
+    def function_parts(self, function: types.FunctionType) -> list[Any]:
+        """What a function counts by. Its code comes first."""
+        cells = [cell.cell_contents for cell in function.__closure__ or () if cell != types.CellType()]
+        return [function.__code__, function.__defaults__, function.__kwdefaults__, cells]
+
+    def object_text(self, value: Any) -> str:
+        """The text of anything that is neither a container nor code."""
+        name, package = type(value).__qualname__, package_of(type(value))
+        if isinstance(value, os.PathLike):
+            return f"path({self.text(os.fspath(value))})"
+        if isinstance(value, enum.Enum):
+            return f"{name}.{value.name}"
+        if package == "networkx":
+            return self.text((name, dict(value.nodes), value.adj))
+        if package.startswith("pandas") and hasattr(value, "to_dict"):
+            return self.text((name, _columns(value) if hasattr(value, "index") else value.to_dict()))
+        attributes = attributes_of(value)
+        if attributes is not None and not isinstance(value, PLAIN_TYPES):
+            return self.instance_text(value, attributes)
+        try:
+            return name + hashlib.blake2b(pickle.dumps(value, protocol=5)).hexdigest()
+        except Exception:
+            return self.unreadable_text(value)
+
+    def instance_text(self, value: Any, attributes: dict[str, Any]) -> str:
+        return type(value).__qualname__ + self.text(attributes)
+
+    def unreadable_text(self, value: Any) -> str:
+        """An object whose content cannot be read is equal to itself alone."""
+        return f"{type(value).__qualname__}@{id(value)}"
+
+    def _container_text(self, value: Any) -> str | None:
         if isinstance(value, list | tuple):
             return f"[{','.join(map(self.text, value))}]"
         if isinstance(value, Mapping):
@@ -141,55 +169,14 @@ class _Writer:
             return f"array({value.dtype.str},{value.shape},{hashlib.blake2b(value.tobytes()).hexdigest()})"
         return None
 
-    def _code(self, value: Any) -> str | None:
-        if isinstance(value, types.CodeType):
-            return self.text((value.co_code, value.co_consts, value.co_names)) if self._bytecode else value.co_name
-        if isinstance(value, types.FunctionType):
-            if value not in self.functions:
-                self.functions[value] = _hash(self._function(value))
-            return self.functions[value]
-        if isinstance(value, types.MethodType):
-            return self.text((value.__func__, value.__self__))
-        if isinstance(value, partial):
-            return self.text((value.func, value.args, value.keywords))
-        if isinstance(value, type | types.ModuleType | types.BuiltinFunctionType | np.ufunc):
-            return f"<{value.__name__}>"
-        if callable(value) and hasattr(value, "__wrapped__"):  # It is compiled or cached, and its own state varies.
-            return self.text(value.__wrapped__)
-        return None
 
-    def _function(self, function: types.FunctionType) -> str:
-        ours = self._steady and str(function.__module__).startswith("learnkit.")  # An upgrade changes no problem.
-        cells = [cell.cell_contents for cell in function.__closure__ or () if cell != types.CellType()]
-        parts = [None if ours else function.__code__, function.__defaults__, function.__kwdefaults__, cells]
-        if not ours:
-            self._home = self._home or function.__globals__
-        if self._deep and function.__globals__ is self._home:  # Libraries' globals are not followed.
-            parts.append({name: self._home[name] for name in sorted(_names(function.__code__)) if name in self._home})
-        return self.text(parts)
+def package_of(value: Any) -> str:
+    """The top-level package that defines a class or a function."""
+    return str(value.__module__).partition(".")[0]
 
-    def _object(self, value: Any) -> str:
-        name, package = type(value).__qualname__, type(value).__module__.partition(".")[0]
-        if isinstance(value, os.PathLike):
-            return f"path({self._path(os.fspath(value))})"
-        if isinstance(value, enum.Enum):
-            return f"{name}.{value.name}"
-        if self._steady and package in _PASSING:
-            return name
-        if package == "networkx":
-            return self.text((name, dict(value.nodes), value.adj))
-        if package.startswith("pandas") and hasattr(value, "to_dict"):
-            return self.text((name, value.to_dict() if self._old or not hasattr(value, "index") else _columns(value)))
-        if (state := _state(value)) is not None and not isinstance(value, _PLAIN):
-            call = type(value).__call__ if self._deep and callable(value) else None
-            return name + self.text(state) + (self.text(call) if isinstance(call, types.FunctionType) else "")
-        try:
-            return name + hashlib.blake2b(pickle.dumps(value, protocol=5)).hexdigest()
-        except Exception:
-            return name if self._deep else f"{name}@{id(value)}"
 
-    def _path(self, path: Any) -> str:
-        return "<temporary>" if self._steady and tempfile.gettempdir() + os.sep in str(path) else repr(path)
+def _hash(text: str) -> str:
+    return hashlib.blake2b(text.encode(errors="backslashreplace"), digest_size=10).hexdigest()
 
 
 def _columns(table: Any) -> list[Any]:
@@ -201,18 +188,3 @@ def _columns(table: Any) -> list[Any]:
 def _cells(column: np.ndarray) -> Any:
     text = column.dtype.hasobject and sys.modules["pandas"].api.types.infer_dtype(column, skipna=True) == "string"
     return _hash(repr(column.tolist())) if text else column
-
-
-def _state(value: Any) -> dict[str, Any] | None:
-    names = fields_of(value)
-    if names is None:
-        slots = [getattr(kind, "__slots__", ()) for kind in type(value).__mro__]
-        names = [name for group in slots for name in ([group] if isinstance(group, str) else group)]
-        names = [name for name in (*names, *getattr(value, "__dict__", ())) if not name.startswith("__")]
-        if not names and type(value).__new__ is not object.__new__:  # A built-in type keeps its state elsewhere.
-            return None
-    return {name: getattr(value, name, None) for name in names}
-
-
-def _names(code: types.CodeType) -> set[str]:
-    return set(code.co_names).union(*(_names(inner) for inner in code.co_consts if isinstance(inner, types.CodeType)))

@@ -56,6 +56,8 @@ def _draft(path: Path) -> Iterator[Path]:
     draft = target.with_name(f".learnkit-{os.urandom(6).hex()}")
     try:
         yield draft
+        with draft.open("rb+") as written:  # Otherwise a power cut could leave an empty file under the old name.
+            os.fsync(written.fileno())
         if replaceable:
             shutil.copymode(target, draft)
         draft.replace(target)

@@ -8,9 +8,9 @@ from typing import Any
 
 import attrs
 
-from learnkit.digest import old_digest, portable_digest, settings_of
 from learnkit.engine import loop
 from learnkit.engine.executors import Executor
+from learnkit.engine.journal.task import Task
 from learnkit.engine.search import registry
 from learnkit.engine.session import admission
 from learnkit.engine.session.opening import Session, open_session
@@ -22,6 +22,7 @@ from learnkit.learning.live import check_report, reported
 from learnkit.learning.provenance import barred_for_candidates, barred_for_starts, remember_run
 from learnkit.learning.result import Result, read_journal
 from learnkit.problem.problem import Problem, check_is_problem
+from learnkit.spaces.parameters.space import with_own_types
 
 _DEFAULT_GATE = Gate()
 
@@ -129,22 +130,19 @@ def confirm(
         last = read_journal(chosen.journal).gate
         chosen = attrs.evolve(chosen, gate=last) if gate is _DEFAULT_GATE else chosen
     remarks = admission.for_confirming(problem, chosen, given or ())
-    tasks, barred = _tasks(given, chosen), barred_for_candidates(problem, chosen, given or ())
-    with open_session(problem, chosen, tasks, remarks, searching=bool(chosen.journal), barred=barred) as session:
-        return reported(session, report, partial(loop.confirm, session, given))
+    task, barred = Task(hypotheses=given), barred_for_candidates(problem, chosen, given or ())
+    typed = given and [with_own_types(problem.space, one) for one in given]
+    with open_session(problem, chosen, task, remarks, searching=bool(chosen.journal), barred=barred) as session:
+        return reported(session, report, partial(loop.confirm, session, typed))
 
 
 def learning_session(
     problem: Problem, strategy: Any, settings: Settings, caller: Executor | None = None
 ) -> AbstractContextManager[Session]:
     settings, remarks = admission.for_learning(problem, settings)
-    task = (settings_of(strategy), settings.start) if settings.start else settings_of(strategy)
-    tasks, barred = _tasks(task, settings), barred_for_starts(problem, settings)
-    return open_session(problem, settings, tasks, remarks, searching=True, barred=barred, caller=caller)
-
-
-def _tasks(task: Any, settings: Settings) -> list[str]:
-    return [portable_digest(task)[0], old_digest(task)] if settings.journal else [""]
+    task, barred = Task(strategy, settings.start), barred_for_starts(problem, settings)
+    settings = attrs.evolve(settings, start=[with_own_types(problem.space, one) for one in settings.start])
+    return open_session(problem, settings, task, remarks, searching=True, barred=barred, caller=caller)
 
 
 def _check_evaluates(problem: Problem) -> None:

@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 import attrs
 
-from learnkit.digest import TooDeep, old_digest, portable_digest, shuffled
+from learnkit.digest import TooDeep, portable_digest, shuffled
 from learnkit.errors import LearnkitError
 from learnkit.problem.evaluator import Evaluator
 from learnkit.problem.pickling import dumps
@@ -72,6 +72,7 @@ class CasePool:
         self.generated = 0
         self._evaluator = evaluator
         self._seed = seed
+        self._content_digests: dict[int, tuple[str, str]] = {}
         self._repeats = range(problem.repeats)
         source = problem.subdomains[name]
         self._listed = () if callable(source) else source
@@ -85,9 +86,22 @@ class CasePool:
         """The length of a list; zero for a function."""
         return len(self.positions)
 
-    def old_ids(self) -> dict[CaseId, CaseId]:
-        """For each case, the id that journal format 1 gave it."""
-        return dict(zip(self.positions, _numbered(map(old_digest, self._listed)), strict=True))
+    def labelled(self) -> Iterator[tuple[CaseId, Case]]:
+        """The cases that a journal knows it by: all those of a list, or the first two of a function."""
+        if self.endless:
+            return ((f"#{index}", self.case(index)) for index in range(2))
+        return ((id_, self.case(id_)) for id_ in self.positions)
+
+    def content_digests(self, case: Case) -> tuple[str, str]:
+        """As `portable_digest` gives them. They are empty for a case that is too deep, whose given name must do."""
+        if self.digests:
+            return self.digests[case.position]
+        if case.position not in self._content_digests:
+            try:
+                self._content_digests[case.position] = portable_digest(case.data)
+            except TooDeep:
+                self._content_digests[case.position] = ("", "")
+        return self._content_digests[case.position]
 
     def rename(self, names: Mapping[Any, CaseId]) -> None:
         self.positions = {names.get(id_, id_): position for id_, position in self.positions.items()}

@@ -4,6 +4,7 @@ import json
 import os
 from typing import Any
 
+from learnkit.engine.journal.migrations.version_2 import with_named_options
 from learnkit.errors import LearnkitError, blaming
 from learnkit.files import read_bytes, writing
 from learnkit.problem import provenance
@@ -85,7 +86,7 @@ def _part(space: Any, hypothesis: Any) -> dict[str, Any]:
 
 def _hypothesis(path: object, space: Any, part: Any) -> Any:
     try:
-        hypothesis = decode(space, part["hypothesis"])
+        hypothesis = decode(space, with_named_options(space, part["hypothesis"], part.get("description", "")))
     except (ValueError, TypeError, LookupError, AttributeError, RecursionError) as error:
         raise LearnkitError(f"{path} does not hold a hypothesis of this {type(space).__name__}: {error}") from error
     if hasattr(space, "contains") and not belongs(space, hypothesis):

@@ -1,12 +1,15 @@
 """The file's layout, and how to tell a journal from anything else without touching it."""
 
+import functools
+import os
 import sqlite3
 import struct
+import threading
 from pathlib import Path
 
 from learnkit.errors import LearnkitError
 
-VERSION = 2
+VERSION = 3
 _APPLICATION_ID = int.from_bytes(b"LKIT")
 
 TABLES = {
@@ -20,7 +23,6 @@ TABLES = {
     "evaluations": "stage INTEGER, confirming INTEGER, hypothesis INTEGER, subdomain TEXT, id, repeat INTEGER, "
     "value REAL, json TEXT",
     "readings": "stage INTEGER, remaining INTEGER",
-    # These two are new in version 2.
     "traces": "hypothesis INTEGER, subdomain TEXT, id, repeat INTEGER, trace BLOB, "
     "PRIMARY KEY (hypothesis, subdomain, id, repeat)",
     "memos": "name TEXT, key TEXT, json TEXT",
@@ -30,7 +32,7 @@ TABLES = {
 def check_header(path: Path) -> None:
     """Refuse a foreign or a newer file by its first bytes. A missing or empty file passes: it is a journal to be."""
     try:
-        with path.open("rb") as file:
+        with write_lock(), path.open("rb") as file:  # Closing a file drops all of SQLite's locks on it.
             header = file.read(100)
     except FileNotFoundError:
         return
@@ -60,12 +62,31 @@ def version_of(connection: sqlite3.Connection) -> int:
     return int(connection.execute("PRAGMA user_version").fetchone()[0])
 
 
-def make_tables(connection: sqlite3.Connection, *, afresh: bool) -> None:
-    """Bring a file to this version, in one transaction. Version 1 lacks two tables, and its rows stay as they are."""
-    drops = "".join(f"DROP TABLE IF EXISTS {name};" for name in TABLES) if afresh else ""
-    tables = "".join(f"CREATE TABLE IF NOT EXISTS {name} ({columns});" for name, columns in TABLES.items())
-    origin = "" if afresh else "INSERT OR REPLACE INTO facts VALUES ('first version', '1');"
+def make_tables(connection: sqlite3.Connection) -> None:
+    """Make an empty journal of the file, in one transaction."""
+    drops = "".join(f"DROP TABLE IF EXISTS {name};" for name in TABLES)
+    tables = "".join(f"CREATE TABLE {name} ({columns});" for name, columns in TABLES.items())
     connection.executescript(
         f"BEGIN IMMEDIATE; PRAGMA application_id = {_APPLICATION_ID}; PRAGMA user_version = {VERSION}; "
-        f"{drops} {tables} {origin} COMMIT;"
+        f"{drops} {tables} COMMIT;"
     )
+
+
+def is_busy(error: Exception) -> bool:
+    return getattr(error, "sqlite_errorname", "").startswith("SQLITE_BUSY")
+
+
+def busy_error(path: Path) -> LearnkitError:
+    return LearnkitError(
+        f"The journal {path} is busy: another program, such as a database browser, holds it. "
+        "Nothing is wrong with the file. Close that program, and run the same command again."
+    )
+
+
+@functools.cache
+def write_lock() -> threading.Lock:
+    """Held during a write, and across a fork, so that no worker starts with SQLite's own locks taken."""
+    lock = threading.Lock()
+    if hasattr(os, "register_at_fork"):
+        os.register_at_fork(before=lock.acquire, after_in_parent=lock.release, after_in_child=lock.release)
+    return lock

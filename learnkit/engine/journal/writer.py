@@ -1,7 +1,6 @@
 """Writing a journal: one writer at a time, and never more than a second behind."""
 
 import contextlib
-import functools
 import json
 import os
 import sqlite3
@@ -13,18 +12,22 @@ from typing import Any
 
 import attrs
 
-from learnkit.engine.journal.contents import Contents, read_contents
-from learnkit.engine.journal.format import TABLES, VERSION, check_header, make_tables
+from learnkit.engine.journal import migrations
+from learnkit.engine.journal.contents import Contents
+from learnkit.engine.journal.format import TABLES, VERSION, busy_error, check_header, is_busy, make_tables, write_lock
+from learnkit.engine.journal.locking import locked
+from learnkit.engine.journal.reading import read_contents
 from learnkit.engine.running.clock import Clock
 from learnkit.engine.store.record import Entry, Stage
 from learnkit.engine.store.store import Listener
 from learnkit.errors import LearnkitError
 from learnkit.problem.cases import CaseId, Side, Slot
 from learnkit.problem.jobs import Censored, Failure, Observation
-from learnkit.spaces.codec import belongs, describe, encode, plain_text
+from learnkit.spaces.codec import describe, encode, plain_text
 
 _BEHIND = 0.3  # The seconds that a result may wait to be written.
 _LONGEST_DETAIL = 2000
+_PATIENCE = 600  # The seconds to wait for another program that holds the database.
 
 
 class Journal(Listener):
@@ -42,32 +45,43 @@ class Journal(Listener):
         self._step = (0, False)  # The stage's number, and whether it has reached the gate.
         self._written = time.monotonic()
         with contextlib.ExitStack() as opened:
-            self._lock_out_others(opened)
+            opened.enter_context(locked(self.path))
             self.contents = read_contents(self.path)
             try:
-                self._connection = sqlite3.connect(self.path.absolute(), timeout=600, check_same_thread=False)
+                self._connection = sqlite3.connect(self.path.absolute(), timeout=_PATIENCE, check_same_thread=False)
                 opened.callback(self._connection.close)
-                if not (self.contents.spent or self.contents.unfinished or self.contents.memos):  # Nothing binds.
-                    make_tables(self._connection, afresh=True)
+                # A commit deletes SQLite's rollback file. Only under EXTRA does it stay deleted after a power cut.
+                self._connection.executescript("PRAGMA synchronous = EXTRA; PRAGMA fullfsync = ON;")
+                if not self.contents.is_binding:
+                    make_tables(self._connection)
                     self.contents = Contents()
             except sqlite3.Error as error:
                 raise self._unwritable(error) from error
             self._opened = opened.pop_all()
         self._outdated = self.contents.version < VERSION
+        self._saved_facts = {name: json.dumps(value) for name, value in self.contents.facts.items()}
         self._closing = threading.Event()
         self._thread = threading.Thread(target=self._write_when_idle, name="learnkit journal", daemon=True)
         self._thread.start()
 
-    def add_fact(self, name: str, value: Any) -> None:
-        self.contents.facts[name] = value
-        self._queue.append(("facts", (name, json.dumps(value))))
+    def save_facts(self) -> None:
+        """Queue those of the contents' facts that have changed."""
+        for name, value in self.contents.facts.items():
+            text = json.dumps(value)
+            if text != self._saved_facts.get(name):
+                self._saved_facts[name] = text
+                self._queue.append(("facts", (name, text)))
 
     def add_cases(self, subdomain: str, cases: Iterable[tuple[CaseId, Side, str]]) -> None:
         self._queue += [("cases", (subdomain, *case)) for case in cases]
 
     def on_entry(self, entry: Entry) -> None:
+        self.add_entry(entry)
+
+    def add_entry(self, entry: Entry, *, outside: bool = False) -> None:
+        """Of an incumbent that lies `outside` the space, only a text is stored."""
         hypothesis = entry.hypothesis
-        if entry.number == 0 and not belongs(self._space, hypothesis):
+        if outside:
             data, text = "null", plain_text(hypothesis)
         else:
             try:
@@ -100,12 +114,12 @@ class Journal(Listener):
 
     def trace_of(self, entry: Entry, slot: Slot) -> bytes | None:
         query = "SELECT trace FROM traces WHERE hypothesis = ? AND subdomain = ? AND id = ? AND repeat = ?"
-        with _writing():
+        with write_lock():
             row = None if self._outdated else self._connection.execute(query, (entry.number, *slot)).fetchone()
         return row and row[0]
 
     def write(self) -> None:
-        with _writing():
+        with write_lock():
             count = len(self._queue)
             tables: dict[str, list[tuple[Any, ...]]] = {name: [] for name in TABLES}
             for table, row in self._queue[:count]:
@@ -113,16 +127,17 @@ class Journal(Listener):
             if tables["evaluations"]:
                 tables["clocks"].append((self._step[0], self._clock.elapsed))
             try:
-                if count and self._outdated:  # Not before: a journal that is refused stays as it was.
-                    make_tables(self._connection, afresh=False)
-                    self._outdated = False
                 with self._connection:
+                    if count and self._outdated:  # Not before: a journal that is refused stays as it was.
+                        self._connection.execute("BEGIN IMMEDIATE")
+                        migrations.upgrade(self._connection)
                     for table, rows in tables.items():
                         if rows:
                             marks = ",".join("?" * len(rows[0]))
                             self._connection.executemany(f"INSERT OR REPLACE INTO {table} VALUES ({marks})", rows)
             except sqlite3.Error as error:
                 raise self._unwritable(error) from error
+            self._outdated = self._outdated and not count
             del self._queue[:count]
             self._written = time.monotonic()
 
@@ -138,25 +153,9 @@ class Journal(Listener):
                 with contextlib.suppress(LearnkitError):  # The rows stay queued, and the main thread meets the error.
                     self.write()
 
-    def _lock_out_others(self, opened: contextlib.ExitStack) -> None:
-        """Hold SQLite's lock on an empty file beside the journal. It ends with the process, and readers go on."""
-        path = Path(f"{self.path.resolve()}.lock")
-        try:
-            lock = opened.enter_context(contextlib.closing(sqlite3.connect(path, timeout=0)))
-            lock.execute("PRAGMA journal_mode = OFF")
-            lock.execute("BEGIN EXCLUSIVE")
-        except sqlite3.Error as error:
-            if error.sqlite_errorcode != sqlite3.SQLITE_BUSY:
-                raise self._unwritable(error) from error
-            raise LearnkitError(
-                f"The journal {self.path} is in use: another run is writing to it. Wait for that one, "
-                "close it if it is a Run of yours, or name another file."
-            ) from error
-        opened.callback(_remove, path)
-
     def _unwritable(self, error: sqlite3.Error) -> LearnkitError:
-        if not self.path.resolve().parent.is_dir():
-            return LearnkitError(f"The journal {self.path} cannot be made: its folder does not exist.")
+        if is_busy(error):
+            return busy_error(self.path)
         return LearnkitError(
             f"The journal {self.path} cannot be written ({error}). Is the disk full, or the folder read-only? "
             "What it holds so far is intact: make room, and run the same command to go on."
@@ -167,17 +166,3 @@ def _as_json(found: Observation) -> str:
     if isinstance(found, Failure):
         return json.dumps(attrs.asdict(attrs.evolve(found, detail=found.detail[-_LONGEST_DETAIL:])))
     return json.dumps(attrs.asdict(found) if isinstance(found, Censored) else found)
-
-
-def _remove(path: Path) -> None:
-    with contextlib.suppress(OSError):
-        path.unlink()
-
-
-@functools.cache
-def _writing() -> threading.Lock:
-    """Held during a write, and across a fork, so that no worker starts with SQLite's own locks taken."""
-    lock = threading.Lock()
-    if hasattr(os, "register_at_fork"):
-        os.register_at_fork(before=lock.acquire, after_in_parent=lock.release, after_in_child=lock.release)
-    return lock

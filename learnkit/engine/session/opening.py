@@ -5,13 +5,15 @@ import signal
 import threading
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
 
 import attrs
 
 from learnkit.engine.executors import Executor, open_executor
 from learnkit.engine.journal import Contents, Journal
+from learnkit.engine.journal.behaviour import Behaviour
+from learnkit.engine.journal.doubts import Doubts
 from learnkit.engine.journal.identity import Identity
+from learnkit.engine.journal.task import Task
 from learnkit.engine.running.clock import Clock
 from learnkit.engine.running.listeners import Callback, Progress
 from learnkit.engine.running.scheduler import Replay, Scheduler
@@ -26,7 +28,7 @@ from learnkit.problem.cases import CaseId, CasePool, Side
 from learnkit.problem.evaluator import Evaluator
 from learnkit.problem.problem import DefaultNormalization, Problem
 from learnkit.problem.provenance import UsedCases
-from learnkit.spaces.codec import decode
+from learnkit.spaces.parameters.space import with_own_types
 
 
 @attrs.frozen(kw_only=True)
@@ -36,6 +38,7 @@ class Session:
     Attributes:
         readings: of the clock, by the search that was interrupted.
         remarks: what the result should say about this call.
+        rechecked: how many of the journal's results were measured again, and came out the same.
     """
 
     problem: Problem
@@ -49,13 +52,14 @@ class Session:
     journal: Journal | None
     readings: list[int]
     remarks: list[str]
+    rechecked: int
 
 
 @contextlib.contextmanager
 def open_session(
     problem: Problem,
     settings: Settings,
-    tasks: Sequence[str],
+    task: Task,
     remarks: list[str],
     *,
     searching: bool,
@@ -65,7 +69,7 @@ def open_session(
     """Start the workers and open the journal. In the end, stop them and keep what was measured.
 
     Args:
-        tasks: what tells this call's strategy or candidates from another's; see `Stages`.
+        task: the call's strategy or candidates.
         remarks: what the result should say; more are added.
         searching: whether any case must be left to a search, now or later.
         barred: the cases that chose this call's candidates or starts.
@@ -79,16 +83,15 @@ def open_session(
             journal = stack.enter_context(contextlib.closing(Journal(settings.journal, problem.space, clock)))
         contents = journal.contents if journal else Contents()
         problem = _with_journals_normalization(problem, contents)
+        problem = _with_typed_incumbent(problem)
         evaluator, store = Evaluator(problem), Store(problem)
-        seed = contents.stages[0].call["seed"] if contents.stages else settings.seed  # Sides and seeds are for good.
+        # The first call's seed divides the cases and seeds their evaluations, so that stored results stay valid.
+        seed = contents.stages[0].call["seed"] if contents.stages else settings.seed
         pools = {name: CasePool(problem, evaluator, name, seed) for name in problem.subdomains}
-        recorded = {name: {id_: side for id_, (side, _) in rows.items()} for name, rows in contents.cases.items()}
         if journal:
-            identity = Identity(journal, problem, store, pools, settings.trust_journal, remarks)
-            identity.check_settings()
-            for name, lost in identity.keep_old_ids().items():  # The search may have seen any of them.
-                recorded[name] |= dict.fromkeys(lost, "search")
-            _restore(store, contents, problem.space)
+            identity = Identity(journal, problem, store, pools, Doubts(journal.path, settings.trust_journal, remarks))
+            identity.restore(task)
+        recorded = {name: {id_: side for id_, (side, _) in rows.items()} for name, rows in contents.cases.items()}
         remarks += holdout.leave_out_copies(problem, pools)
         holdout.bar(pools, barred)
         _divide(problem, settings, pools, recorded, contents, searching=searching)
@@ -102,19 +105,14 @@ def open_session(
         )
         stack.callback(executor.close)
         memos, replay = Memos(contents.memos), Replay(contents.unfinished)
+        scheduler = Scheduler(store, executor, clock, replay)
+        stages = Stages(settings, task, store, scheduler, clock, pools, contents.stages)
+        rechecked = 0
         if journal and identity:
-            new_cases = identity.check_cases()
-            if not caller:
-                identity.check_behaviour(executor)
-            for name, rows in new_cases:
-                journal.add_cases(name, rows)
-            identity.remember(behaviour=not caller)
-            stack.callback(identity.remember, behaviour=not caller)
+            rechecked = _check_and_record(identity, stages, None if caller else executor, stack)
             store.listeners.append(journal)
             memos.save, replay.trace_of = journal.save_memo, journal.trace_of
 
-        scheduler = Scheduler(store, executor, clock, replay)
-        stages = Stages(settings, tasks, store, scheduler, clock, pools, contents.stages)
         if callable(settings.progress):
             remarks.append("progress only turns the bar on or off. To have a function called, use callback=.")
             warnings.warn(remarks[-1], stacklevel=2)
@@ -134,6 +132,7 @@ def open_session(
             journal=journal,
             readings=contents.readings if stages.resuming else [],
             remarks=remarks,
+            rechecked=rechecked,
         )
 
 
@@ -145,11 +144,24 @@ def _with_journals_normalization(problem: Problem, contents: Contents) -> Proble
     return attrs.evolve(problem, normalization=stored.measures[0].normalization)
 
 
-def _restore(store: Store, contents: Contents, space: Any) -> None:
-    if contents.entries:
-        for entry in contents.entries[1:]:
-            entry.hypothesis = decode(space, entry.hypothesis.data)
-        store.restore(contents.entries, contents.spent)
+def _with_typed_incumbent(problem: Problem) -> Problem:
+    incumbent = with_own_types(problem.space, problem.incumbent)
+    return problem if incumbent is problem.incumbent else attrs.evolve(problem, incumbent=incumbent)
+
+
+def _check_and_record(
+    identity: Identity, stages: Stages, executor: Executor | None, stack: contextlib.ExitStack
+) -> int:
+    """Check the cases and the code against the journal, and write what is new. Returns the results rechecked."""
+    new_cases = identity.check_cases()
+    behaviour = Behaviour(identity.journal, identity.problem, identity.store, identity.pools, identity.doubts)
+    if executor:
+        resuming = bool(stages.resuming) and not stages.repeating
+        behaviour.check(executor, resuming=resuming, suspect=identity.gave_defaults)
+        stack.callback(behaviour.remember)
+    identity.record(new_cases)
+    stack.callback(identity.remember_space)
+    return behaviour.confirmed
 
 
 def _divide(

@@ -7,7 +7,7 @@ from typing import Any
 
 import attrs
 
-from learnkit.digest import old_digest
+from learnkit.engine.journal.task import Task, cases_digest
 from learnkit.engine.running.clock import Clock
 from learnkit.engine.running.scheduler import Scheduler
 from learnkit.engine.session.holdout import has_left
@@ -32,22 +32,21 @@ class Stages:
     def __init__(
         self,
         settings: Settings,
-        tasks: Sequence[str],
+        task: Task,
         store: Store,
         scheduler: Scheduler,
         clock: Clock,
         pools: Mapping[str, CasePool],
         old: Sequence[Stage],
     ) -> None:
-        """`tasks` are digests of the strategy or the candidates: today's, and that of journal format 1."""
         self._settings, self._store, self._scheduler, self._clock = settings, store, scheduler, clock
         self._pools = pools
         self.current: Stage | None = None
         # A call is numbered, so that going back to earlier settings is a new call and not the old one resumed.
         last: dict[str, Any] = old[-1].call if old else {"number": -1}
-        cases = old_digest({name: frozenset(pool.sides) for name, pool in pools.items()}) if settings.journal else None
-        task = last["task"] if last.get("task") in tasks else tasks[0]
-        self.call = {**settings.to_dict(), "task": task, "cases": cases, "number": last["number"]}
+        self.call = {**settings.to_dict(), "task": None, "cases": None, "number": last["number"]}
+        if settings.journal:
+            self.call |= {"task": task.digest(store), "cases": cases_digest(pools)}
         if store.first.number:
             self.call["incumbent"] = store.first.number
         self.interrupted = old[-1] if self.call != last and _only_limits_raised(old, self.call) else None
@@ -62,6 +61,11 @@ class Stages:
     def resuming(self) -> Kind | None:
         """The kind of the stage that the journal has next."""
         return self._waiting[0].kind if self._waiting else None
+
+    @property
+    def repeating(self) -> bool:
+        """Whether the journal's last call was this one, and came to its end."""
+        return bool(self._waiting) and self._waiting[-1].verdicts is not None
 
     @property
     def stopped(self) -> bool:
@@ -125,7 +129,7 @@ class Stages:
         self.save(stage)
         self.past.append(stage)
         seconds = stage.seconds and max(stage.seconds - stage.elapsed, 1e-9)
-        afresh: dict[str, Any] = {"abandoned": False, "elapsed": 0.0, "notes": {}, "estimates": {}, "version": 2}
+        afresh: dict[str, Any] = {"abandoned": False, "elapsed": 0.0, "notes": {}, "estimates": {}, "reviewable": True}
         stop_after = stage.stop_after and 0
         return self.enter(attrs.evolve(stage, number=len(self.past), seconds=seconds, stop_after=stop_after, **afresh))
 

@@ -9,7 +9,7 @@ from typing import Any
 import attrs
 
 from learnkit.evaluation import Gate, SubdomainVerdict, Verdict
-from learnkit.evaluation.trial import judge
+from learnkit.evaluation.gate import gate_to_dict
 from learnkit.problem.cases import Slot
 from learnkit.problem.jobs import Censored, Failure, Observation, cost_of, is_recording
 
@@ -24,6 +24,17 @@ class Kind(enum.StrEnum):
     REVIEW = "review"
     HANDOVER = "handover"
     DEFENCE = "defence"
+
+
+@attrs.frozen
+class Recorded:
+    """A hypothesis as a journal holds it: JSON values, and its description."""
+
+    data: Any
+    text: str
+
+    def __str__(self) -> str:
+        return self.text
 
 
 class Packed(Mapping[Slot, Observation]):
@@ -50,6 +61,7 @@ class Entry:
     """A hypothesis and all its results.
 
     Attributes:
+        key: the digest of its hypothesis when it was first stored. Job ids are made from it, so it never changes.
         baseline: the number of the incumbent that it first faced.
         results: exact values, and failures.
         censored: runs that reached their cap, where nothing better is known.
@@ -86,8 +98,10 @@ class Entry:
 
     @property
     def is_probe(self) -> bool:
-        """Whether it only explores and records, and so is never an answer."""
-        return is_recording(self.hypothesis)
+        """Whether it is never an answer: it only explores and records, or it is an earlier incumbent from outside the
+        space, of which only a text is left."""
+        hypothesis = self.hypothesis
+        return is_recording(hypothesis) or (type(hypothesis) is Recorded and hypothesis.data is None)
 
     @property
     def evaluations(self) -> int:
@@ -179,7 +193,7 @@ class Stage:
         standing: after the gate, the verdict of the standing winner against the problem's incumbent, if there is one.
         champions: after the gate, by subdomain.
         fresh: after the gate, the unspent confirmation cases of each list.
-        version: of the journal format that it was begun under.
+        reviewable: whether its verdicts hold all that it takes to judge them again under a tolerance.
     """
 
     number: int
@@ -207,7 +221,7 @@ class Stage:
     standing: Verdict | None = None
     champions: dict[str, Champion] = attrs.field(factory=dict)
     fresh: dict[str, int] | None = None
-    version: int = 2
+    reviewable: bool = True
 
     @property
     def tested(self) -> list[str]:
@@ -229,11 +243,11 @@ class Stage:
     @classmethod
     def from_dict(cls, data: Mapping[str, Any]) -> "Stage":
         verdicts = data["verdicts"] and [_verdict(one) for one in data["verdicts"]]
-        if verdicts and "version" not in data:
-            verdicts = [_with_retest_cases(one, Gate(**data["call"]["gate"])) for one in verdicts]
         standing = data["standing"] and _verdict(data["standing"])
-        champions = {name: _champion(one) for name, one in data.get("champions", {}).items()}
-        return cls(**{"version": 1, **data, "verdicts": verdicts, "standing": standing, "champions": champions})
+        champions = {name: _champion(one) for name, one in data["champions"].items()}
+        # A setting that the gate has gained since has its default, so the same call is still the same.
+        call = {**data["call"], "gate": gate_to_dict(Gate(**data["call"]["gate"]))}
+        return cls(**{**data, "call": call, "verdicts": verdicts, "standing": standing, "champions": champions})
 
 
 def standing(stages: Sequence[Stage]) -> Verdict | None:
@@ -299,20 +313,5 @@ def _champion(data: Mapping[str, Any]) -> Champion:
 
 
 def _verdict(data: Mapping[str, Any]) -> Verdict:
-    # Format version 1 proved nothing short of an acceptance.
-    found = {name: SubdomainVerdict(**{"proven": data["accepted"], **one}) for name, one in data["subdomains"].items()}
+    found = {name: SubdomainVerdict(**one) for name, one in data["subdomains"].items()}
     return Verdict(**{**data, "subdomains": found})
-
-
-def _with_retest_cases(verdict: Verdict, gate: Gate) -> Verdict:
-    """Format version 1 did not store them, but it stored the improvements that they follow from."""
-    if verdict.accepted or not verdict.subdomains:
-        return verdict
-    anew = judge(gate, {name: one.improvements for name, one in verdict.subdomains.items()}).subdomains
-    found = {
-        name: attrs.evolve(one, retest_cases=None if one.status == "lost" else anew[name].retest_cases or one.n or None)
-        if one.mean + gate.tolerance > 0
-        else one
-        for name, one in verdict.subdomains.items()
-    }
-    return attrs.evolve(verdict, subdomains=found)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from learnkit.digest import digest
-from learnkit.engine.store.record import Entry, Stage, pack
+from learnkit.engine.store.record import Entry, Recorded, Stage, pack
 from learnkit.engine.store.scoring import Scoring
 from learnkit.evaluation import Verdict
 from learnkit.problem.cases import Slot
@@ -56,33 +56,34 @@ class Store:
         self.incumbent_belongs = belongs(problem.space, problem.incumbent)
         self._problem = problem
         self._by_key: dict[str, Entry] = {}
-        first = Entry(number=0, key="", hypothesis=problem.incumbent, baseline=0, first_evaluation=0)
-        self.restore([first], 0)
+        self.restore([], 0)
 
-    def restore(self, entries: list[Entry], spent: int, incumbent: int = 0) -> None:
-        """Take over a journal's entries, of which number `incumbent` is the problem's own.
-
-        Keys are made anew, since the way of making them may have changed.
-        """
-        self.first = entries[incumbent]
-        self.first.hypothesis = self._problem.incumbent
-        for entry in entries:
-            entry.key = self._key(entry.hypothesis)
-        self.entries, self.spent, self.baseline = entries, spent, self.first
-        self._by_key = {entry.key: entry for entry in entries}
+    def restore(self, entries: list[Entry], spent: int, incumbent: Entry | None = None) -> None:
+        """Take over a journal's entries. The problem's `incumbent` is found among them if it is not given, or added."""
+        self.entries, self.spent = entries, spent
+        readable = [entry for entry in entries if not isinstance(entry.hypothesis, Recorded)]
+        self._by_key = {self.key(entry.hypothesis): entry for entry in readable}
+        key = self.key(self._problem.incumbent)
+        incumbent = incumbent or self._by_key.get(key)
+        if incumbent is None:
+            number = len(entries)
+            incumbent = Entry(number=number, key=key, hypothesis=None, baseline=number, first_evaluation=spent)
+            entries.append(incumbent)
+        incumbent.hypothesis = self._problem.incumbent
+        self.first = self.baseline = self._by_key[key] = incumbent
         self.zeros = sum(has_zero(found) for entry in entries for found in entry.results.values())
 
     def find(self, hypothesis: Any) -> Entry | None:
         """The entry of this hypothesis, or of an equal one."""
         if hypothesis is self._problem.incumbent:
             return self.first
-        return self._by_key.get(self._key(hypothesis))
+        return self._by_key.get(self.key(hypothesis))
 
     def entry(self, hypothesis: Any) -> Entry:
         """As `find`, but a new hypothesis gets an entry."""
         if hypothesis is self._problem.incumbent:
             return self.first
-        key = self._key(hypothesis)
+        key = self.key(hypothesis)
         found = self._by_key.get(key)
         if found is None:
             found = self._by_key[key] = Entry(
@@ -134,7 +135,8 @@ class Store:
         """Whether it has failed where the baseline did not, with no penalty to score instead."""
         return bool(entry.failures and self.scoring.penalty is None and entry.faults(self.baseline))
 
-    def _key(self, hypothesis: Any) -> str:
+    def key(self, hypothesis: Any) -> str:
+        """A digest that is the same for equal hypotheses."""
         if hypothesis is self._problem.incumbent and not self.incumbent_belongs:
             return digest(hypothesis)
         return key_of(self._problem.space, hypothesis)

@@ -4,10 +4,10 @@ For `Parameters`, not for users, each maps its values onto the unit interval (`l
 another value about a step away on that interval (`near`).
 """
 
-import json
 import math
 from collections.abc import Iterable, Mapping
 from collections.abc import Set as AbstractSet
+from functools import cached_property
 from numbers import Real as Number
 from typing import Any
 
@@ -17,6 +17,7 @@ import numpy as np
 from learnkit.checks import check_count, check_flag, field_check
 from learnkit.errors import LearnkitError
 from learnkit.spaces.parameters.expressions import UNKNOWN, Expression
+from learnkit.spaces.parameters.options import option_data, place_of
 
 
 @attrs.frozen
@@ -72,6 +73,10 @@ class Real:
         if not _is_number(data) or not -math.inf < data < math.inf:
             raise ValueError("a number")
         return float(data)
+
+    def journal_identity(self) -> dict[str, Any]:
+        """What a journal knows it by."""
+        return {"kind": "real", "low": self.low, "high": self.high, "log": self.log, "digits": self.digits}
 
 
 @attrs.frozen
@@ -129,6 +134,10 @@ class Integer:
             raise ValueError("a whole number")
         return int(data)
 
+    def journal_identity(self) -> dict[str, Any]:
+        """What a journal knows it by."""
+        return {"kind": "integer", "low": self.low, "high": self.high, "log": self.log}
+
 
 def _as_options(options: Iterable[Any]) -> tuple[Any, ...]:
     if isinstance(options, str | bytes) or not isinstance(options, Iterable):
@@ -175,27 +184,26 @@ class Choice:
         return self.options[(index + 1 + int(step * 2**40) % (count - 1)) % count]  # a step's low bits are uniform
 
     def encode(self, value: Any) -> Any:
-        """Return the `value` where JSON can hold it, so that a saved file outlives a reordering; else its place."""
+        """Return the `value` where JSON can hold it, and otherwise its name and digest. Both outlive a reordering."""
         index = self._index(value)
-        if index is None:
-            return value
-        option = self.options[index]
-        if option is None or type(option) in (str, int, bool):
-            return option
-        try:
-            return json.loads(json.dumps(option, allow_nan=False))
-        except (TypeError, ValueError):
-            return {"option": index}
+        return value if index is None else self._data[index]
 
     def decode(self, data: Any) -> Any:
         """Return the value that `encode` turned into `data`, or raise a `ValueError` that says what was expected."""
         index = self._index(data)
-        if index is not None:
-            return self.options[index]
-        for option in self.options:
-            if self.encode(option) == data:
-                return option
-        raise ValueError(f"one of {list(self.options)!r:.200}")
+        if index is None:
+            index = place_of(data, self._data)
+        if index is None:
+            raise ValueError(f"one of {list(self.options)!r:.200}")
+        return self.options[index]
+
+    def journal_identity(self) -> dict[str, Any]:
+        """What a journal knows it by."""
+        return {"kind": "choice", "options": self.options, "ordered": self.ordered}
+
+    @cached_property
+    def _data(self) -> list[Any]:
+        return [option_data(option, place) for place, option in enumerate(self.options)]
 
     def _index(self, value: Any) -> int | None:
         try:
@@ -238,6 +246,17 @@ class Dependent:
 
     def decode(self, data: Any) -> Any:
         return (Integer if self.whole else Real)(0, 1).decode(data)
+
+    def journal_identity(self) -> dict[str, Any]:
+        """What a journal knows it by."""
+        return {
+            "kind": "dependent",
+            "low": self.low,
+            "high": self.high,
+            "whole": self.whole,
+            "log": self.log,
+            "digits": self.digits,
+        }
 
 
 def _is_number(value: Any) -> bool:

@@ -59,7 +59,7 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
 class Expression:
     """Call it with the active parameters' values. A name that is no Python identifier stands in backticks."""
 
-    text: str  # It is the only field, because a journal knows a space by its fields.
+    text: str
 
     def __attrs_post_init__(self) -> None:
         _ = self._compiler  # A fault in the text then shows at once.
@@ -73,6 +73,10 @@ class Expression:
 
     def __reduce__(self) -> tuple[type, tuple[str]]:
         return Expression, (self.text,)
+
+    def journal_identity(self) -> dict[str, Any]:
+        """What a journal knows it by."""
+        return {"kind": "expression", "text": self.text}
 
     def holds(self, values: Values) -> bool:
         """Whether it is true for these values. A result that is unknown counts as false."""

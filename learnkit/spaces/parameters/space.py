@@ -176,6 +176,14 @@ class Parameters:
         """Return the hypothesis for `data`. A number beyond its bounds is let through, as an incumbent may have one."""
         if not isinstance(data, Mapping):
             raise LearnkitError(f"The stored hypothesis {data!r:.80} is not a mapping. Is it from another space?")
+        values = self.decode_values(data)
+        for name, dimension in self.dimensions.items():
+            if name not in values and name not in self.conditions and not isinstance(dimension, Dependent):
+                raise LearnkitError(f"The stored hypothesis has no value for {name}. Is it from another space?")
+        return values
+
+    def decode_values(self, data: Mapping[str, Any]) -> Configuration:
+        """As `decode`, but any parameter may be missing from the `data`."""
         check_names(data, self.dimensions, "The stored hypothesis")
         values = {}
         for name, dimension in self.dimensions.items():
@@ -184,8 +192,6 @@ class Parameters:
                     values[name] = dimension.decode(data[name])
                 except (ValueError, OverflowError) as error:
                     raise LearnkitError(f"The stored {name} is {data[name]!r:.80}, expected {error}.") from None
-            elif name not in self.conditions and not isinstance(dimension, Dependent):
-                raise LearnkitError(f"The stored hypothesis has no value for {name}. Is it from another space?")
         return Configuration(values)
 
     def describe(self, hypothesis: Any) -> str:
@@ -193,6 +199,15 @@ class Parameters:
         if not isinstance(hypothesis, Mapping):
             return repr(hypothesis)
         return ", ".join(f"{name}={_shown(value)}" for name, value in hypothesis.items())
+
+    def journal_identity(self) -> dict[str, Any]:
+        """What a journal knows it by."""
+        return {
+            "kind": "parameters",
+            "dimensions": self.dimensions,
+            "conditions": self.conditions,
+            "forbidden": self.forbidden,
+        }
 
     def _assemble(self, pick: Callable[[int, str, Dimension], Any]) -> Configuration:
         """Pick a value for each active parameter, after those that decide whether it is active."""
@@ -284,6 +299,27 @@ class Parameters:
         point, corner = self.coordinates(values), rng.integers(2)
         pulled = corner + (point - corner) * rng.random()
         return self._at(np.where([name in clause.names for name in self.dimensions], pulled, point).tolist())
+
+
+def with_own_types(space: Any, hypothesis: Any) -> Any:
+    """A user's hypothesis with each whole number and option as the space has it, such as 20 for 20.0.
+
+    It is returned itself if nothing needs to change, or if the space is not one of parameters.
+    """
+    if not isinstance(space, Parameters) or not isinstance(hypothesis, Mapping):
+        return hypothesis
+    changes = {}
+    for name, value in hypothesis.items():
+        dimension = space.dimensions.get(name)
+        if isinstance(dimension, Choice) and value in dimension:
+            own = dimension.decode(dimension.encode(value))
+        elif isinstance(dimension, Integer) or (isinstance(dimension, Dependent) and dimension.whole):
+            own = dimension.encode(value)
+        else:
+            continue
+        if type(own) is not type(value):
+            changes[name] = own
+    return Configuration({**hypothesis, **changes}) if changes else hypothesis
 
 
 def _checked(dimensions: Dimensions) -> dict[str, Dimension | Dependent]:

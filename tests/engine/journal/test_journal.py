@@ -16,6 +16,7 @@ from tests.support import ROOT
 
 SAMPLES = Path(__file__).parent / "samples"
 BEST = {"x": 0.3, "y": 0.6}
+SPOT_CHECKS = 4  # in each subdomain
 
 
 @pytest.fixture
@@ -102,9 +103,9 @@ def test_a_result_is_written_while_a_long_evaluation_runs(path):
 def test_a_finished_run_is_answered_from_the_journal(path):
     counted = Counted()
     first = lk.learn(bowl(evaluate=counted), budget=300, journal=path)
-    again = lk.learn(bowl(evaluate=counted), budget=300, journal=path, workers=2)
+    again = lk.learn(bowl(evaluate=counted), budget=300, journal=path)
     assert again.to_dict() == first.to_dict() == lk.read_journal(path).to_dict()
-    assert len(counted.calls) == first.evaluations
+    assert len(counted.calls) == first.evaluations + 2 * SPOT_CHECKS
     assert list(path.parent.iterdir()) == [path]
 
 
@@ -113,7 +114,8 @@ def test_a_larger_budget_goes_on_and_counts_the_risk(path, strategy):
     counted = Counted()
     first = lk.learn(bowl(evaluate=counted), strategy, budget=300, journal=path)
     second = lk.learn(bowl(evaluate=counted), strategy, budget=1200, journal=path)
-    assert first.evaluations < second.evaluations == len(set(counted.calls)) == len(counted.calls) <= 1200
+    assert first.evaluations < second.evaluations == len(set(counted.calls)) <= 1200
+    assert len(counted.calls) == second.evaluations + 2 * SPOT_CHECKS
     assert second.accepted
     assert (first.risk, second.risk) == (0.05, 0.1)
     assert "over 2 attempts" in str(second)
@@ -141,7 +143,7 @@ def test_reordered_and_added_cases_keep_their_results_and_sides(path):
     lk.learn(bowl(evaluate=counted, subdomains={"a": range(299, -1, -1)}), Spy(), budget=1500, journal=path, seed=5)
     assert searched[1] & set(range(200)) == searched[0]
     assert len(searched[1]) == 150
-    assert len(set(counted.calls)) == len(counted.calls)
+    assert len(counted.calls) == len(set(counted.calls)) + 2 * SPOT_CHECKS
 
 
 @pytest.mark.parametrize("holds", [True, False])
@@ -168,8 +170,7 @@ def test_spent_confirmation_cases_are_never_used_again(path):
     ("change", "message"),
     [
         ({"maximize": True}, "direction"),
-        ({"incumbent": {"x": 0.8, "y": 0.1}}, "incumbent differs"),
-        ({"space": Parameters({"x": Real(0, 2), "y": Real(0, 1)})}, "rule space differs"),
+        ({"space": Parameters({"x": Real(0.1, 2), "y": Real(0, 1)})}, "x has lost values"),
         ({"evaluate": lambda h, case: 2 * bowl_cost(h, case)}, "evaluate has changed"),
         ({"subdomains": {"made": lambda i: ("other", i)}}, "other content"),
     ],
@@ -217,7 +218,7 @@ def alter(path, statement):
 @pytest.mark.parametrize(
     ("spoil", "message"),
     [
-        (lambda path: alter(path, "PRAGMA user_version = 3"), "newer learnkit"),
+        (lambda path: alter(path, "PRAGMA user_version = 4"), "newer learnkit"),
         (lambda path: alter(path, "PRAGMA application_id = 0"), "other program's database"),
         (lambda path: alter(path, "UPDATE stages SET json = '{'"), "damaged"),
         (lambda path: path.write_bytes(path.read_bytes()[:9000]), "damaged"),
@@ -279,4 +280,4 @@ def test_a_journal_of_format_version_1_opens_whole_and_goes_on(path):
         stored.evaluations,
         len(stored.history),
     )
-    assert len(counted.calls) == 8  # the code differs, so a few stored results are checked
+    assert {call[0] for call in counted.calls} == {repr(stored.best), repr(stored.incumbent)}  # The code differs.

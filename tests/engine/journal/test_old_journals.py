@@ -3,12 +3,17 @@
 import contextlib
 import shutil
 import sqlite3
+import zipfile
 from pathlib import Path
 
 import pytest
 
 import learnkit as lk
+from learnkit.domains import jobshop
+from learnkit.engine.journal import Contents
+from learnkit.engine.journal.migrations import version_1
 from learnkit.spaces import Text
+from tests.engine.journal.samples import built_in
 from tests.engine.journal.samples.make import cost, learn_decisions, learn_texts, problem
 from tests.problems import Nominate
 
@@ -78,3 +83,24 @@ def test_stored_proposals_are_not_asked_for_again(tmp_path):
 
 def test_a_saved_hypothesis_for_each_subdomain_opens():
     assert lk.load(SAMPLES / "hypotheses-by-subdomain-1.json", Text()) == {"all": "16"}
+
+
+@pytest.mark.parametrize("version", [2])
+@pytest.mark.parametrize("name", built_in.runs(None))
+def test_a_finished_run_of_each_built_in_space_and_strategy_repeats_its_verdict(tmp_path, version, name):
+    with zipfile.ZipFile(SAMPLES / f"built-in-{version}.zip") as archive:
+        path = Path(archive.extract(f"{name}.db", tmp_path))
+    task, strategy, budget = built_in.runs(tmp_path)[name]()
+    stored, stages = lk.read_journal(path, task.space), query(path, "SELECT number FROM stages")
+    for _ in range(2):
+        result = lk.learn(task, strategy, budget=budget, journal=path)
+        assert (result.accepted, result.evaluations) == (stored.accepted, stored.evaluations)
+        assert result.verdict.to_dict() == stored.verdict.to_dict()
+        assert query(path, "SELECT number FROM stages") == stages
+
+
+def test_the_job_shops_space_of_version_1_is_known_still():
+    """The digest is the one that the first release wrote into its journals."""
+    contents = Contents(facts={"spaces": ["8d9a33b325aeab5726b4"]})
+    version_1.Translator(contents, jobshop.problem(), {}, pytest.fail).space()
+    assert contents.facts["space"]["kind"] == "dispatch rules"
