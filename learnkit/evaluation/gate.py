@@ -1,14 +1,11 @@
 """The gate's settings."""
 
-from typing import Any
-
 import attrs
 
 from learnkit.checks import check_count, check_flag, check_number, field_check
 from learnkit.errors import LearnkitError
 
 FEWEST_CASES = 3
-_STORED_IF_SET = ("worst_loss", "fresh_seeds", "totals")
 
 
 class _UsualHoldout(float):
@@ -60,16 +57,3 @@ def fewest_cases(gate: Gate) -> int:
 def sets_holdout(gate: Gate) -> bool:
     """Whether the user has said how to split a list of cases."""
     return not isinstance(gate.holdout, _UsualHoldout)
-
-
-def gate_to_dict(gate: Gate) -> dict[str, Any]:
-    """The settings as a journal keeps them.
-
-    The later settings are left out at their defaults, so that a call which was stored without them is the same call.
-    """
-    defaults = attrs.asdict(Gate())
-    return {
-        name: value
-        for name, value in attrs.asdict(gate).items()
-        if name not in _STORED_IF_SET or value != defaults[name]
-    }

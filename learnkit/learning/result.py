@@ -24,6 +24,8 @@ class Result(Findings, Displayed):
         problem: None for a result that was read from a journal.
         evaluations: the calls of `evaluate`.
         journal: the path of its journal, if it has one.
+        repeated: whether this call only repeated the journal's verdict.
+        rechecked: how many of the journal's results this call measured again. They came out the same.
         running: whether it was read from the journal of a run that is still going.
     """
 
@@ -63,6 +65,8 @@ def result_of(session: Session) -> Result:
         entries=store.entries,
         stages=session.stages.past,
         call=session.stages.call["number"],
+        repeated=bool(session.stages.past) and not session.stages.concluded,
+        rechecked=session.rechecked,
         has_zeros=bool(store.zeros),
         remarks=tuple(session.remarks),
         open_lab=partial(spare_lab, problem, settings.gate, settings.seed, session.pools),

@@ -41,6 +41,10 @@ def _guess(result: Findings, chance: float, gain: float) -> str:
 def news(result: Findings) -> Iterator[str]:
     """What the latest call on a journal added, and what stands from earlier calls."""
     found = result.news
+    if result.repeated:
+        checked = f"{counted(result.rechecked, 'stored result')} came out the same when measured again."
+        unchecked = "Its results could not be checked by measuring again."
+        yield f"This verdict is repeated from the journal. {checked if result.rechecked else unchecked}"
     for name, gap in found.behind.items():
         yield (
             f"In {name}, the accepted hypothesis is worse than the one that is proven there "
@@ -111,7 +115,7 @@ def _tolerance(result: Findings) -> Iterator[str]:
     if tolerance := result.verdict.supported_tolerance:
         size = f" ({result.units.size(-tolerance)} worse)" if result.units.relative else ""
         line = f"These cases would support a tolerance of {tolerance:g}{size}."
-        if result.journal and result.latest_stage and result.latest_stage.version > 1:
+        if result.journal and result.latest_stage and result.latest_stage.reviewable:
             line += f" With the same journal, --tolerance {tolerance:g} accepts it with no new run. {_price(result)}"
         yield line.strip()
 

@@ -48,6 +48,8 @@ class Findings:
     problem: Problem | None
     evaluations: int
     journal: Path | None
+    repeated: bool = False
+    rechecked: int = 0
     running: bool = False
     _space: Any
     _scoring: Scoring

@@ -24,7 +24,6 @@ _SPECIAL_METHODS: dict[str, tuple[Callable[[lk.Lab], Iterator[list[Any]]], tuple
 }
 _METHODS = ("auto", "race", *_SPECIAL_METHODS)
 _MOST_AXES_FOR_MODEL = 24
-_ADDED = {"added": True}
 
 
 @attrs.frozen(kw_only=True)
@@ -44,9 +43,9 @@ class Population:
     """
 
     method: str = "auto"
-    size: int | None = attrs.field(default=None, metadata=_ADDED)
-    selection: Selection | None = attrs.field(default=None, metadata=_ADDED)
-    variation: Callable[..., Any] | None = attrs.field(default=None, metadata=_ADDED)
+    size: int | None = None
+    selection: Selection | None = None
+    variation: Callable[..., Any] | None = None
     directed: bool = False
 
     def __attrs_post_init__(self) -> None:

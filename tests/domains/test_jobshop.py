@@ -8,7 +8,6 @@ import numpy as np
 import pytest
 
 import learnkit as lk
-from learnkit.digest import old_digest, settings_of
 from learnkit.domains import binpacking, jobshop
 from learnkit.spaces import Formula
 from tests.benchmarks.jobshop import is_feasible
@@ -139,13 +138,6 @@ def test_without_numba_the_results_are_the_same_and_it_says_so():
     packing = binpacking.pack(binpacking.rule("waste + crowding/9 + left^3"), binpacking.generate("or", 50, 0))
     assert slow.stdout == f"{shop.starts.tolist()} {packing.assignment.tolist()}\n"
     assert slow.stderr.count("numba is not installed") == 1
-
-
-def test_journals_of_the_space_with_fourteen_features_know_it_still():
-    """The digest is the one that the first release wrote into its journals."""
-    assert [old_digest(settings_of(form)) for form in jobshop.problem().space.predecessors()] == [
-        "8d9a33b325aeab5726b4"
-    ]
 
 
 def test_widening_lets_a_rule_wait_and_hardly_changes_its_schedules():

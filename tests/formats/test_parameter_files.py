@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 
 import learnkit as lk
-from learnkit.digest import settings_digest
 from learnkit.formats import read_parameters
 from learnkit.formats.parameters.irace import read_configurations
 from learnkit.formats.parameters.translation import translate
@@ -103,10 +102,6 @@ def test_bounds_may_follow_other_parameters(read):
             assert 1 <= h["best"] <= min(h["ants"], 10)
             assert h["ants"] <= h["near"] <= h["ants"] + 0.01
     lk.check_space(space)
-
-
-def test_journals_know_a_space_with_expressions_by_its_text_under_any_python(read):
-    assert settings_digest(read('best "" i (1, ants) | ants > 2\nants "" i (2, 20)')) == "7b036eecacdf16285152"
 
 
 def test_both_forms_of_pcs_give_one_space(read):

@@ -80,10 +80,6 @@ class DispatchRules:
 
     formulas: Formula = _FORMULAS
 
-    def predecessors(self) -> list["DispatchRules"]:
-        """The space as it was with fewer features. Its rules mean the same here, so its journals stay valid."""
-        return [DispatchRules(attrs.evolve(self.formulas, features=self.formulas.features[:14], max_size=80))]
-
     def contains(self, rule: Any) -> bool:
         """Whether it is a rule whose formula lies in `formulas`."""
         return isinstance(rule, Rule) and self.formulas.contains(rule.formula)

@@ -140,13 +140,12 @@ def _resumed(session: Session) -> Kind | None:
 
 
 def _tolerable(session: Session, attempt: Stage, miss: Verdict) -> bool:
-    """Journal format 1 gave a supported tolerance without the stricter test of "better somewhere"."""
     gate = session.settings.gate
     supported = miss.supported_tolerance is not None and gate.tolerance >= miss.supported_tolerance
     return (
         supported
         and session.pools.keys() == miss.subdomains.keys()
-        and attempt.version > 1
+        and attempt.reviewable
         and _as_strict(attempt.gate, gate)
     )
 

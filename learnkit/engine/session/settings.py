@@ -11,7 +11,6 @@ import numpy as np
 from learnkit.checks import check_count, check_flag, check_number, field_check
 from learnkit.errors import LearnkitError
 from learnkit.evaluation import Gate
-from learnkit.evaluation.gate import gate_to_dict
 
 
 def _whole(value: Any) -> Any:
@@ -73,9 +72,6 @@ class Settings:
         return sys.stderr.isatty() or type(sys.stderr).__module__.startswith("ipykernel")
 
     def to_dict(self) -> dict[str, Any]:
-        """Those that can change a result: a call that differs in one of them is a new call.
-
-        Those that journal format 1 lacks are left out unless they are set.
-        """
-        kept = {name: getattr(self, name) for name in ("budget", "seconds", "rounds", "timeout", "memory", "seed")}
-        return kept | {"gate": gate_to_dict(self.gate)} | ({"total_cost": self.total_cost} if self.total_cost else {})
+        """Those that can change a result: a call that differs in one of them is a new call."""
+        names = ("budget", "seconds", "total_cost", "rounds", "timeout", "memory", "seed")
+        return {name: getattr(self, name) for name in names} | {"gate": attrs.asdict(self.gate)}

@@ -26,6 +26,7 @@ class Stages:
     Attributes:
         past: those that are over, in earlier calls too.
         call: what tells this call from another.
+        concluded: whether this call has reached a verdict of its own, and not only repeated the journal's.
         interrupted: an earlier call's stage that stopped at the gate, and should be finished before anything new.
     """
 
@@ -42,6 +43,7 @@ class Stages:
         self._settings, self._store, self._scheduler, self._clock = settings, store, scheduler, clock
         self._pools = pools
         self.current: Stage | None = None
+        self.concluded = False
         # A call is numbered, so that going back to earlier settings is a new call and not the old one resumed.
         last: dict[str, Any] = old[-1].call if old else {"number": -1}
         self.call = {**settings.to_dict(), "task": None, "cases": None, "number": last["number"]}
@@ -152,6 +154,7 @@ class Stages:
     ) -> None:
         """Record the gate's verdicts, that of whoever is the incumbent from now on, and the champions."""
         self._scheduler.absorb()
+        self.concluded = True
         stage.verdicts, stage.standing, stage.champions = verdicts, holder, crowned
         counts = {name: self.fresh_count(name, [*self.past, stage]) for name in self._pools}
         stage.fresh = {name: int(count) for name, count in counts.items() if count < math.inf}

@@ -9,7 +9,6 @@ from typing import Any
 import attrs
 
 from learnkit.evaluation import Gate, SubdomainVerdict, Verdict
-from learnkit.evaluation.gate import gate_to_dict
 from learnkit.problem.cases import Slot
 from learnkit.problem.jobs import Censored, Failure, Observation, cost_of, is_recording
 
@@ -246,7 +245,7 @@ class Stage:
         standing = data["standing"] and _verdict(data["standing"])
         champions = {name: _champion(one) for name, one in data["champions"].items()}
         # A setting that the gate has gained since has its default, so the same call is still the same.
-        call = {**data["call"], "gate": gate_to_dict(Gate(**data["call"]["gate"]))}
+        call = {**data["call"], "gate": attrs.asdict(Gate(**data["call"]["gate"]))}
         return cls(**{**data, "call": call, "verdicts": verdicts, "standing": standing, "champions": champions})
 
 

@@ -5,7 +5,6 @@ import pytest
 
 import learnkit as lk
 from learnkit.engine.store.scoring import objective_of
-from learnkit.evaluation.gate import gate_to_dict
 from learnkit.evaluation.trial import Trial, tolerated
 from tests.problems import Labels, Nominate, chance
 
@@ -74,11 +73,6 @@ def test_findings_of_a_gate_that_ignored_totals_pass_no_review_and_no_retest():
         retest = Trial(gate, ["b"], objective=objective, earlier=earlier.subdomains)
         retest.look_once({"b": [1.0] * 20})
         assert retest.passed == (gate is TYPICAL)
-
-
-def test_a_call_that_was_stored_without_the_setting_is_the_same_call():
-    assert "totals" not in gate_to_dict(lk.Gate())
-    assert lk.Gate(**gate_to_dict(TYPICAL)) == TYPICAL
 
 
 def rarely_slow(hypothesis, case, cap=None):

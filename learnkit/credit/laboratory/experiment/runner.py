@@ -14,8 +14,8 @@ from threadpoolctl import threadpool_limits
 
 from learnkit.checks import check_count, field_check
 from learnkit.credit.catalog import Entry
-from learnkit.digest import fingerprint
 from learnkit.engine.executors import open_executor
+from learnkit.engine.journal.fingerprint import fingerprint
 from learnkit.errors import LearnkitError
 from learnkit.files import read_bytes
 from learnkit.problem.evaluator import Evaluator
