@@ -7,14 +7,16 @@ from typing import Any
 
 from learnkit.errors import LearnkitError
 
-_SPACE = re.compile(r"\s*")
+GAP = r"(?:\s+|```\w*)*+"
+"""What may stand around a value: white space, and the fence of a block that was copied from Markdown."""
+_GAP = re.compile(GAP)
 
 
 def json_values(text: str, source: str, start: int = 0) -> Iterator[tuple[int, Any]]:
     """Each JSON value from the position `start` on, with the line on which it begins."""
     decoder = json.JSONDecoder()
     line, counted, end = 1, 0, start
-    while (space := _SPACE.match(text, end)) and space.end() < len(text):
+    while (space := _GAP.match(text, end)) and space.end() < len(text):
         line += text.count("\n", counted, space.end())
         counted = space.end()
         try:

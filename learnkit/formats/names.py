@@ -2,7 +2,17 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+
+_INVISIBLE = str.maketrans({"\xa0": " ", "\u202f": " ", "\u200b": None, "\ufeff": None})
+
+
+def cleaned(cells: Sequence[str]) -> Sequence[str]:
+    """Without what the eye cannot see: spaces at the ends, and the several ways to write one accent or one space."""
+    text = "".join(cells)
+    if not text.isascii():
+        return [unicodedata.normalize("NFC", cell.translate(_INVISIBLE)).strip() for cell in cells]
+    return list(map(str.strip, cells)) if " " in text or "\t" in text or "\n" in text else cells
 
 
 def fold(name: str) -> str:

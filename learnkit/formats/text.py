@@ -13,7 +13,7 @@ _ENCODINGS = (
     *("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1257", "cp932", "cp949", "gb18030"),  # Windows saves these.
 )
 _WESTERN = "cp1252"
-_DOUBT = 0.5  # The commonest code page is ruled out only if the library gives it under this share of the best score.
+_DOUBT = 0.5  # An encoding with over this share of the best score is a close rival.
 _WORDS_ONLY = bytes.maketrans(bytes(range(64)), b" " * 64)  # No code page has these bytes in its letters.
 
 
@@ -33,12 +33,16 @@ def decode(data: bytes, source: str, encoding: str | None = None) -> str:
     except (LookupError, TypeError):
         raise LearnkitError(f"There is no encoding {encoding!r}. Use a name such as utf-8 or cp1250.") from None
     if "\0" in text:
-        raise LearnkitError(f"{source} is not a text file: it has NUL characters. Is it packed? {_ADVICE}")
+        line = text.count("\n", 0, text.index("\0")) + 1
+        raise LearnkitError(f"{source} is not a text file: line {line} has a NUL character. Is it packed? {_ADVICE}")
     return io.IncrementalNewlineDecoder(None, translate=True).decode(text, final=True)
 
 
 def _detect(data: bytes, source: str) -> str:
-    """The encoding that chardet ranks first. A file that may as well be Western European is refused as ambiguous."""
+    """The encoding that chardet ranks first, unless a close rival reads the file differently.
+
+    Windows-1252 is by far the commonest code page, so in first place it needs no lead.
+    """
     import chardet
 
     # A table is mostly digits, which say nothing of its encoding. UTF-16 and UTF-32 are known by their NUL bytes.
@@ -52,10 +56,15 @@ def _detect(data: bytes, source: str) -> str:
     )
     scores = {found["encoding"] or "utf-8": found["confidence"] for found in ranking}
     best = next(iter(scores))
-    if scores.get(_WESTERN, 0) > _DOUBT * scores[best]:
-        for word in sample.split(b","):
-            western, other = word.decode(_WESTERN, "replace"), word.decode(best, "replace")
-            if western != other:
-                readings = printable(f'"{western:.40}" in {_WESTERN} or "{other:.40}" in {best}')
-                raise LearnkitError(f"{source} is not UTF-8, and one of its words may be {readings}. {_ADVICE}")
+    if not best.startswith("utf") and sample.decode(best, "replace") != sample.decode(_WESTERN, "replace"):
+        for rival in (encoding for encoding, score in scores.items() if score > _DOUBT * scores[best]):
+            _refuse_if_different(sample, source, best, rival)
     return best
+
+
+def _refuse_if_different(sample: bytes, source: str, first: str, second: str) -> None:
+    for word in sample.split(b","):
+        one, other = word.decode(first, "replace"), word.decode(second, "replace")
+        if one != other:
+            readings = printable(f'"{one:.40}" in {first} or "{other:.40}" in {second}')
+            raise LearnkitError(f"{source} is not UTF-8, and one of its words may be {readings}. {_ADVICE}")

@@ -21,6 +21,7 @@ FORMS = {
     "grouped": CLEAN.replace("1234.25", '"1,234.25"'),
     "declared separator": "sep=;\n" + CLEAN.replace(",", ";"),
     "title": "Timings, second try\n\n" + CLEAN,
+    "long title": "Timings of the second try\n\n" + CLEAN.replace(",", " "),
     "padded title": "Timings,,\nby,me,\n,,\n" + CLEAN,
     "remarks": "# made by a script, today, again\n# units: s\n" + CLEAN,
     "empty rows": CLEAN.replace("\n", "\n,,\n\n"),

@@ -51,7 +51,7 @@ def test_a_code_page_that_the_words_show_is_found(saved, caplog, name, encoding)
 
 def test_a_file_that_fits_two_code_pages_is_refused_until_one_is_named(saved):
     path = saved("site,n\nGdańsk,1\n", "cp1250")
-    with pytest.raises(LearnkitError, match=r'"Gdañsk" in cp1252 or "Gdańsk" in cp12.*--encoding'):
+    with pytest.raises(LearnkitError, match=r'"Gdańsk" in cp12.. or "Gdañsk" in cp1252.*--encoding'):
         read_table(path)
     assert read_table(path, encoding="cp1250").column("site") == ["Gdańsk"]
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from learnkit.errors import LearnkitError
+from learnkit.formats.names import cleaned
 from learnkit.formats.tables import Table
 
 _SHAPES = (
@@ -27,7 +28,9 @@ def data_table(data: Any, source: str) -> Table:
         raise LearnkitError(f"The columns of {source} differ in length: {lengths}. Give one result a case, or None.")
     if not any(sizes):
         raise LearnkitError(f"There are no results in {source}. {_SHAPES}")
-    texts = {str(name): ["" if cell is None else str(cell) for cell in cells] for name, cells in columns.items()}
+    texts = {
+        str(name): cleaned(["" if cell is None else str(cell) for cell in cells]) for name, cells in columns.items()
+    }
     return Table(source=source, columns=texts, lines=range(1, sizes.pop() + 1))
 
 

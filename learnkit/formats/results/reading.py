@@ -8,7 +8,7 @@ from typing import Any
 
 from learnkit.errors import LearnkitError
 from learnkit.files import read_bytes
-from learnkit.formats.json_text import json_values
+from learnkit.formats.json_text import GAP, json_values
 from learnkit.formats.results import aslib, go, google_benchmark, hyperfine, pytest_benchmark
 from learnkit.formats.results.data import data_table
 from learnkit.formats.results.records import Output, output_runs
@@ -28,7 +28,7 @@ _SCREEN_OUTPUT = (
     (re.compile(r"Time \((?:mean ± σ|abs ≡)\):|\| Command \| Mean \["), "hyperfine", "--export-json"),
     (re.compile(r"^Name \(time in \w+\) ", re.MULTILINE), "pytest-benchmark", "--benchmark-json"),
 )
-_JSON_START = re.compile(r'\s*(?:\{\s*["}]|\[\s*[{\[\]])')
+_JSON_START = re.compile(GAP + r'(?:\{\s*["}]|\[\s*[{\[\]])')
 _TOOL_JSON_START = re.compile(r'^\{\s*"(?:context|results|schema_version|benchmarks|machine_info|Time)"', re.MULTILINE)
 _C_NUMBER = re.compile(r'":(?<!\\":)\s*(-?(?:inf|nan))(?=\s*[,}])')  # Older Google Benchmarks print these as C does.
 _COLOUR = re.compile(r"\x1b\[[\d;]*m")

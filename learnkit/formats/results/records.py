@@ -7,7 +7,7 @@ import attrs
 import numpy as np
 
 from learnkit.errors import LearnkitError
-from learnkit.formats.names import match_name
+from learnkit.formats.names import cleaned, match_name
 from learnkit.formats.results.runs import (
     Categorical,
     ReadOptions,
@@ -65,7 +65,7 @@ def output_runs(output: Output, source: str, options: ReadOptions) -> Runs:
     described = [{**record.context, **record.parts} for record in records]
     parts = dict.fromkeys(key for record in records for key in record.parts)
     keys = parts | dict.fromkeys(key for row in described for key in row)
-    attributes = {key: [row.get(key, "") for row in described] for key in keys}
+    attributes = {key: cleaned([row.get(key, "") for row in described]) for key in keys}
     hypothesis = _hypothesis(attributes, output.hypothesis_part, source, options)
     if hypothesis and hypothesis not in parts:  # It may be another name for a part, which must then leave the cases.
         hypothesis = next((part for part in parts if attributes[part] == attributes[hypothesis]), hypothesis)
@@ -89,7 +89,7 @@ def output_runs(output: Output, source: str, options: ReadOptions) -> Runs:
     return Runs(
         source=source,
         measure=listing(dict.fromkeys(filter(None, measures))),
-        namings=namings,
+        namings=list(map(cleaned, namings)),
         series=[one for one in series if one.hypothesis not in unrelated],
         attributes=attributes,
         directions=output.directions,

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 import attrs
 import numpy as np
 
+from learnkit.errors import LearnkitError
 from learnkit.formats.names import match_name
 from learnkit.formats.tables.reading import Dialect
 from learnkit.phrases import listing
@@ -66,6 +67,7 @@ class Runs:
         directions: for a unit, whether more is better, where the source says so.
         cutoff: the time limit, where the source gives one.
         alternative: another reading of a source whose names are ambiguous, for use if it fits the others better.
+        doubt: the error to raise if its decimal mark, which no cell settles, may as well group thousands.
     """
 
     source: str
@@ -77,6 +79,7 @@ class Runs:
     cutoff: float | None = None
     notes: Sequence[str] = ()
     alternative: "Runs | None" = None
+    doubt: str | None = None
 
 
 @attrs.frozen(eq=False)
@@ -121,6 +124,14 @@ def _all_differ(cells: Sequence[str]) -> bool:
     if len(set(start := cells[:100])) < len(start):
         return False
     return bool(np.diff(np.sort(np.fromiter(map(hash, cells), np.int64, len(cells)))).all())
+
+
+def refuse_doubtful_marks(sources: Sequence[Runs]) -> None:
+    """Beside another file's 900, a file's 1.200 may be a thousand, just as it may within one table."""
+    doubts = [runs.doubt for runs in sources if runs.doubt]
+    others = [one.values[np.isfinite(one.values)] for runs in sources if not runs.doubt for one in runs.series]
+    if doubts and any(values.size and (values % 1 == 0).all() for values in others):
+        raise LearnkitError(doubts[0])
 
 
 def split_series(hypotheses: Categorical, values: np.ndarray, states: np.ndarray, units: Categorical) -> list[Series]:

@@ -33,6 +33,7 @@ _COUNT_COLUMNS = ("iterations", "id", "index", "#", "column 1", "Unnamed: 0")
 _NO_HYPOTHESES = (
     *("nodes", "edges", "vertices", "variables", "clauses", "rows", "bytes", "length"),
     *("optimum", "best known", "lower bound", "upper bound"),
+    *("date", "day", "year", "timestamp"),
     *("speedup", "ratio", "change", "diff", "difference", "improvement"),
 )
 _SPREADS = ("sd", "std", "stdev", "stddev", "stderr", "se", "sem", "ci")
@@ -64,6 +65,7 @@ def table_runs(table: Table, options: ReadOptions) -> Runs:
         series=series,
         attributes={name: table.columns[name] for name in described},
         notes=[*table.notes, *columns.notes],
+        doubt=None if options.alone else table.doubt(results[0]),
     )
     return runs if hypothesis else without_summaries(runs)
 

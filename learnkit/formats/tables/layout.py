@@ -2,10 +2,10 @@
 
 import re
 import statistics
-import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 
 from learnkit.errors import LearnkitError
+from learnkit.formats.names import cleaned
 from learnkit.formats.tables.table import Table
 from learnkit.phrases import listing
 from learnkit.values import is_plain_number
@@ -17,7 +17,6 @@ MAX_COLUMNS = 20_000
 _SAMPLE_ROWS = 200
 _NO_DATA = re.compile(r"\0(?:[\0\s#`:+]|--)")  # An empty row, a remark or a rule starts so.
 _REMARK_SIGNS = ("#", "##", "%", "//")
-_INVISIBLE = str.maketrans({"\xa0": " ", "\u202f": " ", "\u200b": None, "\ufeff": None})
 
 
 def build_table(blocks: Iterator[Block], source: str, separator: str = ",") -> Table:
@@ -28,7 +27,7 @@ def build_table(blocks: Iterator[Block], source: str, separator: str = ",") -> T
     if not sample:
         raise LearnkitError(f"{source} is empty. A table needs a row of column names, then its rows.")
     start = _header_index(sample)
-    header = _aligned(list(_clean(sample[start][1])), [cells for _, cells in sample[start + 1 :]], separator)
+    header = _aligned(list(cleaned(sample[start][1])), [cells for _, cells in sample[start + 1 :]], separator)
     if len(header) > MAX_COLUMNS:
         raise LearnkitError(f"{source} has more than {MAX_COLUMNS:,} columns. Put each record on a line of its own.")
     body = _Body(source, header, skipped=[line for line, _ in sample[:start]])
@@ -57,13 +56,14 @@ def _has_number(cells: Sequence[str]) -> bool:
 
 
 def _header_index(sample: list[Row]) -> int:
-    """The first row that is no title. A title is narrower than the table, and very short or set apart from it."""
+    """The first row that is no title. A title differs from the table in width, and is very short or set apart."""
     width = statistics.median_high(_filled(cells) for _, cells in sample)
     length = statistics.median_high(len(cells) for _, cells in sample)
     for index, (line, cells) in enumerate(sample[:-1]):
         filled, (next_line, below) = _filled(cells), sample[index + 1]
-        is_remark = cells[0].startswith("# ") or (cells[0].startswith("#") and below[0].startswith("#"))
-        if is_remark and not _has_number(below):
+        is_remark = cells[0].partition(" ")[0] == "#" or (cells[0].startswith("#") and below[0].startswith("#"))
+        is_set_apart = next_line > line + 1 and len(cells) > len(below) == length
+        if (is_remark or is_set_apart) and not _has_number(below):
             continue
         lacks_one_name = filled == width - 1 and _has_number(below) and (filled > 1 or not cells[0].strip())
         if filled >= width or lacks_one_name:
@@ -110,7 +110,7 @@ class _Body:
 
     def _append(self, lines: Sequence[int], columns: Iterable[Sequence[str]]) -> None:
         self.lines += lines
-        for column, cells in zip(self.cells, map(_clean, columns), strict=False):
+        for column, cells in zip(self.cells, map(cleaned, columns), strict=False):
             column.extend(cells)
 
     def _fit(self, line: int, cells: list[str]) -> bool:
@@ -163,14 +163,6 @@ class _Body:
             yield f"{self.source}: passed over {_lines(self.skipped)} (a title, a remark or a repeated header)."
         if short := self.short_lines():
             yield f"{self.source}: too few cells on {_lines(short)}; the last ones are taken as empty."
-
-
-def _clean(cells: Sequence[str]) -> Sequence[str]:
-    """Without what the eye cannot see: spaces at the ends, and the several ways to write one accent or one space."""
-    text = "".join(cells)
-    if not text.isascii():
-        return [unicodedata.normalize("NFC", cell.translate(_INVISIBLE)).strip() for cell in cells]
-    return list(map(str.strip, cells)) if " " in text or "\t" in text or "\n" in text else cells
 
 
 def _lines(numbers: list[int]) -> str:

@@ -29,6 +29,10 @@ class BadNumber(Exception):
         self.cell, self.advice = cell, advice
 
 
+class AmbiguousNumber(BadNumber):
+    """Its point or comma may be a decimal mark, or group thousands."""
+
+
 def table_mark(columns: Iterable[Sequence[str]], separator: str) -> str | None:
     """The decimal mark of a table, or None if a cell such as `1.200` could be read in two ways."""
     samples = [column[:_SAMPLE_ROWS] for column in columns]
@@ -83,7 +87,9 @@ def _parse(cell: str, mark: str | None, stated: str | None) -> float:
     if stated:
         raise BadNumber(cell, f'but the decimal mark was given as "{stated}". Fix the cell, or --decimal.')
     if len(readings) > 1:
-        raise BadNumber(cell, "which may mean {:.12g} or {:.12g}. Name the mark with --decimal.".format(*readings))
+        raise AmbiguousNumber(
+            cell, "which may mean {:.12g} or {:.12g}. Name the mark with --decimal.".format(*readings)
+        )
     return readings[0]
 
 

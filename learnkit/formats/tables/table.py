@@ -8,7 +8,7 @@ import numpy as np
 
 from learnkit.errors import LearnkitError
 from learnkit.formats.names import match_name
-from learnkit.formats.tables.numbers import BadNumber, parse_numbers, table_mark
+from learnkit.formats.tables.numbers import AmbiguousNumber, BadNumber, parse_numbers, table_mark
 from learnkit.phrases import offer
 
 
@@ -70,9 +70,19 @@ class Table:
             if not missing and not (finite := np.isfinite(values)).all():
                 raise BadNumber(cells[int(finite.argmin())])
         except BadNumber as bad:
-            place = self.where(cells.index(bad.cell))
-            raise LearnkitError(f'{place}: {self.name(name)} is "{bad.cell[:60]}", {bad.advice}') from None
+            raise LearnkitError(self._complaint(name, bad)) from None
         return values
+
+    def doubt(self, name: str) -> str | None:
+        """Return a message with both readings if a column has numbers such as `1.200`, and none settles the mark."""
+        if self._decimal is None and self._separator != ",":
+            try:
+                parse_numbers(self.column(name), lambda: None)
+            except AmbiguousNumber as bad:
+                return self._complaint(name, bad)
+            except BadNumber:
+                pass
+        return None
 
     def is_numeric(self, name: str) -> bool:
         """Whether a column holds a number, and nothing but numbers and missing values."""
@@ -80,6 +90,9 @@ class Table:
             return not np.isnan(parse_numbers(self.column(name), lambda: ".")).all()
         except BadNumber:
             return False
+
+    def _complaint(self, name: str, bad: BadNumber) -> str:
+        return f'{self.where(self.column(name).index(bad.cell))}: {self.name(name)} is "{bad.cell[:60]}", {bad.advice}'
 
     @functools.cached_property
     def _decimal_mark(self) -> str | None:
