@@ -59,7 +59,8 @@ def run(args: argparse.Namespace) -> int:
         options.show(args, _Plan.of(problem, scenario.command))
         return 0
     with options.quiet_stdout(), run_settings(args, scenario) as settings:
-        result = lk.learn(problem, userfile.strategy(args.strategy), gate=gate, start=start, **settings)
+        strategy = userfile.strategy(args.strategy)
+        result = lk.learn(problem, strategy, gate=gate, start=start, report=options.live_page(args), **settings)
     with options.saving_answers(args, problem.space, result):
         show(args, scenario, result)
     return 0

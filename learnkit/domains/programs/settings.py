@@ -36,7 +36,7 @@ SCALAR = Kind("text or a number", lambda value: OPTIONS.fits([value]))
 
 LIMIT_KEYS = {"budget": WHOLE, "seconds": POSITIVE, "total_cost": POSITIVE}
 RUN_KEYS = {**LIMIT_KEYS, "rounds": WHOLE, "workers": WHOLE, "memory": POSITIVE, "seed": WHOLE}
-GATE_KEYS = {"risk": NUMBER, "tolerance": NUMBER}
+GATE_KEYS = {"risk": NUMBER, "tolerance": NUMBER, "totals": SWITCH}
 SCENARIO_KEYS: Mapping[str, Kind] = {
     "command": TEXTS,
     "runner": TEXTS,
