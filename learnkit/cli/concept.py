@@ -5,7 +5,6 @@ from __future__ import annotations
 import argparse
 import json
 import sys
-import textwrap
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -62,19 +61,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    from learnkit.domains._tables.exporting import saved_rules_source
     from learnkit.domains._tables.saved import read_rules
     from learnkit.formats.tables import read_table
-    from learnkit.spaces.rules.source import rules_source
 
     _check_flags(args)
     unlabelled = read_table(args.predict, **dialect.keywords(args)) if args.predict else None
     if args.table is None:
         rules, found, blocks = read_rules(args.rules, None), {}, []
         if args.export:
-            exporting.write_source(args.export, rules_source(rules, exporting.language_of(args.export), "rule"))
+            source = saved_rules_source(rules, exporting.language_of(args.export), args.exact_case)
+            exporting.write_source(args.export, source)
     else:
         concept = _learn(args, read_table(args.table, **dialect.keywords(args)))
-        rules, found, blocks = concept.rules, concept.to_dict(), _text(concept)
+        rules, found, blocks = concept.rules, concept.to_dict(), [str(concept)]
         if args.save:
             _save(args.save, concept)
         exporting.write(args.export, concept.space, rules, accepted=not concept.refused)
@@ -146,18 +146,6 @@ def _strategy(args: argparse.Namespace, data: LabelledExamples) -> Any:
     return for_rules(resolve(userfile.load(args.strategy, "strategy")), data.positive)
 
 
-def _text(concept: Concept) -> list[str]:
-    """The rules with their verdict, and then how they fit the table."""
-    lines = [concept.headline, *concept.remarks]
-    if concept.refused:
-        lines.append("To see what all the rows suggest, unconfirmed, use --confirm 0.")
-    lines += [f"Note: {warning}" for warning in concept.warnings]
-    if concept.result:
-        return [str(concept.result), "\n".join(lines)]
-    rules = textwrap.indent(str(concept.rules), "    ")
-    return ["These rules are unconfirmed: they have not passed the gate.", rules, "\n".join(lines)]
-
-
 def _tree(rules: DecisionList) -> str:
     from learnkit.spaces.rules.tree import draw_tree
 
@@ -179,9 +167,9 @@ def _save(path: Path, concept: Concept) -> None:
 
 def _predict(args: argparse.Namespace, rules: DecisionList, table: Table) -> tuple[dict[str, Any], str]:
     """The predictions as JSON values and as text."""
+    from learnkit import display
     from learnkit.domains._tables.predicting import agreement, predict
     from learnkit.formats.tables import write_table
-    from learnkit.report.text import table as lined_up
 
     # With no table to learn from, --target can only mean a column of this one.
     is_labelled = args.target and (args.table is None or table.find(args.target))
@@ -198,7 +186,7 @@ def _predict(args: argparse.Namespace, rules: DecisionList, table: Table) -> tup
         lines = [f"Wrote {counted(len(table), 'prediction')} to {args.output}."]
     else:
         rows = [[str(line), str(label)] for line, label in zip(table.lines, predictions, strict=True)]
-        lines = [f"Predictions for {table.source}:", lined_up([["line", "prediction"], *rows], "><")]
+        lines = [f"Predictions for {table.source}:", display.as_text(display.Table(["line", "prediction"], rows, "><"))]
     if labels and (right := agreement(labels, predictions, args.positive, args.exact_case)):
         found["accuracy"] = sum(right) / len(right)
         lines.append(f"Right on {sum(right):,} of its {counted(len(right), 'labelled row')}.")

@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from learnkit.cli import dialect, exporting
+from learnkit.display import Table, as_text
 from learnkit.errors import LearnkitError
 from learnkit.files import refuse_overwriting
 from learnkit.phrases import printable
-from learnkit.report.text import table
 
 Scored = tuple[dict[str, Any], str]
 """The result as JSON, and as text."""
@@ -71,7 +71,7 @@ def _jobshop(args: argparse.Namespace, rule: Any) -> Scored:
     shops = read_all(args.files, jobshop.read_shops)
     bounds = read_bounds(args.bounds, **dialect.keywords(args)) if args.bounds else {}
     instances, gaps, unbounded = [], [], []
-    rows = [["instance", "size", "makespan", "best known", "gap"]]
+    header, rows = ["instance", "size", "makespan", "best known", "gap"], []
     for shop in shops:
         made = jobshop.schedule(rule, shop)
         instances.append({"name": shop.name, "makespan": made.makespan, "starts": made.starts.tolist()})
@@ -90,8 +90,7 @@ def _jobshop(args: argparse.Namespace, rule: Any) -> Scored:
     if unbounded:
         data["without_bound"] = unbounded
         lines.append(f"{args.bounds} has no bound for: {', '.join(unbounded)}.")
-    columns = 5 if gaps else 3
-    return data, "\n".join([table([row[:columns] for row in rows], "<>>>>"[:columns]), "", *map(printable, lines)])
+    return data, "\n".join([as_text(Table(header, rows).columns(range(5 if gaps else 3))), "", *map(printable, lines)])
 
 
 def _binpacking(args: argparse.Namespace, rule: Any) -> Scored:
@@ -99,7 +98,7 @@ def _binpacking(args: argparse.Namespace, rule: Any) -> Scored:
     from learnkit.domains._instances import instance_files
 
     instances, excesses = [], []
-    rows = [["file", "instances", "bins", "lower bound", "excess"]]
+    header, rows = ["file", "instances", "bins", "lower bound", "excess"], []
     for file in (file for path in args.files for file in instance_files(path)):
         packings = [binpacking.pack(rule, items) for items in binpacking.read_items(file)]
         bounds = [binpacking.lower_bound(packing.items) for packing in packings]
@@ -111,7 +110,7 @@ def _binpacking(args: argparse.Namespace, rule: Any) -> Scored:
         excesses.append(100 * (bins / sum(bounds) - 1))
         rows.append([file.name, str(len(packings)), str(bins), str(sum(bounds)), f"{excesses[-1]:.2f}%"])
     mean = statistics.fmean(excesses)
-    text = f"{table(rows, '<>>>>')}\n\nMean excess over the L2 lower bound: {mean:.2f}%."
+    text = f"{as_text(Table(header, rows))}\n\nMean excess over the L2 lower bound: {mean:.2f}%."
     return {"instances": instances, "mean_excess": mean}, text
 
 

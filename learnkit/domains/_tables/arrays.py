@@ -6,9 +6,11 @@ from typing import Any
 
 import numpy as np
 
+from learnkit.domains._tables.exporting import TableRules
 from learnkit.domains._tables.labelled import declared, floats, rows_of
 from learnkit.errors import LearnkitError
 from learnkit.spaces.conjunctions.conditions import is_missing
+from learnkit.spaces.rules import Rules
 from learnkit.values import is_missing_number, value_key
 
 
@@ -30,8 +32,9 @@ class Columns:
             if given := [cell for cell in table[:, place].tolist() if not is_missing(cell)]:
                 self._numeric[name] = any(map(_is_number, given)) and all(_is_number(c) or _is_gap(c) for c in given)
         for name, place in self._places.items():
-            for text in () if self._numeric.get(name) else filter(None, dict.fromkeys(_texts(table[:, place]))):
-                self._spellings[name].setdefault(value_key(text), text)
+            if not self._numeric.get(name):
+                for text in filter(None, dict.fromkeys(_texts(table[:, place]))):
+                    self._spellings[name].setdefault(value_key(text), text)
         columns = self._read(table, self._places)
         for name, cells in columns.items():
             self._values[name].update(cells)
@@ -40,6 +43,12 @@ class Columns:
     def rows(self, table: np.ndarray, names: Collection[str]) -> list[dict[str, Any]]:
         """The rows, with only these columns."""
         return rows_of(self._read(table, names)) if names else [{}] * len(table)
+
+    def space(self, labels: Sequence[Any]) -> Rules:
+        """The rules over these columns. Its exports read a row's values as `rows` does."""
+        texts = {name: {text: text for text in found.values()} for name, found in self._spellings.items()}
+        spellings = {name: {"": None, **found} for name, found in texts.items()}
+        return TableRules(self.attributes(), labels, spellings, exact_case=True)
 
     def attributes(self) -> dict[str, Any]:
         """The declarations of the columns that vary; if none does, of the first, since a space cannot be empty."""

@@ -1,10 +1,12 @@
 """Learning a table's concept, and what came of it."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import attrs
 
-from learnkit.domains._tables import page
+from learnkit.display import Blocks, Code, Displayed, Facts, Items, Page, PageOnly, Paragraph, Section
+from learnkit.display.notes import note_blocks
 from learnkit.domains._tables.labelled import LabelledExamples
 from learnkit.domains._tables.searching import (
     BOUND_RISK,
@@ -19,7 +21,6 @@ from learnkit.evaluation import Gate
 from learnkit.learning import Result
 from learnkit.phrases import counted, listing
 from learnkit.problem import Problem
-from learnkit.report.page.blocks import Page
 from learnkit.spaces.rules import DecisionList, Rules
 
 _MOST_CONCEPTS = 8
@@ -28,7 +29,7 @@ _MOST_CELLS = 12
 
 
 @attrs.frozen(kw_only=True)
-class Concept:
+class Concept(Displayed):
     """`rules` are the ones to use. `result` is None if they did not face the gate; `notes` are the strategy's."""
 
     space: Rules
@@ -55,18 +56,6 @@ class Concept:
         whose = "The incumbent" if self.refused else size
         return f"{whose}: right on {self.rows - self.errors:,} of the table's {self.rows:,} rows."
 
-    @property
-    def remarks(self) -> list[str]:
-        """What the strategy found, in words."""
-        note = self.notes.get("concept", {})
-        titles = {"specific": "S, the most specific", "general": "G, the most general"}
-        lines = [_boundary(title, note["label"], note[name]) for name, title in titles.items() if name in note]
-        if "label" in note and note["errors"]:
-            lines.append(f"{note['errors']:,} of {note['examples']:,} examples were set aside as noise.")
-        if self.error_bound is not None:
-            lines.append(_support(note["examples"], self.error_bound, note.get("risk", BOUND_RISK)))
-        return lines
-
     def to_dict(self) -> dict[str, Any]:
         found: dict[str, Any] = self.result.to_dict() if self.result else {"accepted": False, "verdict": None}
         return found | {
@@ -80,12 +69,35 @@ class Concept:
             "warnings": [*found.get("warnings", ()), *self.warnings],
         }
 
-    def _page_(self) -> Page:
-        notes = {name: data for name, data in self.notes.items() if name != "concept"}  # The remarks tell that one.
-        fit = page.fit_section(self.headline, self.remarks, self.warnings)
+    def to_page(self) -> Page:
+        """The rules with their verdict, and then how they fit the table."""
+        advice = Paragraph("To see what all the rows suggest, unconfirmed, use --confirm 0.") if self.refused else None
+        fit = Section(
+            "Fit to the table", [Paragraph(self.headline), self._remarks(), advice, Items(self.warnings, "Note: ")]
+        )
         if self.result:
-            return page.confirmed(self.result, fit, notes)
-        return page.unconfirmed(self.rules, fit, notes, rows=self.rows, errors=self.errors)
+            page = self.result.to_page()
+            return attrs.evolve(page, kind="Concept", blocks=[page.blocks, fit])
+        counts = {"rows": self.rows, "wrong": self.errors, "conditions": self.rules.n_conditions}
+        facts = Facts({label: f"{count:,}" for label, count in counts.items()})
+        notes = [note_blocks(name, data) for name, data in self.notes.items() if name != "concept"]
+        return Page(
+            kind="Concept",
+            tone="unsure",
+            headline="Unconfirmed: these rules have not passed the gate, since no rows were kept for it.",
+            blocks=[PageOnly(facts), Code("The unconfirmed rules", str(self.rules)), fit, notes],
+        )
+
+    def _remarks(self) -> Iterator[Blocks]:
+        """What the strategy found."""
+        note = self.notes.get("concept", {})
+        for name, title in {"specific": "S, the most specific", "general": "G, the most general"}.items():
+            if name in note:
+                yield Code(f"{title} concepts of {note['label']}", _members(note[name]))
+        if "label" in note and note["errors"]:
+            yield Paragraph(f"{note['errors']:,} of {note['examples']:,} examples were set aside as noise.")
+        if self.error_bound is not None:
+            yield Paragraph(_support(note["examples"], self.error_bound, note.get("risk", BOUND_RISK)))
 
 
 def learn_concept(
@@ -116,11 +128,11 @@ def learn_concept(
     )
 
 
-def _boundary(title: str, label: str, members: dict[str, Any]) -> str:
-    shown = members["first"][:_MOST_CONCEPTS]
-    if rest := members["size"] - len(shown):
+def _members(boundary: dict[str, Any]) -> str:
+    shown = boundary["first"][:_MOST_CONCEPTS]
+    if rest := boundary["size"] - len(shown):
         shown.append(f"and {rest:,} more")
-    return "\n    ".join([f"{title} concepts of {label}:", *shown])
+    return "\n".join(shown)
 
 
 def _support(examples: int, bound: float, risk: float) -> str:

@@ -8,12 +8,14 @@ from typing import Any
 import attrs
 import numpy as np
 
+from learnkit.domains._tables.cells import category_key
+from learnkit.domains._tables.exporting import TableRules
 from learnkit.errors import LearnkitError
 from learnkit.formats.names import match_name
 from learnkit.formats.tables import Table
 from learnkit.phrases import listing, offer
 from learnkit.spaces.conjunctions import Interval
-from learnkit.spaces.conjunctions.conditions import caseless, in_order
+from learnkit.spaces.conjunctions.conditions import in_order
 from learnkit.spaces.rules import Rules
 from learnkit.values import BLANKS, is_missing_number, is_plain_number, missing_cells, usual_spellings, value_key
 
@@ -63,14 +65,15 @@ def labelled(
         if label is not None:
             groups.setdefault(name, []).append((x, label))
             lines.setdefault(name, []).append(line)
-    space = Rules({name: declared(cells) for name, cells in columns.items()}, in_order(set(labels)))
+    attributes = {name: declared(cells) for name, cells in columns.items()}
+    spellings = {
+        name: dict(zip(table.column(name), cells, strict=True))
+        for name, cells in columns.items()
+        if not isinstance(attributes[name], Interval)
+    }
+    space = TableRules(attributes, in_order(set(labels)), spellings, exact_case)
     chosen = match_label(positive, map(str, space.labels)) if positive else None
     return LabelledExamples(space=space, groups=groups, lines=lines, positive=chosen, notes=reader.notes)
-
-
-def category_key(cell: str, exact_case: bool) -> str:
-    """A text that is equal for two spellings of one category."""
-    return value_key(cell if exact_case else caseless(cell))
 
 
 def match_label(wanted: str, labels: Iterable[str]) -> str | None:

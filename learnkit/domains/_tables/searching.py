@@ -6,6 +6,7 @@ from typing import Any
 
 import attrs
 
+from learnkit.display import Blocks
 from learnkit.errors import LearnkitError
 from learnkit.evaluation import Gate
 from learnkit.learning import Result, learn
@@ -90,7 +91,8 @@ class OneRule:
                 failures.append(_relabelled(error, positive, negative))
                 continue
             # Each label that might have been the concept had its own chance of a lucky fit.
-            lab.note("concept", inner.notes["concept"] | {"label": str(positive), "risk": BOUND_RISK * len(choices)})
+            note = inner.notes["concept"] | {"label": str(positive), "risk": BOUND_RISK * len(choices)}
+            lab.note("concept", note, show=[])  # The concept's own page tells it in words.
             yield [_as_rules(conjunction, positive, negative) for conjunction in found]
             return
         raise failures[0]
@@ -128,7 +130,7 @@ class _ExampleLab:
     def examples(self) -> list[Example]:
         return list(self._examples)
 
-    def note(self, name: str, data: Any) -> None:
+    def note(self, name: str, data: Any, show: Blocks = None) -> None:
         self.notes[name] = data
 
     def derive(self, child: Any, *parents: Any) -> None:

@@ -1,11 +1,12 @@
 """The hypotheses of the space `Rules`."""
 
-from collections.abc import Hashable, Iterable, Mapping
+import math
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import Any
 
 import attrs
 
-from learnkit.spaces.conjunctions.conditions import Condition, all_hold, quote
+from learnkit.spaces.conjunctions.conditions import Condition, Within, all_hold, in_order, quote
 
 
 def _by_attribute(conditions: Iterable[Condition]) -> tuple[Condition, ...]:
@@ -63,3 +64,14 @@ def conditions_by_attribute(hypothesis: DecisionList) -> dict[str, list[Any]]:
         for condition in rule.conditions:
             found.setdefault(condition.attribute, []).append(condition)
     return found
+
+
+def telling_values(conditions: Sequence[Condition], numeric: bool = False) -> list[Any]:
+    """One value for each way in which these conditions on an attribute can come out."""
+    ends = sorted({end for each in conditions if isinstance(each, Within) for end in (each.low, each.high)})
+    if ends or numeric:
+        directions = (-math.inf, math.inf)
+        return [None, 0.0, *ends, *(math.nextafter(end, towards) for end in ends for towards in directions)]
+    named = in_order({value for each in conditions if not isinstance(each, Within) for value in each.values})
+    unnamed = "x" + "x" * max((len(str(value)) for value in named), default=0)
+    return [None, unnamed, *named]

@@ -8,6 +8,7 @@ import attrs
 import numpy as np
 
 from learnkit.errors import LearnkitError, blaming
+from learnkit.exporting import LANGUAGES
 from learnkit.phrases import listing
 from learnkit.spaces.chance import pick
 from learnkit.spaces.conjunctions.attributes import Interval, distinct, require_distinct_texts
@@ -21,7 +22,7 @@ from learnkit.spaces.conjunctions.conditions import (
 )
 from learnkit.spaces.conjunctions.space import Conjunction, Conjunctions
 from learnkit.spaces.rules.lists import DecisionList, Production
-from learnkit.spaces.rules.source import rules_source
+from learnkit.spaces.rules.source import RulesWriter
 from learnkit.spaces.rules.text import read_rules
 from learnkit.spaces.rules.tree import draw_tree
 
@@ -112,7 +113,10 @@ class Rules:
         if not self.contains(hypothesis):
             raise LearnkitError(f"{hypothesis!r:.80} is not a list of rules of this space. Use space.parse(text).")
         numeric = {attribute: isinstance(kind, Interval) for attribute, kind in self.attributes.items()}
-        return rules_source(hypothesis, language, name, numeric)
+        return self._source(RulesWriter(hypothesis, LANGUAGES[language], name, numeric))
+
+    def _source(self, writer: RulesWriter) -> str:
+        return writer.verified_source()
 
     # Sampling
 

@@ -1,13 +1,12 @@
 """A list of rules as the equivalent decision tree."""
 
 import itertools
-import math
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from learnkit.errors import LearnkitError
-from learnkit.spaces.conjunctions.conditions import Condition, Within, quote
-from learnkit.spaces.rules.lists import DecisionList, Production, conditions_by_attribute
+from learnkit.spaces.conjunctions.conditions import Condition, quote
+from learnkit.spaces.rules.lists import DecisionList, Production, conditions_by_attribute, telling_values
 
 MOST_TESTS = 2000
 DEEPEST = 100
@@ -20,24 +19,15 @@ class _Test(NamedTuple):
 
 
 def draw_tree(hypothesis: DecisionList) -> str:
-    possible = {name: _probes(conditions) for name, conditions in conditions_by_attribute(hypothesis).items()}
+    possible = {name: telling_values(tests) for name, tests in conditions_by_attribute(hypothesis).items()}
     rules = [*hypothesis.rules, Production((), hypothesis.default)]
     return "\n".join(_lines(_grow(rules, possible, 0, itertools.count()), "", ""))
-
-
-def _probes(conditions: Sequence[Condition]) -> list[Any]:
-    """One value for each way in which these conditions on an attribute can come out."""
-    ends = {end for c in conditions if isinstance(c, Within) for end in (c.low, c.high)}
-    if ends:
-        return [None, *(math.nextafter(end, towards) for end in ends for towards in (-math.inf, end, math.inf))]
-    unseen = object()
-    return [None, unseen, *{value for c in conditions if not isinstance(c, Within) for value in c.values}]
 
 
 def _grow(
     rules: Sequence[Production], possible: Mapping[str, list[Any]], depth: int, tests: Iterator[int]
 ) -> _Test | str:
-    """`possible` holds each attribute's probes that agree with the answers so far; `tests` counts those made."""
+    """`possible` holds each attribute's values that agree with the answers so far; `tests` counts those made."""
     live = _undecided(rules, possible)
     if len({rule.label for rule in live}) == 1:
         return quote(live[0].label)
@@ -47,8 +37,12 @@ def _grow(
         )
     tested = [condition.attribute for rule in live for condition in rule.conditions]
     test = max(live[0].conditions, key=lambda condition: tested.count(condition.attribute))
-    sides = ([value for value in possible[test.attribute] if test.holds(value) == answer] for answer in (True, False))
-    yes, no = (_grow(live, {**possible, test.attribute: side}, depth + 1, tests) for side in sides)
+
+    def branch(answer: bool) -> _Test | str:
+        values = [value for value in possible[test.attribute] if test.holds(value) == answer]
+        return _grow(live, {**possible, test.attribute: values}, depth + 1, tests)
+
+    yes, no = branch(True), branch(False)
     return yes if yes == no else _Test(test, yes, no)
 
 
