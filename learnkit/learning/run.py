@@ -1,11 +1,16 @@
 """A run that the user drives, by ask and tell."""
 
+import contextlib
 import weakref
 from typing import Any, Self
 
 from learnkit.checks import check_count
 from learnkit.engine import loop
-from learnkit.engine.running.asking import Caller, OpenJob, was_told
+from learnkit.engine.journal import Journal
+from learnkit.engine.journal.jobs import UNKNOWN_CAP, cap_of, find_job
+from learnkit.engine.running.asking import Caller, OpenJob
+from learnkit.engine.running.clock import Clock
+from learnkit.engine.running.scheduler import Key
 from learnkit.engine.search import registry
 from learnkit.engine.session.opening import Session
 from learnkit.engine.session.settings import Settings
@@ -13,6 +18,7 @@ from learnkit.errors import LearnkitError
 from learnkit.learning.calls import learning_session
 from learnkit.learning.provenance import remember_run
 from learnkit.learning.result import Result, result_of
+from learnkit.problem.jobs import Censored
 from learnkit.problem.problem import Problem, check_is_problem
 
 _NOTHING: Any = object()
@@ -28,7 +34,8 @@ class Run:
             result = run.result()
 
     Results may be told in any order, and the outcome is that of `learn`. With a journal, a job that was asked for in
-    one process may be told in another, and jobs that were not told are offered again. Use a run from one thread.
+    one process may be told in another, even under other settings, and jobs that were not told are
+    offered again. Use a run from one thread.
 
     Args:
         problem: what to improve. It needs no `evaluate`.
@@ -69,7 +76,12 @@ class Run:
         """
         check_count("The number of jobs", count, least=0)
         self._check_open()
-        return self._caller.ask(count)
+        jobs = self._caller.ask(count)
+        if jobs and self._session.journal:
+            self._session.journal.contents.facts["asked"] = True  # From now on, the file must keep its hypotheses.
+            self._session.journal.save_facts()
+            self._write()
+        return jobs
 
     def tell(self, id: str, value: Any = _NOTHING, *, error: object = None) -> None:
         """Give a job's result. A refused call changes nothing, and the job can be told again.
@@ -82,14 +94,12 @@ class Run:
         if (value is _NOTHING or value is None) == (error is None):
             raise LearnkitError("tell takes either a value, or error= with the reason why the job failed.")
         self._check_open()
-        if not isinstance(id, str) or not self._caller.wants(id):
-            if isinstance(id, str) and was_told(id, self._session.store.entries):
-                raise LearnkitError(f"Job {id} has been told already. Its first result stands.")
-            raise LearnkitError(
-                f"The job id {id!r:.80} is unknown. Give job.id as ask gave it, to a run with the same problem, "
-                "settings and journal."
-            )
-        self._caller.tell(id, value, None if error is None else str(error) or type(error).__name__)
+        reason = None if error is None else str(error) or type(error).__name__
+        job = self._caller.wanted(id) if isinstance(id, str) else None
+        if job:
+            self._caller.tell(id, self._caller.read(id, value, reason, job.cap))
+        else:
+            self._tell_earlier_job(id, value, reason)
         self._write()
 
     def result(self) -> Result:
@@ -108,6 +118,39 @@ class Run:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    def _tell_earlier_job(self, id_: Any, value: Any, error: str | None) -> None:
+        """Keep the result of a job that was handed out under other settings, or by another release."""
+        entry, slot = key = self._find(id_)
+        wanted_id, wanted = self._caller.wanted_as(key) or ("", None)
+        bound = entry.censored[slot].bound if slot in entry.censored else None
+        cap = cap_of(id_, guesses=[wanted and wanted.cap, bound])
+        found = self._caller.read(id_, value, error, cap)
+        if cap == UNKNOWN_CAP and isinstance(found, Censored):  # It ran for at least as long as it says.
+            found = Censored(bound=max(found.cost, 0.0), cost=max(found.cost, 0.0))
+        if slot in entry.results or (bound is not None and (cap == bound or found == entry.censored[slot])):
+            raise LearnkitError(f"Job {id_} has been told already. Its first result stands.")
+        if wanted and (wanted.cap == cap or not isinstance(found, Censored)):
+            self._caller.tell(wanted_id, found)
+        elif not self.finished:
+            self._session.stages.add_late(entry, slot, found)
+        elif self._session.journal:
+            with contextlib.closing(
+                Journal(self._session.journal.path, self._session.problem.space, Clock())
+            ) as journal:
+                journal.on_observation(entry, slot, found, None)
+            self._session.store.add(entry, slot, found, new=False)
+
+    def _find(self, id_: Any) -> Key:
+        session = self._session
+        recorded = session.journal.contents.cases if session.journal else {}
+        if isinstance(id_, str):
+            key = find_job(id_, session.store.entries, session.pools, recorded, session.problem.repeats)
+            if key:
+                return key
+        raise LearnkitError(
+            f"The job id {id_!r:.80} is unknown. Give job.id as ask gave it, to a run with the same journal."
+        )
 
     def _check_open(self) -> None:
         if not self._close.alive and not self.finished:

@@ -138,7 +138,7 @@ class CasePool:
     def reseeded_ids(self) -> Iterator[CaseId]:
         """Without end: every listed case under a new seed, in an order that the search's has no part in, and again."""
         for turn in itertools.count(1):
-            ids = [f"{id_}{_RESEEDED}{turn}" for id_ in self.positions]
+            ids = [reseeded_id(id_, turn) for id_ in self.positions]
             yield from sorted(ids, key=lambda id_: (shuffled(self._seed, self.name, id_), id_))
 
     def index(self, side: Side, pair: int) -> int:
@@ -194,6 +194,11 @@ class FreshCases:
         self.size -= len(taken)
         self.taken += taken
         return taken
+
+
+def reseeded_id(id_: CaseId, turn: int) -> str:
+    """The id of a listed case under its fresh seed number `turn`."""
+    return f"{id_}{_RESEEDED}{turn}"
 
 
 def _digests(cases: Iterable[Any], subdomain: str) -> list[tuple[str, str]]:

@@ -19,7 +19,7 @@ from learnkit.engine.store.scoring import Scoring
 from learnkit.errors import LearnkitError
 from learnkit.problem.cases import Slot
 from learnkit.problem.evaluator import Evaluator, recording, traced
-from learnkit.problem.jobs import Failure, Job, Measurement, Observation
+from learnkit.problem.jobs import Failure, Job, Measurement, Observation, is_recording
 from learnkit.problem.problem import Problem
 
 
@@ -44,22 +44,24 @@ class OpenJob:
     cap: float | None
 
 
+@attrs.define
+class _Waiting:
+    """A job of the present batch. Once it is asked for, `given` is the hypothesis or its recorder."""
+
+    index: int
+    key: Key
+    job: Job
+    given: Any = None
+
+
 class _Closed(BaseException):
     """Unwinds the loop's thread. A strategy cannot catch it."""
 
 
 def job_id(entry: Entry, slot: Slot, cap: float | None) -> str:
     """A run that is made again under a higher cap is another job."""
-    return f"{entry.number}-{digest((entry.key, slot))[:10]}" + ("" if cap is None else f"-{digest(cap)[:4]}")
-
-
-def was_told(id_: str, entries: Sequence[Entry]) -> bool:
-    """Whether the job of this id has a result."""
-    number = id_.partition("-")[0]
-    if not (number.isdecimal() and len(number) < 20 and int(number) < len(entries)):
-        return False
-    entry = entries[int(number)]
-    return any(f"{id_}-".startswith(f"{job_id(entry, slot, None)}-") for slot in entry.known)
+    name = f"{entry.number}-{digest((entry.key, slot))[:10]}"
+    return name if cap is None else f"{name}-cap{float(cap)!r}"
 
 
 class Caller:
@@ -70,9 +72,9 @@ class Caller:
     def __init__(self, problem: Problem, loop: Callable[["Caller"], Any]) -> None:
         self.finished = False
         self._evaluator, self._scoring = Evaluator(problem), Scoring.of(problem)
-        self._ids: Sequence[Key] = ()
-        self._unasked: dict[str, tuple[int, Job]] = {}
-        self._asked: dict[str, tuple[int, Job, Any]] = {}
+        self._keys: Sequence[Key] = ()
+        self._unasked: dict[str, _Waiting] = {}
+        self._asked: dict[str, _Waiting] = {}
         self._deadline = float("inf")
         self._to_loop: queue.SimpleQueue[Any] = queue.SimpleQueue()
         self._waiting = threading.Event()
@@ -84,11 +86,12 @@ class Caller:
 
     def offer(self, keys: Sequence[Key]) -> None:
         """Whose the jobs of the next batch are."""
-        self._ids = keys
+        self._keys = keys
 
     def run(self, jobs: Sequence[Job], deadline: float) -> Iterator[tuple[int, Measurement]]:
         self._deadline = deadline
-        self._unasked = {job_id(*self._ids[index], job.cap): (index, job) for index, job in enumerate(jobs)}
+        for index, (key, job) in enumerate(zip(self._keys, jobs, strict=True)):
+            self._unasked[job_id(*key, job.cap)] = _Waiting(index, key, job)
         while self._unasked or self._asked:
             self._waiting.set()
             if (told := self._to_loop.get()) is _Closed:
@@ -131,21 +134,29 @@ class Caller:
             self._pass(None)
         jobs = []
         for id_ in list(itertools.islice(self._unasked, count)):
-            _, job, given = self._hand_out(id_)
-            case = self._evaluator.case(job.subdomain, job.position)
+            waiting = self._hand_out(id_)
+            job, case = waiting.job, self._evaluator.case(waiting.job.subdomain, waiting.job.position)
             jobs.append(
-                OpenJob(id=id_, hypothesis=given, case=case, subdomain=job.subdomain, seed=job.seed, cap=job.cap)
+                OpenJob(
+                    id=id_, hypothesis=waiting.given, case=case, subdomain=job.subdomain, seed=job.seed, cap=job.cap
+                )
             )
         return jobs
 
-    def wants(self, id_: str) -> bool:
+    def wanted(self, id_: str) -> Job | None:
+        """The job of this id, if the loop waits for it."""
         self.wait()
-        return id_ in self._asked or id_ in self._unasked
+        waiting = self._asked.get(id_) or self._unasked.get(id_)
+        return waiting.job if waiting else None
 
-    def tell(self, id_: str, value: Any, error: str | None) -> None:
-        """A value that cannot be read raises, and leaves the job open."""
-        job = (self._asked.get(id_) or self._unasked[id_])[1]
-        found: Observation = Failure(kind="raised", detail=error) if error else self._evaluator.read(value, job.cap)
+    def wanted_as(self, key: Key) -> tuple[str, Job] | None:
+        """The id and the job under which the loop waits for this evaluation, whatever its cap."""
+        waiting = itertools.chain(self._asked.items(), self._unasked.items())
+        return next(((id_, one.job) for id_, one in waiting if one.key == key), None)
+
+    def read(self, id_: str, value: Any, error: str | None, cap: float | None) -> Observation:
+        """What was told, as an observation. A value that cannot be used raises."""
+        found: Observation = Failure(kind="raised", detail=error) if error else self._evaluator.read(value, cap)
         if isinstance(found, Failure) and not error:
             raise LearnkitError(
                 f"Job {id_} needs a finite number, and was told {value!r:.80}. Tell it again; if it failed, use error=."
@@ -155,14 +166,20 @@ class Caller:
                 f"Job {id_} was told {value!r:.80}, but a normalization by ratios needs results above zero. Tell it "
                 "again, or give the problem a floor or the normalization 'difference'."
             )
-        if id_ not in self._asked and hasattr(job.hypothesis, "start_recording") and not error:
-            raise LearnkitError(
-                f"Job {id_} records its decisions, so it must be asked for, run and told within one process."
-            )
-        index, job, given = self._asked.get(id_) or self._hand_out(id_)
-        measurement = traced(found, job.hypothesis, given)
+        return found
+
+    def tell(self, id_: str, found: Observation) -> None:
+        """Answer a job that the loop waits for."""
+        if id_ not in self._asked:
+            if is_recording(self._unasked[id_].job.hypothesis) and not isinstance(found, Failure):
+                raise LearnkitError(
+                    f"Job {id_} records its decisions, so it must be asked for, run and told within one process."
+                )
+            self._hand_out(id_)
+        waiting = self._asked[id_]
+        measurement = traced(found, waiting.job.hypothesis, waiting.given)
         del self._asked[id_]
-        self._pass((index, measurement))
+        self._pass((waiting.index, measurement))
 
     def stop(self) -> None:
         """End the loop where it next waits, and let it close the journal."""
@@ -170,10 +187,10 @@ class Caller:
         if self._thread.is_alive() and self._thread is not threading.current_thread():
             self._thread.join()
 
-    def _hand_out(self, id_: str) -> tuple[int, Job, Any]:
-        index, job = self._unasked.pop(id_)
-        self._asked[id_] = (index, job, recording(job.hypothesis, job.seed))
-        return self._asked[id_]
+    def _hand_out(self, id_: str) -> _Waiting:
+        waiting = self._asked[id_] = self._unasked.pop(id_)
+        waiting.given = recording(waiting.job.hypothesis, waiting.job.seed)
+        return waiting
 
     def _pass(self, told: tuple[int, Measurement] | None) -> None:
         self._waiting.clear()

@@ -104,7 +104,7 @@ def open_session(
             memory=settings.memory,
         )
         stack.callback(executor.close)
-        memos, replay = Memos(contents.memos), Replay(contents.unfinished)
+        memos, replay = Memos(contents.memos), _replay(contents)
         scheduler = Scheduler(store, executor, clock, replay)
         stages = Stages(settings, task, store, scheduler, clock, pools, contents.stages)
         rechecked = 0
@@ -142,6 +142,20 @@ def _with_journals_normalization(problem: Problem, contents: Contents) -> Proble
         return problem
     stored = Scoring.from_dict(contents.facts["scoring"])
     return attrs.evolve(problem, normalization=stored.measures[0].normalization)
+
+
+def _replay(contents: Contents) -> Replay:
+    """The results of the step that was interrupted, with those that its search had not asked for kept apart."""
+    replay = Replay({key: list(observations) for key, observations in contents.unfinished.items()})
+    if not contents.stages or contents.stages[-1].finalists is not None:
+        return replay
+    for batch, number, *slot in contents.stages[-1].late:
+        key = (contents.entries[number], tuple(slot))
+        if key in replay.results:  # A crash may have come between the note and the result.
+            replay.late.setdefault(batch, []).append((key, replay.results[key].pop(0)))
+            if not replay.results[key]:
+                del replay.results[key]
+    return replay
 
 
 def _with_typed_incumbent(problem: Problem) -> Problem:

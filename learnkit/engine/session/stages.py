@@ -17,7 +17,8 @@ from learnkit.engine.store.store import Store
 from learnkit.evaluation import Verdict
 from learnkit.evaluation.gate import fewest_cases
 from learnkit.evaluation.rules import rule_of
-from learnkit.problem.cases import CaseId, CasePool, FreshCases
+from learnkit.problem.cases import CaseId, CasePool, FreshCases, Slot
+from learnkit.problem.jobs import Observation
 
 
 class Stages:
@@ -131,7 +132,8 @@ class Stages:
         self.save(stage)
         self.past.append(stage)
         seconds = stage.seconds and max(stage.seconds - stage.elapsed, 1e-9)
-        afresh: dict[str, Any] = {"abandoned": False, "elapsed": 0.0, "notes": {}, "estimates": {}, "reviewable": True}
+        afresh: dict[str, Any] = {"abandoned": False, "elapsed": 0.0, "notes": {}, "estimates": {}, "late": []}
+        afresh["reviewable"] = True
         stop_after = stage.stop_after and 0
         return self.enter(attrs.evolve(stage, number=len(self.past), seconds=seconds, stop_after=stop_after, **afresh))
 
@@ -142,6 +144,14 @@ class Stages:
         if stage and stage.stop_after is None and not last_gate:
             stage.stop_after = self._scheduler.batches
             self.save(stage)
+
+    def add_late(self, entry: Entry, slot: Slot, observation: Observation) -> None:
+        """Keep the result of a job from an earlier call. A replay of this search will count it in the same batch."""
+        stage = self.current
+        if stage and stage.finalists is None:
+            stage.late.append([self._scheduler.batches, entry.number, *slot])
+            self.save(stage)
+        self._store.add(entry, slot, observation)
 
     def save(self, stage: Stage) -> None:
         if stage.finalists is not None:

@@ -187,6 +187,7 @@ class Stage:
         risk: its share of the gate's, which is divided among so many `attempts`.
         estimates: the strategy's own, as a mean and a standard error by entry number and subdomain.
         stop_after: the batch after which a callback ended its search.
+        late: the results that a user told though its search had not asked for them, as batch, entry number and slot.
         abandoned: its search took another path when it was resumed, so the next stage took over.
         finalists: fixed when the search ends, as are `runs` (uncached evaluations) and the gate's `allowance`.
         standing: after the gate, the verdict of the standing winner against the problem's incumbent, if there is one.
@@ -212,6 +213,7 @@ class Stage:
     notes: dict[str, Any] = attrs.field(factory=dict)
     estimates: dict[str, dict[str, list[float]]] = attrs.field(factory=dict)
     stop_after: int | None = None
+    late: list[list[Any]] = attrs.field(factory=list)
     abandoned: bool = False
     finalists: list[int] | None = None
     runs: int = 0

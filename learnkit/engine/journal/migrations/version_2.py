@@ -88,6 +88,11 @@ def is_locked(lock_file: Path) -> bool:
     return False
 
 
+def is_cap(suffix: str, cap: float | None) -> bool:
+    """Whether the end of a job's id stands for this cap. It held only a digest of the cap."""
+    return cap is not None and digest.digest(cap)[:4] == suffix
+
+
 def with_named_options(space: Any, data: Any, description: str) -> Any:
     """A stored hypothesis whose options are found by its description, since their places may have changed.
 
