@@ -6,10 +6,12 @@ import random
 from concurrent.futures import ThreadPoolExecutor
 
 import attrs
+import numpy as np
 import pytest
 
 import learnkit as lk
-from tests.problems import Counted, HillClimb, bowl, bowl_cost, cliff_cost
+from learnkit.spaces import Choice, Integer, Parameters
+from tests.problems import Counted, HillClimb, Nominate, bowl, bowl_cost, cliff_cost
 
 BEST = {"x": 0.3, "y": 0.6}
 ASKED = bowl(evaluate=None)
@@ -69,6 +71,59 @@ def test_a_job_is_told_after_reopening_and_an_untold_one_is_offered_again(tmp_pa
         run.ask()
 
 
+@pytest.mark.parametrize("capping", [False, True])
+@pytest.mark.parametrize(
+    "change",
+    [{"budget": 500}, {"seed": 1}, {"problem": bowl(evaluate=None, subdomains={"listed": range(99)})}],
+    ids=["budget", "seed", "cases"],
+)
+@pytest.mark.parametrize("told_before", [0, 2])
+def test_jobs_that_are_out_can_be_told_after_the_run_was_opened_in_another_way(tmp_path, change, capping, told_before):
+    def opened(problem=ASKED, **settings):
+        settings = {"budget": 400, "journal": tmp_path / "run.db", **settings}
+        return lk.Run(attrs.evolve(problem, capping=capping), HillClimb(), **settings)
+
+    def tell(run, jobs):
+        for job in jobs:
+            run.tell(job.id, cliff_cost(job.hypothesis, job.case, job.cap))
+
+    with opened(budget=450) as run:
+        drive(run, cliff_cost, count=20, batches=told_before)
+        jobs = run.ask(30)
+    opened(**change).close()
+    before = lk.read_journal(tmp_path / "run.db").evaluations
+    with opened() as run:
+        own = run.ask(2)
+        tell(run, [job for job in jobs if job not in own])
+        with pytest.raises(lk.LearnkitError, match="told already"):
+            tell(run, [job for job in jobs if job not in own][-1:])
+    with opened() as run:  # The late results must not put the search off its path.
+        assert run.ask(2) == own
+        tell(run, own)
+        assert lk.read_journal(tmp_path / "run.db").evaluations == before + len({job.id for job in [*jobs, *own]})
+        drive(run, cliff_cost)
+    assert run.result().evaluations == lk.read_journal(tmp_path / "run.db").evaluations <= 400
+    assert not any("again" in warning for warning in run.result().warnings)
+
+
+def test_a_job_can_be_told_to_a_run_that_has_finished(tmp_path):
+    with lk.Run(ASKED, HillClimb(), budget=400, journal=tmp_path / "run.db") as run:
+        job = run.ask(30)[-1]
+    with lk.Run(ASKED, Nominate([BEST]), budget=400, journal=tmp_path / "run.db") as run:
+        drive(run)
+        run.tell(job.id, 1.5)
+    assert lk.read_journal(tmp_path / "run.db").evaluations == run.result().evaluations + 1
+
+
+def test_a_whole_number_given_as_a_float_reaches_evaluate_as_an_integer():
+    space = Parameters({"n": Integer(1, 50), "base": Choice([2, 10])})
+    problem = lk.Problem(
+        space, {"n": 40.0, "base": 10}, {"all": range(60)}, lambda h, _: len(range(h["n"] + h["base"]))
+    )
+    assert lk.confirm(problem, [{"n": 20.0, "base": 2.0}]).accepted
+    assert lk.learn(problem, Nominate([]), budget=200, start=[{"n": 20.0, "base": 2}]).accepted
+
+
 def test_a_job_has_a_seed_that_rivals_share_and_no_cap():
     with lk.Run(ASKED, HillClimb(), budget=400) as run:
         jobs = run.ask(1000)
@@ -100,6 +155,13 @@ def test_a_mistake_is_named_and_loses_nothing(mistake, message):
         run.tell(job.id, bowl_cost(job.hypothesis, job.case))
         drive(run)
         assert run.result().to_dict() == lk.learn(bowl(), HillClimb(), budget=300).to_dict()
+
+
+def test_an_array_of_one_number_can_be_told():
+    events = []
+    with lk.Run(ASKED, HillClimb(), budget=300, callback=events.append) as run:
+        run.tell(run.ask()[0].id, np.array([0.25]))
+    assert [event.value for event in events] == [0.25]
 
 
 def test_a_told_error_is_a_failed_evaluation():

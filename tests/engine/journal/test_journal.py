@@ -10,6 +10,7 @@ import attrs
 import pytest
 
 import learnkit as lk
+from learnkit.engine.journal import is_being_written, reading
 from learnkit.spaces import Parameters, Real
 from tests.problems import Counted, HillClimb, Nominate, bowl, bowl_cost, simulated
 from tests.support import ROOT
@@ -208,6 +209,36 @@ def test_a_second_writer_is_refused(path):
             yield [BEST]
 
     assert lk.learn(bowl(), Intruder(), journal=path).accepted
+
+
+def test_a_copy_of_the_folder_does_not_drop_the_lock(path, tmp_path_factory):
+    script = (
+        "import sys, learnkit as lk; from tests.problems import bowl\n"
+        "try: lk.Run(bowl(), journal=sys.argv[1])\n"
+        "except lk.LearnkitError as error: print(error)"
+    )
+    with lk.Run(bowl(), HillClimb(), journal=path):
+        shutil.copytree(path.parent, tmp_path_factory.mktemp("backup") / "copy")
+        assert is_being_written(path)
+        assert "is in use" in subprocess.check_output([sys.executable, "-c", script, path], cwd=ROOT, text=True)
+    assert not is_being_written(path)
+
+
+def test_a_database_that_another_program_holds_is_busy_and_not_damaged(path, monkeypatch):
+    lk.learn(bowl(), HillClimb(), budget=300, journal=path)
+    monkeypatch.setattr(reading, "_PATIENCE", 0.01)
+    with contextlib.closing(sqlite3.connect(path)) as browser:
+        browser.execute("BEGIN EXCLUSIVE")
+        for call in (lambda: lk.learn(bowl(), journal=path), lambda: lk.read_journal(path)):
+            with pytest.raises(lk.LearnkitError, match="is busy"):
+                call()
+
+
+def test_commits_are_made_in_the_mode_that_survives_a_power_cut(path, monkeypatch):
+    connections, connect = [], sqlite3.connect
+    monkeypatch.setattr(sqlite3, "connect", lambda *a, **k: connections.append(connect(*a, **k)) or connections[-1])
+    with lk.Run(bowl(), HillClimb(), journal=path):
+        assert connections[-1].execute("PRAGMA synchronous").fetchone() == (3,)  # EXTRA
 
 
 def alter(path, statement):

@@ -41,6 +41,7 @@ def test_an_unfinished_run_opens_whole_and_goes_on(tmp_path, version, name, eval
             pytest.skip("the sample knows its cases by the bytecode of Python 3.11")
         raise
     assert (result.accepted, result.risk) == (True, 0.05)
+    assert result.problem.normalization == ("log" if version == 3 else "symmetric")
     assert evaluations < result.evaluations <= 300
     assert query(path, "SELECT * FROM evaluations")[:evaluations] == rows
     assert set(query(path, "SELECT subdomain, id, side FROM cases")) == set(sides)
