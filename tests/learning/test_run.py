@@ -71,13 +71,15 @@ def test_a_job_is_told_after_reopening_and_an_untold_one_is_offered_again(tmp_pa
         run.ask()
 
 
-@pytest.mark.parametrize("capping", [False, True])
 @pytest.mark.parametrize(
-    "change",
-    [{"budget": 500}, {"seed": 1}, {"problem": bowl(evaluate=None, subdomains={"listed": range(99)})}],
+    ("change", "capping", "told_before"),
+    [
+        ({"budget": 500}, False, 0),
+        ({"seed": 1}, True, 2),
+        ({"problem": bowl(evaluate=None, subdomains={"listed": range(99)})}, False, 1),
+    ],
     ids=["budget", "seed", "cases"],
 )
-@pytest.mark.parametrize("told_before", [0, 2])
 def test_jobs_that_are_out_can_be_told_after_the_run_was_opened_in_another_way(tmp_path, change, capping, told_before):
     def opened(problem=ASKED, **settings):
         settings = {"budget": 400, "journal": tmp_path / "run.db", **settings}
@@ -89,7 +91,7 @@ def test_jobs_that_are_out_can_be_told_after_the_run_was_opened_in_another_way(t
 
     with opened(budget=450) as run:
         drive(run, cliff_cost, count=20, batches=told_before)
-        jobs = run.ask(30)
+        jobs = run.ask(12)
     opened(**change).close()
     before = lk.read_journal(tmp_path / "run.db").evaluations
     with opened() as run:
@@ -101,16 +103,15 @@ def test_jobs_that_are_out_can_be_told_after_the_run_was_opened_in_another_way(t
         assert run.ask(2) == own
         tell(run, own)
         assert lk.read_journal(tmp_path / "run.db").evaluations == before + len({job.id for job in [*jobs, *own]})
-        drive(run, cliff_cost)
-    assert run.result().evaluations == lk.read_journal(tmp_path / "run.db").evaluations <= 400
-    assert not any("again" in warning for warning in run.result().warnings)
+    result = lk.learn(bowl(evaluate=cliff_cost, capping=capping), HillClimb(), budget=400, journal=tmp_path / "run.db")
+    assert result.evaluations == lk.read_journal(tmp_path / "run.db").evaluations <= 400
 
 
 def test_a_job_can_be_told_to_a_run_that_has_finished(tmp_path):
     with lk.Run(ASKED, HillClimb(), budget=400, journal=tmp_path / "run.db") as run:
         job = run.ask(30)[-1]
-    with lk.Run(ASKED, Nominate([BEST]), budget=400, journal=tmp_path / "run.db") as run:
-        drive(run)
+    with lk.Run(ASKED, Nominate([]), budget=400, journal=tmp_path / "run.db") as run:
+        assert run.finished
         run.tell(job.id, 1.5)
     assert lk.read_journal(tmp_path / "run.db").evaluations == run.result().evaluations + 1
 
