@@ -21,7 +21,7 @@ def comparison_page(comparison: Judged, units: Units) -> Page:
     blocks = [
         Items(_usable(comparison)),
         Paragraph(leader.reason),
-        PageOnly(_facts(leader, units)),
+        PageOnly(Facts(verdicts.figures(leader, units))),
         Section(
             "Improvement by subdomain",
             [_details(comparison, leader, units), basis],
@@ -64,11 +64,6 @@ def _usable(comparison: Judged) -> list[str]:
 
 def _tone(judgement: Judgement) -> Tone:
     return "unsure" if judgement.doubtful else verdicts.tone(judgement)
-
-
-def _facts(judgement: Judgement, units: Units) -> Facts:
-    cases = sum(found.n for found in judgement.subdomains.values())
-    return Facts(verdicts.figures(judgement, units) | {"cases": f"{cases:,}"})
 
 
 def _details(comparison: Judged, judgement: Judgement, units: Units) -> Blocks:

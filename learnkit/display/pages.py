@@ -34,6 +34,7 @@ _MOST_SECTIONS = 40
 _MOST_CHARTS = 24
 _MOST_SERIES = 20
 _SHADES = 4
+_LONGEST_UNBROKEN = 12
 _DIGIT_PIXELS, _PADDING_PIXELS, _WORDS_PIXELS, _STRIP_PIXELS, _PAGE_PIXELS = 8, 18, 120, 190, 1000
 _WIDEST_CLASS = 11  # The style sheet's classes count hundreds of pixels, and no page is wider than this one.
 _WHOLE_WINDOW = "html { color-scheme: light dark; background: light-dark(#f4f5f7, #0f1216); } body { margin: 0; }"
@@ -194,7 +195,8 @@ def _table(table: Table) -> Html:
         if isinstance(table.rows[0][column], Estimate):
             head.append(tag("th.strip", charts.scale(axis, clip(label, 3)), scope="col"))
         else:
-            head.append(tag(f"th{kind}", clip(label, 80), scope="col"))
+            has_long_word = any(len(word) > _LONGEST_UNBROKEN for word in label.split())
+            head.append(tag(f"th{kind}{'' if has_long_word else '.unbroken'}", clip(label, 80), scope="col"))
         for cells, row in zip(body, table.rows, strict=True):
             cell = row[column]
             if isinstance(cell, Estimate):

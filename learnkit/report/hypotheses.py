@@ -11,6 +11,7 @@ from learnkit.phrases import printable
 from learnkit.results.findings import Findings
 
 _INACTIVE = "(not set)"
+_WIDEST_ALIGNED = 40
 
 
 def shown(result: Findings, hypothesis: Any, label: str = "", *, otherwise: str = "") -> Code:
@@ -18,7 +19,7 @@ def shown(result: Findings, hypothesis: Any, label: str = "", *, otherwise: str 
     changes, count = _changes(result, hypothesis)
     if not changes:
         return Code(otherwise or label, result.describe(hypothesis))
-    width = max(map(len, changes))
+    width = min(max(map(len, changes)), _WIDEST_ALIGNED)
     lines = [f"{name:{width}}   {old} → {new}" for name, (old, new) in changes.items()]
     return Code(
         f"{label} Changed from the incumbent ({len(changes)} of {count})".strip(), "\n".join(map(printable, lines))

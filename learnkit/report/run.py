@@ -22,7 +22,7 @@ def run_page(result: Findings, *, pictures: bool = True) -> Page:
         _evidence(result),
         PageOnly(drawn),
         result.note_blocks,
-        PageOnly(_other_finalists(result) if pictures else None),
+        PageOnly([_other_finalists(result), _in_full(result)] if pictures else None),
         Items([*verdict.warnings, *result.warnings], prefix="Note: "),
     ]
     if not result.finished:
@@ -73,7 +73,6 @@ def _answers(result: Findings) -> Iterator[Blocks]:
         else:
             yield hypotheses.shown(result, verdict.hypothesis, f"The nearest miss is below. {verdict.reason}")
     yield Items([*verdicts.unproven_wins(verdict), *answers.next_steps(result)])
-    yield PageOnly(_in_full(result))
 
 
 def _in_full(result: Findings) -> Blocks:

@@ -21,9 +21,11 @@ def tone(verdict: Verdict) -> Tone:
 
 def figures(verdict: Verdict, units: Units) -> dict[str, str]:
     """The large figures at the top of a page."""
-    won = sum(found.status == "won" for found in verdict.subdomains.values())
-    gain = {"improvement": units.signed(verdict.mean)} if verdict.accepted else {}
-    return gain | {"subdomains won": f"{won} of {len(verdict.subdomains)}"} if verdict.subdomains else {}
+    shown = {"improvement": units.signed(verdict.mean)} if verdict.accepted else {}
+    if len(verdict.subdomains) > 1:
+        won = sum(found.status == "won" for found in verdict.subdomains.values())
+        shown["subdomains won"] = f"{won} of {len(verdict.subdomains)}"
+    return shown
 
 
 def overall(verdict: Verdict, units: Units, baseline: str) -> str:

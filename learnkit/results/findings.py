@@ -12,7 +12,7 @@ import attrs
 from learnkit.checks import check_number
 from learnkit.display import Blocks, Units
 from learnkit.display.notes import note_blocks, note_data
-from learnkit.engine.journal import Recorded, read_contents
+from learnkit.engine.journal import Recorded, is_being_written, read_contents
 from learnkit.engine.search.lab import Lab
 from learnkit.engine.store.record import (
     Entry,
@@ -64,6 +64,7 @@ class Findings:
     def _read(cls, path: str | os.PathLike[str], space: Any) -> Self:
         if not Path(path).exists():
             raise LearnkitError(f"There is no journal {path}.")
+        held = is_being_written(Path(path))  # Asked first, so that a run which ends meanwhile is not called stopped.
         contents = read_contents(Path(path))
         if not contents.entries:
             raise LearnkitError(f"The journal {path} holds nothing yet.")
@@ -81,6 +82,7 @@ class Findings:
             problem=None,
             evaluations=contents.spent,
             journal=Path(path),
+            running=held and not (contents.stages and contents.stages[-1].verdicts is not None),
             space=space,
             scoring=Scoring.from_dict(contents.facts["scoring"]),
             entries=contents.entries,

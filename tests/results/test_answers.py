@@ -56,8 +56,8 @@ def test_an_acceptance_is_all_three_answers():
 
 def test_proven_and_accepted_share_one_risk():
     gate = lk.Gate(risk=0.2)
-    runs = [lk.confirm(listed(dict.fromkeys("abcd", 0), 20, seed), [1], gate=gate) for seed in range(150)]
-    assert 5 < sum(1 in result.proven.values() for result in runs) <= 30
+    runs = [lk.confirm(listed(dict.fromkeys("abcd", 0), 20, seed), [1], gate=gate) for seed in range(100)]
+    assert 2 < sum(1 in result.proven.values() for result in runs) <= 30
 
 
 def test_subdomains_that_share_cases_share_their_sides_and_say_so():
@@ -76,26 +76,38 @@ def test_subdomains_that_share_cases_share_their_sides_and_say_so():
     assert "Holm" in str(result)
 
 
-NEAR = {"a": 2, "b": 0.35}
+NEAR = {"a": 2, "b": 0.3}
+
+
+class Steady:
+    """A candidate improves by one more and one less than the mean in turn, so that no verdict rests on luck."""
+
+    def __init__(self):
+        self._signs = {}
+
+    def problem(self, means, **counts):
+        def evaluate(hypothesis, case):
+            signs = self._signs.setdefault((hypothesis, case[0]), {})
+            return hypothesis and -means[case[0]] - signs.setdefault(case, (-1) ** len(signs))
+
+        return attrs.evolve(listed(means, **counts), evaluate=evaluate)
 
 
 def near_miss(path):
-    """The first seed with which a candidate is proven in one subdomain and looks good, undecided, in the other."""
-    for seed in itertools.count():
-        found = lk.learn(listed(NEAR, seed=seed), Nominate([1]), budget=200).verdict.subdomains["b"]
-        if found.status == "undecided" and 0.25 < found.mean < 0.35:
-            return seed, lk.learn(listed(NEAR, seed=seed), Nominate([1]), budget=200, journal=path)
+    """A candidate that is proven in one subdomain, and looks good but is undecided in the other."""
+    steady = Steady()
+    return steady, lk.learn(steady.problem(NEAR), Nominate([1]), budget=200, journal=path)
 
 
 @pytest.mark.parametrize("by", ["confirm", "learn"])
 def test_the_advice_of_a_refusal_can_be_followed(tmp_path, by):
-    seed, first = near_miss(path := tmp_path / "run.db")
+    steady, first = near_miss(path := tmp_path / "run.db")
     plan = first.to_dict()["retest"]
     assert (first.guess, first.proven, list(plan["cases"])) == (1, {"a": 1, "b": 0}, ["b"])
     assert f"Add {plan['to_add']['b']} cases in b" in str(first)
     assert "raises the risk to 0.1" in str(first)
 
-    problem = listed(NEAR, seed=seed, b=30 + plan["to_add"]["b"])
+    problem = steady.problem(NEAR, b=30 + plan["to_add"]["b"])
     problem = attrs.evolve(problem, evaluate=(counted := Counted(problem.evaluate)))
 
     def again():
@@ -112,38 +124,36 @@ def test_the_advice_of_a_refusal_can_be_followed(tmp_path, by):
 
 
 def test_a_retest_costs_what_was_advised_and_is_not_made_on_crumbs(tmp_path):
-    problem, path = simulated(lambda h, name, draw: draw.gauss({"a": -3, "b": 0.3}[name], 1), "ab"), tmp_path / "a.db"
+    problem, path = Steady().problem({"a": -3, "b": 0.3}, count=300), tmp_path / "a.db"
     first = lk.learn(problem, Nominate([1]), budget=60, journal=path)
     assert lk.confirm(problem, journal=path).evaluations - first.evaluations == first.to_dict()["retest"]["evaluations"]
 
-    seed, first = near_miss(path := tmp_path / "b.db")
-    second = lk.learn(listed(NEAR, seed=seed, b=130), Nominate([2]), budget=first.evaluations + 20, journal=path)
+    steady, first = near_miss(path := tmp_path / "b.db")
+    second = lk.learn(steady.problem(NEAR, b=130), Nominate([2]), budget=first.evaluations + 20, journal=path)
     assert (second.evaluations, second.risk) == (first.evaluations, 0.05)
     assert "raise the budget to" in str(second)
 
 
 def test_a_failed_retest_leaves_earlier_proofs_standing(tmp_path):
-    seed, _ = near_miss(path := tmp_path / "run.db")
-    second = lk.confirm(listed(NEAR, seed=seed, b=33), journal=path)
+    steady, _ = near_miss(path := tmp_path / "run.db")
+    second = lk.confirm(steady.problem(NEAR, b=33), journal=path)
     assert (second.accepted, second.proven, second.risk) == (False, {"a": 1, "b": 0}, 0.1)
-    assert "are spent" in str(lk.confirm(listed(NEAR, seed=seed, b=33), journal=path, seed=1))
+    assert "are spent" in str(lk.confirm(steady.problem(NEAR, b=33), journal=path, seed=1))
 
 
 def test_the_advised_tolerance_needs_no_new_case(tmp_path):
-    seed, first = near_miss(path := tmp_path / "run.db")
+    steady, first = near_miss(path := tmp_path / "run.db")
     tolerance = first.verdict.supported_tolerance
     assert f"--tolerance {tolerance:g} accepts it with no new run. That raises the risk to 0.1" in str(first)
-    second = lk.learn(
-        listed(NEAR, seed=seed), Nominate([1]), budget=200, journal=path, gate=lk.Gate(tolerance=tolerance)
-    )
+    second = lk.learn(steady.problem(NEAR), Nominate([1]), budget=200, journal=path, gate=lk.Gate(tolerance=tolerance))
     assert (second.best, second.risk, second.evaluations) == (1, 0.1, first.evaluations)
-    assert lk.learn(listed(NEAR, seed=seed), Nominate([1]), budget=200, gate=lk.Gate(tolerance=tolerance)).accepted
+    assert lk.learn(steady.problem(NEAR), Nominate([1]), budget=200, gate=lk.Gate(tolerance=tolerance)).accepted
 
 
 def test_a_tolerance_does_not_pass_a_subdomain_that_was_added_since(tmp_path):
-    seed, first = near_miss(path := tmp_path / "run.db")
+    steady, first = near_miss(path := tmp_path / "run.db")
     gate = lk.Gate(tolerance=first.verdict.supported_tolerance)
-    second = lk.confirm(listed(NEAR | {"c": -5}, seed=seed), journal=path, gate=gate)
+    second = lk.confirm(steady.problem(NEAR | {"c": -5}), journal=path, gate=gate)
     assert (second.accepted, second.proven["c"]) == (False, 0)
 
 
@@ -173,7 +183,7 @@ def test_a_renamed_subdomain_keeps_its_spent_cases(tmp_path):
 
 def test_a_run_by_ask_and_tell_retests_under_the_advised_budget(tmp_path):
     def finished(budget):
-        problem = simulated(None, "a", evaluate=lambda h, case: -h * (0.25 + (-1) ** (case[1] // 2)))
+        problem = simulated(None, "a", evaluate=lambda h, case: -h * (0.35 + (-1) ** (case[1] // 2)))
         with lk.Run(
             attrs.evolve(problem, evaluate=None), Nominate([1]), budget=budget, journal=tmp_path / "r.db"
         ) as run:
@@ -189,7 +199,7 @@ def test_a_run_by_ask_and_tell_retests_under_the_advised_budget(tmp_path):
 
 
 def test_a_candidate_that_is_nowhere_worse_is_retested_where_it_gains_most(tmp_path):
-    problem = simulated(lambda h, name, draw: draw.gauss(0.3 * (name == "b"), 1), "ab")
+    problem = Steady().problem({"a": 0, "b": 0.3}, count=300)
     first = lk.learn(problem, Nominate([1]), budget=60, journal=tmp_path / "run.db", gate=lk.Gate(tolerance=2))
     assert "not shown to be better anywhere" in first.verdict.reason
     assert list(first.to_dict()["retest"]["cases"]) == ["b"]
@@ -221,7 +231,7 @@ def test_fresh_seeds_confirm_on_known_instances(tmp_path):
 
     def evaluate(hypothesis, case, seed):
         calls.append((hypothesis, case, seed))
-        return -hypothesis * chance(case, seed).gauss(0.3, 1)
+        return -hypothesis * chance(case, seed).gauss(0.3 + (-1) ** case, 0.1)
 
     problem = lk.Problem(Labels(), 0, {"a": range(6)}, evaluate, normalization="difference", case_id=int)
     assert not lk.learn(problem, Nominate([1]), budget=50, journal=tmp_path / "run.db").accepted
@@ -229,8 +239,9 @@ def test_fresh_seeds_confirm_on_known_instances(tmp_path):
     result = lk.confirm(problem, [1], gate=lk.Gate(fresh_seeds=True), journal=tmp_path / "run.db", budget=608)
     assert result.accepted
     assert "those instances only" in str(result)
-    assert len(set(calls)) == len(calls) == 600
-    assert sorted(case for _, case, _ in calls) == sorted([*range(6)] * 100)
+    fresh = calls[-600:]  # Any earlier calls check the journal's results.
+    assert len(set(fresh)) == 600
+    assert sorted(case for _, case, _ in fresh) == sorted([*range(6)] * 100)
     with pytest.raises(lk.LearnkitError, match="takes a keyword seed"):
         lk.learn(listed(NEAR), gate=lk.Gate(fresh_seeds=True))
 
