@@ -1,11 +1,19 @@
 """How often `learn` makes a wrong claim, when the truth is known. The stated risk is 5%."""
 
 import argparse
+import functools
 import itertools
 import math
+import re
+
+import numpy as np
 
 import learnkit as lk
+from learnkit.evaluation.normalization import Measure
+from learnkit.evaluation.objective import Objective, PairedResults
+from learnkit.evaluation.trial import Trial
 from tests.problems import Labels, Nominate, chance, simulated
+from tests.support import shared
 
 WORST_LOSS = 6
 
@@ -27,19 +35,82 @@ NOISES = {  # Each has a mean of zero, and loses no more than WORST_LOSS but for
     "a blow-up in 10% of cases": blow_up(0.1, 3),
     "a blow-up in 1.5% of cases": blow_up(0.015, 5.8),
 }
+SCENARIOS = ("IPC2018", "MAXSAT12-PMS", "MAXSAT19-UCMS", "SAT11-HAND")
 SIZES = {"10": (10, 300), "30": (30, 300), "unlimited": (None, 1200)}  # Cases a subdomain, and the budget.
 
 
-def wrong(seed, noise, nulls, size, strategy, **gate):
-    """Whether anything is claimed of a subdomain in which no candidate gains. Elsewhere they gain clearly."""
+def learned(seed, noise, nulls, size, strategy, gain=0.0, **gate):
+    """Candidates have this noise and gain in the subdomains `nulls`. Elsewhere they gain clearly."""
     cases, budget = size
     problem = simulated(
-        lambda h, name, draw: noise(draw) if name in nulls else 4 + draw.uniform(-1, 1),
+        lambda h, name, draw: gain + noise(draw) if name in nulls else 4 + draw.uniform(-1, 1),
         seed=seed,
         **({"subdomains": {name: [(name, n) for n in range(cases)] for name in "abcd"}} if cases else {}),
     )
-    result = lk.learn(problem, strategy, budget=budget, seed=seed, gate=lk.Gate(**gate))
+    return lk.learn(problem, strategy, budget=budget, seed=seed, gate=lk.Gate(**gate))
+
+
+def wrong(seed, noise, nulls, *arguments, **gate):
+    """Whether anything is claimed of a subdomain in which no candidate gains."""
+    result = learned(seed, noise, nulls, *arguments, **gate)
     return any(result.proven[name] != 0 for name in nulls)
+
+
+@functools.cache
+def population(noise):
+    """A large sample of the noise, which stands for the truth."""
+    draw = chance("truth")
+    values = np.array([noise(draw) for _ in range(400_000)])
+    return values - values.mean()
+
+
+def is_false(result, truths):
+    """Whether the sentence that the result prints is false, given each subdomain's true improvements."""
+    sentence = re.search(r"Guarantee for any noise: .*?\.(?= |$)", " ".join(str(result).split()))
+    proven = [name for name in truths if result.proven[name] != result.incumbent]
+    if not proven:
+        return False
+    exception = re.search(r"beyond (.*), which strike under (?:1 case in ([\d,]+)|(\d+)% of cases)", sentence[0])
+    if not exception:
+        return any(truths[name].mean() <= 1e-9 for name in proven)
+    limits, one_in, percent = exception.groups()
+    share = 1 / int(one_in.replace(",", "")) if one_in else int(percent) / 100
+    own = {name: limit for limit, name in re.findall(r"([\d.e+-]+) in (\w+)", limits)}
+    covered = {name: truths[name] >= -float(own.get(name, limits)) for name in proven}
+    return any(truths[name][mask].mean() <= 1e-9 or 1 - mask.mean() >= share for name, mask in covered.items())
+
+
+def mistakes(seed, noise, nulls, size, gain=0.0, **gate):
+    """Whether there is a wrong proof, and whether the printed guarantee is false."""
+    result = learned(seed, noise, nulls, size, Nominate([1]), gain, **gate)
+    proven = any(result.proven[name] != 0 for name in nulls)
+    return proven, proven and is_false(result, dict.fromkeys(nulls, gain + population(noise)))
+
+
+def solver_pairs(scenario):
+    """For each ordered pair of an ASlib scenario's solvers, their times on every instance, up to the cut-off."""
+    folder = shared(f"data/results/aslib/{scenario}")
+    times = {}
+    for row in (comparison := lk.compare(folder, orderings=True, floor=0.01)).rows("cases"):
+        times.setdefault(comparison.baseline, {})[row["case"]] = row["baseline_result"]
+        times.setdefault(row["candidate"], {})[row["case"]] = row["result"]
+    return itertools.permutations([np.array(list(one.values())) for one in times.values()], 2)
+
+
+def solver_passes(seed, new, old, cases):
+    """Whether one solver passes against another on so many instances, and whether its guarantee is then false."""
+    drawn = np.random.default_rng(seed).integers(new.size, size=cases)
+    objective = Objective(Measure(maximize=False, normalization="log"), floor=0.01, ceiling=max(new.max(), old.max()))
+    gains = lk.improvements(new[drawn], old[drawn])
+    if gains.sum() <= 0:  # This saves the time of most refusals.
+        return False, False
+    trial = Trial(lk.Gate(), ["all"], objective=objective)
+    trial.look_once({"all": gains}, {"all": PairedResults(new[drawn], old[drawn])})
+    if not trial.passed:
+        return False, False
+    found, truth = trial.verdict().subdomains["all"], lk.improvements(new, old)
+    covered = truth >= -found.loss_limit - 1e-9
+    return True, truth[covered].mean() <= 0 or 1 - covered.mean() > found.loss_share
 
 
 def ordered(seed, effect, finalists):
@@ -75,43 +146,75 @@ def gains(seed, strategy):
     return lk.learn(simulated(lambda h, _, draw: draw.gauss(0.5, 1), seed=seed), strategy, budget=1200).accepted
 
 
-def noise_table(share):
+def rate(runs, run, *arguments, **keywords):
+    """The share of seeds for which `run` says yes; an array of shares, if it gives several answers."""
+    return np.mean([run(seed, *arguments, **keywords) for seed in range(runs)], axis=0)
+
+
+def noise_table(runs):
     """In each cell: with no gain in one subdomain of four, and with none in any."""
     columns = {f"{name} cases": (size, {}) for name, size in SIZES.items()}
     columns |= {f"{name}, `worst_loss`": (SIZES[name], {"worst_loss": WORST_LOSS}) for name in ("30", "unlimited")}
-    yield "noise", *columns
+    yield "noise", *columns, "guarantee false, at most"
     for label, noise in NOISES.items():
-        cells = [
-            " / ".join(share(wrong, noise, nulls, size, Nominate([1]), **gate) for nulls in ("d", "abcd"))
-            for size, gate in columns.values()
-        ]
-        yield label, *cells
+        cells = np.array(
+            [
+                [rate(runs, mistakes, noise, nulls, size, **gate) for nulls in ("d", "abcd")]
+                for size, gate in columns.values()
+            ]
+        )
+        yield label, *(f"{one:.1%} / {every:.1%}" for one, every in cells[:, :, 0]), f"{cells[:, :, 1].max():.1%}"
 
 
-def order_table(share):
+def gain_table(runs):
+    """With a true gain of 0.7 in every subdomain: how often anything is proven, and how often the guarantee is false."""
+    yield "noise", "10 cases", "30 cases"
+    for label, noise in NOISES.items():
+        cells = [rate(runs, mistakes, noise, "abcd", SIZES[name], 0.7) for name in ("10", "30")]
+        yield label, *(f"{proven:.0%} / {false:.1%}" for proven, false in cells)
+
+
+def solver_table(runs):
+    """Real noise. The rates are those of single pairs, so the worst is too high by its sampling error."""
+    yield "cases", "pairs", "no better: passes, on average", "at worst", "guarantee false, at worst", "better: passes"
+    pairs = [pair for scenario in SCENARIOS for pair in solver_pairs(scenario)]
+    better = np.array([lk.improvements(*pair).mean() > 0 for pair in pairs])
+    for cases in (7, 20):
+        passes, false = np.array([rate(runs, solver_passes, *pair, cases) for pair in pairs]).T
+        shares = passes[~better].mean(), passes[~better].max(), false.max(), passes[better].mean()
+        yield str(cases), str(len(pairs) // 2), *(f"{share:.1%}" for share in shares)
+
+
+def order_table(runs):
     yield "effect of order", "1 finalist", "2", "3"
     for label, effect in ORDER_EFFECTS.items():
-        yield label, *(share(ordered, effect, count) for count in (1, 2, 3))
+        yield label, *(f"{rate(runs, ordered, effect, count):.1%}" for count in (1, 2, 3))
 
 
-def search_table(share):
+def search_table(runs):
     strategies = (Nominate([1]), Nominate([1, 2, 3]), "population")
+    rows = {
+        "no gain in one subdomain": (wrong, NOISES["normal"], "d", (None, 1200)),
+        "rare timeouts": (rare_timeouts,),
+        "a true gain everywhere": (gains,),
+    }
     yield "", "one given finalist", "three", "`Population`"
-    yield "no gain in one subdomain", *(share(wrong, NOISES["normal"], "d", (None, 1200), one) for one in strategies)
-    yield "rare timeouts", *(share(rare_timeouts, one) for one in strategies)
-    yield "a true gain everywhere", *(share(gains, one) for one in strategies)
+    for label, row in rows.items():
+        yield label, *(f"{rate(runs, *row, strategy):.0%}" for strategy in strategies)
 
 
 def main():
-    tables = {"noise": (noise_table, 400), "order": (order_table, 400), "search": (search_table, 100)}
+    tables = {
+        "noise": (noise_table, 400),
+        "gain": (gain_table, 400),
+        "solvers": (solver_table, 200),
+        "order": (order_table, 400),
+        "search": (search_table, 100),
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--tables", nargs="+", choices=tables, default=list(tables))
     for table, runs in map(tables.get, parser.parse_args().tables):
-
-        def share(run, *arguments, runs=runs, **keywords):
-            return f"{sum(run(seed, *arguments, **keywords) for seed in range(runs)) / runs:.1%}"
-
-        for number, cells in enumerate(table(share)):
+        for number, cells in enumerate(table(runs)):
             print(f"| {' | '.join(cells)} |" + ("" if number else f"\n{'|---' * len(cells)}|"), flush=True)
         print()
 
