@@ -9,7 +9,7 @@ import attrs
 
 from learnkit.errors import LearnkitError
 from learnkit.formats.names import match_name
-from learnkit.formats.results import ReadOptions, Runs, read_data, read_results
+from learnkit.formats.results import ReadOptions, Runs, read_data, read_results, refuse_doubtful_marks
 from learnkit.formats.results.runs import match_hypothesis
 from learnkit.formats.results.units import split_heading
 from learnkit.phrases import listing, offer
@@ -26,6 +26,7 @@ def read_sources(results: Sequence[Any], options: ReadOptions, *, needs_baseline
         )
         for name, source in sources
     ]
+    refuse_doubtful_marks(runs)
     names = list(dict.fromkeys(series.hypothesis for one in runs for series in one.series))
     if options.baseline is None and needs_baseline:
         raise LearnkitError(f"Name the hypothesis to beat with --baseline. Choose from: {listing(names, 20)}.")

@@ -13,7 +13,7 @@ from learnkit.evaluation.looks import MOST_CASES, THOROUGH, plan_looks
 from learnkit.evaluation.rules import AcceptanceRule
 from learnkit.evaluation.statistics import round_up
 
-_SEARCHED_UP_TO = 10**8
+_ROUND_SIZES = [*range(1, 10), *(digits * 10**power for power in range(7) for digits in range(10, 100))]
 
 
 @attrs.frozen(kw_only=True)
@@ -78,5 +78,6 @@ def _cases_for_power(claim: Claim, level: float, power: float, *, either_way: bo
     def enough(cases: int) -> bool:
         return bool(mean > claim.rule.least_mean(spread, cases, level, loss) + ndtri(power) * spread / np.sqrt(cases))
 
-    sizes = range(claim.fewest, _SEARCHED_UP_TO)
-    return int(round_up(sizes[bisect.bisect_left(sizes, True, key=enough)])) if enough(sizes[-1]) else None
+    first = bisect.bisect_left(_ROUND_SIZES, claim.fewest)
+    index = bisect.bisect_left(_ROUND_SIZES, True, lo=first, key=enough)
+    return _ROUND_SIZES[index] if index < len(_ROUND_SIZES) else None

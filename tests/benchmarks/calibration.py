@@ -167,7 +167,7 @@ def noise_table(runs):
 
 
 def gain_table(runs):
-    """With a true gain of 0.7 in every subdomain: how often anything is proven, and how often the guarantee is false."""
+    """With a true gain of 0.7 everywhere: how often anything is proven, and how often the guarantee is false."""
     yield "noise", "10 cases", "30 cases"
     for label, noise in NOISES.items():
         cells = [rate(runs, mistakes, noise, "abcd", SIZES[name], 0.7) for name in ("10", "30")]
