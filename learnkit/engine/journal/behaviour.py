@@ -49,25 +49,23 @@ class Behaviour:
     doubts: Doubts
     confirmed: int = 0
 
-    def check(self, executor: Executor, *, resuming: bool, suspect: bool) -> None:
+    def check(self, executor: Executor, *, resuming: bool) -> None:
         """Refuse a problem whose results have changed.
 
         Args:
             executor: makes the evaluations, which are outside the budget.
             resuming: whether this call takes up one that was interrupted, so that unchanged code needs no check.
-            suspect: whether there is a reason besides the code to check all that the verdicts rest on.
         """
         code, surroundings = self._code(), self._surroundings()
         facts = self.journal.contents.facts
         known = facts.get("code", {})
         changed = [part for part in code.keys() & known.keys() if code[part] not in known[part]]
         edited = any(known[part] for part in changed)  # A part with no fingerprint on record may be unedited.
-        thorough = bool(changed) or suspect
-        looks_different = thorough or surroundings not in facts.get("surroundings", [surroundings])
+        looks_different = changed or surroundings not in facts.get("surroundings", [surroundings])
         if looks_different or not (resuming or facts.get("noisy")):
             facts["noisy"] = False
             spot_checks = self._spot_checks()
-            if self._verify(executor, list(spot_checks.values()), edited=edited) and thorough:
+            if self._verify(executor, list(spot_checks.values()), edited=edited) and changed:
                 others = [self._check(*key) for key in self._evidence() if key not in spot_checks]
                 self._verify(executor, list(filter(None, others)), edited=edited)
             if facts["noisy"] and looks_different:

@@ -29,18 +29,13 @@ _REMEMBERED = 100  # So many digests of one thing are kept, besides the first.
 
 @attrs.define
 class Identity:
-    """Compares a problem with what a journal knows of it. Nothing is written until `record` is called.
-
-    Attributes:
-        gave_defaults: whether stored hypotheses have been given values for new parameters.
-    """
+    """Compares a problem with what a journal knows of it. Nothing is written until `record` is called."""
 
     journal: Journal
     problem: Problem
     store: Store
     pools: Mapping[str, CasePool]
     doubts: Doubts
-    gave_defaults: bool = False
     _changed_entries: list[Entry] = attrs.field(factory=list)
 
     def restore(self, task: Task) -> None:
@@ -110,13 +105,13 @@ class Identity:
         """The stored hypotheses, as those of a space that has grown. Any other change of the space is in doubt."""
         contents, space = self.journal.contents, self.problem.space
         contents.facts["space digests"] = []  # The earlier space may not hold the hypotheses that come now.
+        contents.facts["space changes"] = contents.facts.get("space changes", 0) + 1
         data = stored_data(contents, space)
         try:
             grown = carried_over(list(data.values()), space, contents.facts.get("space"), self.problem.incumbent)
         except NotGrown as reason:
             self.doubts.doubt(f"its rule space differs{reason}")
             return data
-        self.gave_defaults = any(new.keys() != old.keys() for new, old in zip(grown, data.values(), strict=True))
         return dict(zip(data, grown, strict=True))
 
     def _new_rows(self, pool: CasePool) -> list[Any]:

@@ -106,7 +106,7 @@ def open_session(
         stack.callback(executor.close)
         memos, replay = Memos(contents.memos), _replay(contents)
         scheduler = Scheduler(store, executor, clock, replay)
-        stages = Stages(settings, task, store, scheduler, clock, pools, contents.stages)
+        stages = Stages(settings, task, store, scheduler, clock, pools, contents)
         rechecked = 0
         if journal and identity:
             rechecked = _check_and_record(identity, stages, None if caller else executor, stack)
@@ -171,7 +171,7 @@ def _check_and_record(
     behaviour = Behaviour(identity.journal, identity.problem, identity.store, identity.pools, identity.doubts)
     if executor:
         resuming = bool(stages.resuming) and not stages.repeating
-        behaviour.check(executor, resuming=resuming, suspect=identity.gave_defaults)
+        behaviour.check(executor, resuming=resuming)
         stack.callback(behaviour.remember)
     identity.record(new_cases)
     stack.callback(identity.remember_space)

@@ -7,6 +7,7 @@ from typing import Any
 
 import attrs
 
+from learnkit.engine.journal import Contents
 from learnkit.engine.journal.task import Task, cases_digest
 from learnkit.engine.running.clock import Clock
 from learnkit.engine.running.scheduler import Scheduler
@@ -39,8 +40,9 @@ class Stages:
         scheduler: Scheduler,
         clock: Clock,
         pools: Mapping[str, CasePool],
-        old: Sequence[Stage],
+        contents: Contents,
     ) -> None:
+        old = contents.stages
         self._settings, self._store, self._scheduler, self._clock = settings, store, scheduler, clock
         self._pools = pools
         self.current: Stage | None = None
@@ -50,6 +52,8 @@ class Stages:
         self.call = {**settings.to_dict(), "task": None, "cases": None, "number": last["number"]}
         if settings.journal:
             self.call |= {"task": task.digest(store), "cases": cases_digest(pools)}
+        if "space changes" in contents.facts:
+            self.call["space"] = contents.facts["space changes"]
         if store.first.number:
             self.call["incumbent"] = store.first.number
         self.interrupted = old[-1] if self.call != last and _only_limits_raised(old, self.call) else None

@@ -95,6 +95,14 @@ def test_a_space_that_has_not_just_grown_is_refused(path, changed, message):
     assert path.read_bytes() == before
 
 
+def test_the_same_call_in_a_wider_space_is_a_new_search(path):
+    def search(task):
+        return lk.learn(task, budget=2000, gate=GATE, journal=path, callback=lambda event: lk.STOP)
+
+    first = search(problem())
+    assert search(problem()).evaluations == first.evaluations < search(problem(x=Real(0, 2))).evaluations
+
+
 def test_a_default_stays_with_the_old_hypotheses_when_the_incumbent_moves_on(path):
     learn(problem(), path, GOOD)
     best = learn(problem({"x": 0.9, "kind": "a", "n": 4}, n=Integer(1, 8)), path, {**GOOD, "n": 1}).best
