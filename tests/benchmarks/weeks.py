@@ -72,7 +72,7 @@ def run(problem, budget, journal, slow):
 
 
 def run_in_a_process(problem, budget, journal, log, kill_after=None):
-    """Kill it after so many calls. Returns the calls that it made, each with its time, and the time of the kill if there was one."""
+    """Kill it after so many calls. Returns its calls with their times, and the time of the kill if any."""
     log.write_text("")
     process = multiprocessing.get_context("fork").Process(target=run, args=(problem, budget, journal, kill_after))
     process.start()
