@@ -139,3 +139,20 @@ def test_the_laboratory_loads_only_when_it_is_used():
     )
     printed = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True).stdout
     assert printed.split() == ["False", "key", "True"]
+
+
+@pytest.mark.parametrize("workers", [1, 2])
+def test_a_fault_in_a_users_method_is_named_wherever_it_runs(workers):
+    class Broken:
+        def update(self, episode):
+            raise KeyError("oops")
+
+        effects = update
+
+    with pytest.raises(LearnkitError, match=r"Broken on .* failed at .*test_laboratory\.py, line \d+: KeyError"):
+        run_experiment(methods=Broken, workers=workers, **SMALL)
+
+
+def test_a_refusal_names_the_pwin_that_was_needed():
+    result = run_experiment(COIN, dict.fromkeys("abc", "last-decision"), episodes=5, seeds=4)
+    assert "its Pwin is 0.5000 and must reach 0.9750, since 2 methods share the risk" in str(result)

@@ -14,6 +14,8 @@ class ParameterFile(Parameters):
 
     Attributes:
         switches: the text that goes before each value on a command line.
+        defaults: the file's default values, with those of the parameters that are inactive in `default`.
+        splits_values: whether a value with spaces becomes several arguments, as irace's do through a shell.
     """
 
     def __init__(
@@ -29,24 +31,13 @@ class ParameterFile(Parameters):
         if defaults and (objection := self.objection(defaults)):
             raise LearnkitError(f"The defaults lie outside the space: {objection}.")
         self.switches = dict(switches)
-        # These two are for `domains.programs`, not for users.
-        self._defaults = dict(defaults or {})
-        self._splits_values = splits_values
+        self.defaults = dict(defaults or {})
+        self.splits_values = splits_values
 
     @property
     def default(self) -> Configuration | None:
         """The hypothesis that the file names, if it names one."""
-        return self.active(self._defaults) if self._defaults else None
-
-    @property
-    def defaults(self) -> dict[str, Any]:
-        """The file's default values, with those of the parameters that are inactive in `default`."""
-        return dict(self._defaults)
-
-    @property
-    def splits_values(self) -> bool:
-        """Whether a value with spaces becomes several arguments, as irace's do when they pass through a shell."""
-        return self._splits_values
+        return self.active(self.defaults) if self.defaults else None
 
     def journal_identity(self) -> dict[str, Any]:
         """What a journal knows it by."""

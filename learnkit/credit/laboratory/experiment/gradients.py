@@ -3,7 +3,7 @@
 The policy has a logit for each action and each thing that the learner can see; with features, a linear one.
 """
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -54,6 +54,12 @@ def numbered(items: Iterable[Hashable]) -> dict[Hashable, int]:
     return {item: place for place, item in enumerate(dict.fromkeys(items))}
 
 
+def standardizer(sample: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
+    """From rows of features to a policy's inputs: a 1, and each feature in standard deviations of the `sample`."""
+    means, spreads = sample.mean(axis=0), np.where(np.ptp(sample, axis=0) > 0, sample.std(axis=0), np.inf)
+    return lambda rows: np.column_stack([np.ones(len(rows)), (rows - means) / spreads])
+
+
 class GradientTest:
     """Scores the gradients that a method gives on some test episodes, as Meulemans et al. (2023) do."""
 
@@ -68,11 +74,9 @@ class GradientTest:
             columns = [places[state] for state in (*seen, *tested)]
             rows: Any = sparse.csr_array((np.ones(len(columns)), columns, np.arange(len(columns) + 1)))
         else:
-            features = np.array(list(map(world.features, [*seen, *tested])), dtype=float).reshape(
-                len(seen + tested), -1
-            )
-            spreads = np.where(np.ptp(features, axis=0) > 0, features.std(axis=0), np.inf)
-            rows = np.column_stack([np.ones(len(features)), (features - features.mean(axis=0)) / spreads])
+            states = [*seen, *tested]
+            features = np.array(list(map(world.features, states)), dtype=float).reshape(len(states), -1)
+            rows = standardizer(features)(features)
         slopes = [
             {action: count * chance * world.advantage(state, action) for action, chance in policy.items()}
             for (state, count), policy in zip(visits.items(), policies, strict=True)

@@ -32,17 +32,25 @@ def line_up(testbeds: Any, methods: Any, sweep: Mapping[str, Iterable[Any]] | No
     games = [(bed, _is_game(bed)) for bed in swept(beds, grid)]
     contests = [(bed, [method for method in rivals if method.structural == is_game]) for bed, is_game in games]
     notes = []
-    for method in [] if methods is None else rivals:
-        if not any(is_game == method.structural for _, is_game in games):
-            kind, example = ("structural", "gates") if method.structural else ("temporal", "scope")
-            notes.append(f"{method.name} was left out: it needs a {kind} testbed, such as {example}.")
-    for bed, is_game in [] if testbeds is None else games:
-        if not any(is_game == method.structural for method in rivals):
-            kind, example = ("structural", "shapley") if is_game else ("temporal", "inferred")
-            notes.append(f"{bed.name} was left out: it needs a {kind} method, such as {example}.")
+    if methods is not None:
+        kinds = {is_game for _, is_game in games}
+        notes += [_lacks_testbed(method) for method in rivals if method.structural not in kinds]
+    if testbeds is not None:
+        kinds = {method.structural for method in rivals}
+        notes += [_lacks_method(bed, is_game=is_game) for bed, is_game in games if is_game not in kinds]
     if not (contests := [(bed, suited) for bed, suited in contests if suited]):
         raise LearnkitError(" ".join(["There is nothing to run.", *(notes or ["Name a testbed and a method."])]))
     return Lineup(contests=contests, swept=grid, baseline=chosen, notes=notes)
+
+
+def _lacks_testbed(method: Entry) -> str:
+    wanted = "structural testbed, such as gates" if method.structural else "temporal testbed, such as scope"
+    return f"{method.name} was left out: it needs a {wanted}."
+
+
+def _lacks_method(testbed: Entry, *, is_game: bool) -> str:
+    wanted = "structural method, such as shapley" if is_game else "temporal method, such as inferred"
+    return f"{testbed.name} was left out: it needs a {wanted}."
 
 
 def _is_game(testbed: Entry) -> bool:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from learnkit.credit.catalog import Entry
-from learnkit.credit.laboratory.experiment.gradients import logit_slopes, numbered
+from learnkit.credit.laboratory.experiment.gradients import logit_slopes, numbered, standardizer
 from learnkit.credit.laboratory.experiment.scoring import make_method
 from learnkit.credit.laboratory.faults import running
 from learnkit.credit.temporal.episode import Episode
@@ -55,8 +55,7 @@ class _Softmax:
         self._weights: dict[Hashable, Any] = {}  # By action with features, and else by pair of what is seen and action.
         self._square = self._episodes = 0.0
         if world.features is not None:
-            rows = np.concatenate([world.play(rng).matrix for _ in range(_SCALING_EPISODES)])
-            self._means, self._spreads = rows.mean(axis=0), np.where(np.ptp(rows, axis=0) > 0, rows.std(axis=0), np.inf)
+            self._inputs = standardizer(np.concatenate([world.play(rng).matrix for _ in range(_SCALING_EPISODES)]))
 
     def __call__(self, seen: Hashable, actions: Sequence[Hashable]) -> list[float]:
         if self._features is None:
@@ -86,6 +85,3 @@ class _Softmax:
             size = self._step * (self._episodes / self._square) ** 0.5
             for key, slope in gradient.items():
                 self._weights[key] = self._weights.get(key, 0.0) + size * slope
-
-    def _inputs(self, features: np.ndarray) -> np.ndarray:
-        return np.column_stack([np.ones(len(features)), (features - self._means) / self._spreads])

@@ -98,7 +98,7 @@ class Experiment(Displayed):
         curves = [Charts(charts.curve_chart(*pair) for pair in testbeds.items()) for testbeds in kinds.values()]
         sweeps = Charts(charts.score_sweeps(self.testbeds, self.swept))
         accepted = [method for method, verdict in self.verdicts.items() if verdict.accepted]
-        outcome = f"Accepted: {enumeration(accepted)}." if accepted else "No method is accepted."
+        outcome = f"Accepted: {enumeration(accepted)} passed the gate." if accepted else "No method is accepted."
         return Page(
             kind="Credit experiment",
             headline=" ".join([outcome, *filter(None, map(_closest, kinds.values()))]),

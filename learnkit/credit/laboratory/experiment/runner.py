@@ -89,10 +89,10 @@ class Runner:
         known = journal.known if journal else {}
         seeds = np.random.SeedSequence(self.seed).generate_state(self.seeds).tolist()
         parts = [work, *(entry for testbed, methods in contests for entry in (testbed, *methods))]
-        marks = {id(part): _mark(part) if journal else str(id(part)) for part in parts}
+        digests = {id(part): _digest(part) if journal else str(id(part)) for part in parts}
 
         def key(testbed: Entry, method: Entry, seed: int) -> str:
-            return f"{marks[id(work)]} {marks[id(testbed)]} {marks[id(method)]} {seed}"
+            return f"{digests[id(work)]} {digests[id(testbed)]} {digests[id(method)]} {seed}"
 
         tasks = [
             _Task(testbed, missing, seed)
@@ -127,6 +127,6 @@ class Runner:
                 yield tasks[position], json.loads(outcome.trace)
 
 
-def _mark(part: Any) -> str:
+def _digest(part: Any) -> str:
     """A digest of code and settings, so that a method or a world that has been edited is run again."""
     return fingerprint((part.make, part.settings) if isinstance(part, Entry) else part, steady=True)

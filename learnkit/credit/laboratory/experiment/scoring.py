@@ -28,7 +28,7 @@ _EXACT = 1e-20  # An error below this is rounding.
 _TRUTH_STEP = 0.25  # Decisions are alike if their true effects round to the same multiple of this share of the usual.
 
 
-class Mark(NamedTuple):
+class Checkpoint(NamedTuple):
     """One method at one point of one seed's curve."""
 
     spent: int
@@ -43,7 +43,7 @@ class Run(TypedDict):
     the sum of squares of their final misses.
     """
 
-    curve: list[Mark]
+    curve: list[Checkpoint]
     kinds: list[list[float]]
     gradient: tuple[float, float] | None
     labels: list[str]
@@ -80,7 +80,7 @@ def _score_world(testbed: str, world: World, methods: list[Entry], seed: int, ep
         tests, truth = _test_episodes(world, testing)
         gradients = GradientTest(world, tests, visiting)
     stops = [stop for power in range(1, 12) for stop in (10**power, 3 * 10**power) if stop < episodes] + [episodes]
-    curves: dict[str, list[Mark]] = {name: [] for name in learners}
+    curves: dict[str, list[Checkpoint]] = {name: [] for name in learners}
     estimates, done = {}, 0
     while done < episodes:
         size = min(next(stop for stop in stops if stop > done) - done, _BATCH)
@@ -93,7 +93,7 @@ def _score_world(testbed: str, world: World, methods: list[Entry], seed: int, ep
                     learner.update(episode)
                 if done in stops:
                     estimates[name] = np.concatenate([effects_of(learner, episode) for episode in tests])
-                    curves[name].append(_mark(done, estimates[name], truth))
+                    curves[name].append(_checkpoint(done, estimates[name], truth))
     kinds, labels, runs = _kinds(tests, truth), list(map(str, range(len(tests[0])))), {}
     for name, learner in learners.items():
         runs[name] = _run(curves[name], estimates[name], truth, kinds, labels)
@@ -113,7 +113,7 @@ def _score_game(testbed: str, game: Game, methods: list[Entry], seed: int, budge
         budgets = [*smaller, budget] if method.takes("budget") else [budget]
         with running(f"{method.name} on {testbed}"):
             plays = [_play(method, game, parts, most, seed) for most in budgets]
-        curve = [_mark(spent, estimate, truth) for spent, estimate in plays]
+        curve = [_checkpoint(spent, estimate, truth) for spent, estimate in plays]
         runs[method.name] = _run(curve, plays[-1][1], truth, range(len(parts)), list(map(str, parts)))
     return runs
 
@@ -158,18 +158,19 @@ def _nonzero(truth: np.ndarray) -> np.ndarray:
     return truth
 
 
-def _mark(spent: int, estimate: np.ndarray, truth: np.ndarray) -> Mark:
+def _checkpoint(spent: int, estimate: np.ndarray, truth: np.ndarray) -> Checkpoint:
     scale = np.linalg.norm(truth)
     with np.errstate(all="ignore"):
         error = float(np.sum(((estimate - truth) / scale) ** 2))
     if not error < _VAST:
-        return Mark(spent, math.inf, 0.0)
-    return Mark(
-        spent, error if error > _EXACT else 0.0, float(estimate @ truth / (np.linalg.norm(estimate) * scale or 1))
-    )
+        return Checkpoint(spent, math.inf, 0.0)
+    cosine = float(estimate @ truth / (np.linalg.norm(estimate) * scale or 1))
+    return Checkpoint(spent, error if error > _EXACT else 0.0, cosine)
 
 
-def _run(curve: list[Mark], estimate: np.ndarray, truth: np.ndarray, kinds: Sequence[int], labels: list[str]) -> Run:
+def _run(
+    curve: list[Checkpoint], estimate: np.ndarray, truth: np.ndarray, kinds: Sequence[int], labels: list[str]
+) -> Run:
     estimate = estimate if math.isfinite(curve[-1].error) else np.zeros_like(truth)
     names, members = np.unique(kinds, return_inverse=True)
     sums = [np.bincount(members, (estimate - truth) ** power) for power in (0, 1, 2)]

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator, Mapping
+from typing import Any
 
 from learnkit.credit.laboratory.experiment.results import Findings, Point, Score
 from learnkit.display import Blocks, Cell, Chart, Charts, PageOnly, Paragraph, Section, Series, Table, Units
@@ -34,7 +35,7 @@ def verdicts_section(verdicts: Mapping[str, Verdict], baselines: Mapping[str, st
         details.append(Section(method, verdict_table(verdict, Units("difference")), folded=True, badge=outcome))
     return Section(
         "Verdicts",
-        [Table(["method", "baseline", "verdict", "reason"], rows, "<<<<"), PageOnly(details)],  # type: ignore[arg-type]
+        [Table(["method", "baseline", "verdict", "reason"], rows, "<<<<"), PageOnly(details)],
         lead="A method is accepted if its error is surely lower than the baseline's on every testbed.",
     )
 
@@ -42,11 +43,10 @@ def verdicts_section(verdicts: Mapping[str, Verdict], baselines: Mapping[str, st
 def errors_section(testbeds: Mapping[str, Findings], spent: int, seeds: int) -> Section:
     """The scores on some testbeds of one kind, after so many episodes or evaluations."""
     first = next(iter(testbeds.values()))
-    blocks: list[Blocks] = [_table(testbeds, lambda score: _error(score.curve[-1])), Paragraph(_ERROR_KEY, small=True)]
+    blocks: list[Blocks] = [_table(testbeds, lambda score: score.curve[-1], _error), Paragraph(_ERROR_KEY, small=True)]
     for title, lead, measure in _MEASURES:
         if any(measure(score) is not None for found in testbeds.values() for score in found.scores.values()):
-            table = _table(testbeds, lambda score, measure=measure: _figure(measure(score)))  # type: ignore[misc]
-            blocks.append(Section(title, table, lead=lead, folded=True))
+            blocks.append(Section(title, _table(testbeds, measure, _figure), lead=lead, folded=True))
     spread = f"± is a 95% confidence interval over {seeds} seeds." if seeds > 1 else "There is one seed."
     title = f"Error of {first.kind} credit after {spent:,} {first.unit}"
     return Section(title, blocks, lead=f"The truth is {first.truth}. {spread}")
@@ -90,9 +90,9 @@ def _example(found: Findings) -> Iterator[Blocks]:
     yield Paragraph("; ".join(named), small=True)
 
 
-def _table(testbeds: Mapping[str, Findings], cell: Callable[[Score], str | Cell]) -> Table:
+def _table(testbeds: Mapping[str, Findings], measure: Callable[[Score], Any], cell: Callable[[Any], Any]) -> Table:
     methods = next(iter(testbeds.values())).scores
-    rows = [[method, *(cell(found.scores[method]) for found in testbeds.values())] for method in methods]
+    rows = [[method, *(cell(measure(found.scores[method])) for found in testbeds.values())] for method in methods]
     return Table(["method", *testbeds], rows)
 
 

@@ -23,8 +23,8 @@ def findings_of(testbed: Entry, methods: Sequence[Entry], runs: Mapping[str, Seq
 
 def _score(method: Entry, runs: Sequence[Run]) -> Score:
     curve = []
-    for marks in zip(*(run["curve"] for run in runs), strict=True):
-        spent, errors, cosines = zip(*marks, strict=True)
+    for checkpoints in zip(*(run["curve"] for run in runs), strict=True):
+        spent, errors, cosines = zip(*checkpoints, strict=True)
         curve.append(Point(spent=max(spent), errors=errors, cosines=cosines))
     gradients = [(run["gradient"][0], run["gradient"][1]) for run in runs if run["gradient"]]
     return Score(

@@ -1,6 +1,7 @@
 """Credit for every step of some logged episodes."""
 
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -36,9 +37,8 @@ def assign(episodes: Iterable[Episode], methods: Any = "inferred", *, target: Ta
         require_episode(episode)
     if not given or not all(given):
         raise LearnkitError("Credit needs one or more episodes, each with a decision in it.")
-    log = (
-        episodes if isinstance(episodes, Log) else Log(episodes=tuple(given), names=tuple(map(str, range(len(given)))))
-    )
+    numbers = tuple(map(str, range(len(given))))
+    log = episodes if isinstance(episodes, Log) else Log(episodes=tuple(given), names=numbers)
     effects, scope = {}, None
     for entry in method_entries(methods):
         entry.require_episodes_alone()
@@ -88,12 +88,10 @@ def _ratios(log: Log, targets: Sequence[np.ndarray]) -> list[np.ndarray]:
 
 
 def _doubts(log: Log, other: OffPolicy | None) -> Iterator[str]:
-    if not log[0].width:
-        tried: dict[Hashable, set[Hashable]] = {}
-        steps = [step for episode in log for step in zip(episode.states, episode.actions, strict=True)]
-        for state, action in steps if is_hashable(tuple(steps)) else ():
-            tried.setdefault(state, set()).add(action)
-        if alone := sum(len(tried[state]) == 1 for state, _ in steps if tried):
+    steps = [step for episode in log for step in zip(episode.states, episode.actions, strict=True)]
+    if not log[0].width and is_hashable(tuple(steps)):
+        actions_tried = Counter(state for state, _ in set(steps))
+        if alone := sum(actions_tried[state] == 1 for state, _ in steps):
             yield (
                 f"{alone:,} of the {len(steps):,} steps are in states where only one action was ever taken, so their "
                 "effect is not known. If the states seldom repeat, describe them by features."

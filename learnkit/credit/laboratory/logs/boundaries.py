@@ -44,7 +44,7 @@ def spans(table: Table, columns: Mapping[str, str]) -> Iterator[Span]:
         ends = [mark[rows] for role, mark in marks.items() if role != "truncated" or not mark[rows].all()]
         if not name and not marks:
             ends.append(np.diff(steps, append=0) <= 0)
-        starts = np.flatnonzero(np.any(ends, axis=0)[:-1]) + 1 if ends else []
+        starts = np.flatnonzero(np.any(ends, axis=0)[:-1]) + 1 if ends else np.zeros(0, int)
         for number, part in enumerate(np.split(np.array(rows), starts), 1):
             own_name = str(number) if not name else name if number == 1 else f"{name} ({number})"
             ordered = _in_order(table, own_name, part, steps)

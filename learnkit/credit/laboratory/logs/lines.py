@@ -2,30 +2,38 @@
 
 import json
 import os
+import re
 from typing import Any
 
 from learnkit.errors import LearnkitError
 from learnkit.files import read_bytes
-from learnkit.formats import Table, read_table
-from learnkit.formats.json_text import json_values
-from learnkit.formats.text import read_text
+from learnkit.formats import Table
+from learnkit.formats.json_text import GAP, json_values
+from learnkit.formats.names import cleaned
+from learnkit.formats.tables.reading import Dialect, parse_table
+from learnkit.formats.tables.xlsx import is_workbook, parse_workbook
+from learnkit.formats.text import decode
 
+_JSON_START = re.compile(rf'\A{GAP}[{{\[]|\n\{{"')
 _MOST_COLUMNS = 10_000
 
 
 def read_steps(path: str | os.PathLike[str], **dialect: Any) -> Table:
     """A table with a row a step. The content, and not the name, tells JSON from a table."""
-    start = read_bytes(path)[:4096].translate(None, b"\0\xef\xbb\xbf\xff\xfe").lstrip()  # Any encoding's first letter.
-    if not start.startswith((b"{", b"[")) and b'\n{"' not in start:
-        return read_table(path, **dialect)
-    values = json_values(read_text(path), str(path))
+    data, source, given = read_bytes(path), str(path), Dialect(**dialect)
+    if is_workbook(data):
+        return parse_workbook(data, source)
+    text = decode(data, source, given.encoding)
+    if not _JSON_START.search(text, 0, 4096):
+        return parse_table(text, source, given)
+    values = json_values(text, source)
     records = [(line, item) for line, value in values for item in (value if isinstance(value, list) else [value])]
     rows = [_cells(record, f"{path}, line {line}") for line, record in records]
     names = list(dict.fromkeys(name for row in rows for name in row))
     if len(names) > _MOST_COLUMNS:
         raise LearnkitError(f"{path} has over {_MOST_COLUMNS:,} different fields. Give each step the same ones.")
-    columns = {name: [row.get(name, "") for row in rows] for name in names}
-    return Table(source=str(path), columns=columns, lines=[line for line, _ in records], decimal=".")
+    columns = {name: cleaned([row.get(name, "") for row in rows]) for name in names}
+    return Table(source=source, columns=columns, lines=[line for line, _ in records], decimal=".")
 
 
 def _cells(record: Any, where: str) -> dict[str, str]:
@@ -39,5 +47,5 @@ def _cells(record: Any, where: str) -> dict[str, str]:
 
 def _cell(value: Any) -> str:
     if isinstance(value, str):
-        return value.strip()
+        return value
     return "" if value is None else json.dumps(value, sort_keys=True, ensure_ascii=False)

@@ -3,7 +3,7 @@
 import os
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from typing import Any, overload
+from typing import Any
 from unicodedata import normalize
 
 import attrs
@@ -33,10 +33,6 @@ class Log(Sequence[Episode]):
     targets: tuple[np.ndarray, ...] | None = attrs.field(default=None, repr=False)
     notes: tuple[str, ...] = ()
 
-    @overload
-    def __getitem__(self, place: int) -> Episode: ...
-    @overload
-    def __getitem__(self, place: slice) -> Sequence[Episode]: ...
     def __getitem__(self, place: Any) -> Any:
         return self.episodes[place]
 

@@ -70,8 +70,10 @@ def key_to_door(*, length: int = 20, noise: float = 0.0) -> World:
         t, held = state
         if t == length - 1:
             return None, _TREASURE * held
-        if t in (0, length - 2):
-            return (t + 1, held and action == "open" if t else action == "key"), 0
+        if t == 0:
+            return (1, action == "key"), 0
+        if t == length - 2:
+            return (t + 1, held and action == "open"), 0
         picked = action == ("left", "right")[t % 2]
         return [(1 / len(_APPLES), (t + 1, held), apple * picked) for apple in _APPLES]
 

@@ -29,21 +29,21 @@ def scope(
     weights, contexts = delayed(kernel, delay), 2 * actions
     steps = length + len(weights) - 1
 
-    def mark(context: int, action: int) -> int:
+    def sign(context: int, action: int) -> int:
         return 0 if context == contexts else 1 if action == context % actions else -1
 
     def step(state: Any, action: int) -> Any:
         t, context, earlier = state
-        marks = (mark(context, action), *earlier)
-        reward = sum(weight * x for weight, x in zip(weights, marks, strict=False))
-        pending = marks[: len(weights) - 1]
+        signs = (sign(context, action), *earlier)
+        reward = sum(weight * x for weight, x in zip(weights, signs, strict=False))
+        pending = signs[: len(weights) - 1]
         if t + 1 >= length:
             return (t + 1, contexts, pending) if t + 1 < steps else None, reward
         return [(1 / contexts, (t + 1, after, pending), reward) for after in range(contexts)]
 
     def effect(state: Any, action: int) -> float:
         usual = 0 if state[1] == contexts else 2 / actions - 1
-        return (mark(state[1], action) - usual) * sum(weights)
+        return (sign(state[1], action) - usual) * sum(weights)
 
     start = [(1 / contexts, (0, context, ())) for context in range(contexts)]
     return World(start=start, step=step, actions=range(actions), observe=lambda s: s[1], noise=noise, effect=effect)
