@@ -26,11 +26,6 @@ def counted(number: int, thing: str) -> str:
     return f"{number:,} {thing}" if number == 1 else f"{number:,} {thing}s"
 
 
-def signed(value: float) -> str:
-    """An improvement, such as `+0.0312`."""
-    return f"{value:+.4f}" if 1e-3 <= abs(value) < 1e5 or not value else f"{value:+.2e}"
-
-
 def offer(wanted: str, names: Iterable[str]) -> str:
     """The end of a message about a name that was not found."""
     names = list(names)

@@ -128,7 +128,7 @@ class Estimate:
     value: float = attrs.field(converter=_number)
     low: float = attrs.field(default=math.nan, converter=_number)
     high: float = attrs.field(default=math.nan, converter=_number)
-    tone: Tone = attrs.field(default="fair", validator=_is_tone)
+    tone: Tone = attrs.field(default="fair", validator=attrs.validators.in_(get_args(Tone)))
     bar: bool = False
 
 

@@ -48,13 +48,20 @@ def styles_of(charts: Iterable[Chart]) -> dict[str, str]:
     return styles
 
 
+def lanes(chart: Chart) -> int:
+    """How many rows of level bars a chart has."""
+    return len({point[1] for series in chart.series if series.kind == "spans" for point in series.points})
+
+
 def drawing(chart: Chart, styles: Mapping[str, str], **place: Any) -> Html:
     """The grid, its labels and the series. `place` holds the picture's attributes, such as its width and height."""
     x, y = _across(chart), _up(chart)
     parts: list[Content] = []
+    has_grid = not lanes(chart)
     for share, label in y.marks():
         level = percent(1 - share)
-        parts.append(_grid_line(label, x1=0, x2="100%", y1=level, y2=level))
+        if has_grid:
+            parts.append(_grid_line(label, x1=0, x2="100%", y1=level, y2=level))
         parts.append(tag("text", label, x=-8, y=level, dy=4, text_anchor="end"))
     parts += [_label(label, percent(share), "100%", dy=17) for share, label in x.marks()]
     for series in chart.series:

@@ -224,7 +224,9 @@ def _text(cell: Cell) -> Content:
 
 
 def _charts(given: Sequence[Chart]) -> Content:
-    shown = [chart if _lanes(chart) else attrs.evolve(chart, series=chart.series[:_MOST_SERIES]) for chart in given]
+    shown = [
+        chart if charts.lanes(chart) else attrs.evolve(chart, series=chart.series[:_MOST_SERIES]) for chart in given
+    ]
     shown = shown[:_MOST_CHARTS]
     styles = charts.styles_of(shown)
     keyed = {one.name: one.kind for chart in shown for one in chart.series if one.name and one.kind != "spans"}
@@ -239,11 +241,7 @@ def _charts(given: Sequence[Chart]) -> Content:
     ]
 
 
-def _lanes(chart: Chart) -> int:
-    return len({point[1] for series in chart.series if series.kind == "spans" for point in series.points})
-
-
 def _chart(chart: Chart, styles: dict[str, str], height: int) -> Html:
-    picture = charts.drawing(chart, styles, width="100%", height=max(height, 16 * _lanes(chart)))
+    picture = charts.drawing(chart, styles, width="100%", height=max(height, 16 * charts.lanes(chart)))
     plot = tag("div.plot", tag("div.up", clip(chart.up)), picture, tag("div.across", clip(chart.across)))
     return tag("div", tag("h3", clip(chart.title)) if chart.title else None, plot)

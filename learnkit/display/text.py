@@ -15,7 +15,7 @@ _GAP = "  "
 
 def as_text(shown: "Page | Blocks") -> str:
     """Return a page or some blocks as text, with an empty line between blocks."""
-    blocks = [Paragraph(shown.headline), shown.blocks] if isinstance(shown, Page) else shown
+    blocks: Blocks = [Paragraph(shown.headline), shown.blocks] if isinstance(shown, Page) else shown
     return "\n".join(map(printable, _joined(flattened(blocks))))
 
 

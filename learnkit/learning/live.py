@@ -10,7 +10,7 @@ from typing import Any
 
 import attrs
 
-from learnkit.display import Chart, Items, Page, Paragraph, Section, Series
+from learnkit.display import Blocks, Chart, Items, Page, Paragraph, Section, Series
 from learnkit.engine.session.opening import Session
 from learnkit.engine.store.record import Entry, Stage
 from learnkit.engine.store.store import Listener
@@ -69,7 +69,7 @@ class LivePage(Listener):
         self._session = session
         self._shortlist: Sequence[Any] = ()
         self._gains: list[tuple[int, float]] = []
-        self._due = 0.0
+        self._due = self._last_cost = 0.0
 
     def on_observation(self, entry: Entry, slot: Slot, observation: Observation, trace: bytes | None) -> None:
         self._write_if_due()
@@ -91,7 +91,9 @@ class LivePage(Listener):
         try:
             write_page(self.path, self._page(running))
         finally:
-            self._due = began + max(_SECONDS_BETWEEN, (time.monotonic() - began) / _MOST_SHARE)
+            cost = time.monotonic() - began
+            usual_cost = min(cost, self._last_cost)  # One slow write must not freeze the page for minutes.
+            self._due, self._last_cost = began + max(_SECONDS_BETWEEN, usual_cost / _MOST_SHARE), cost
 
     def _write_if_due(self) -> None:
         if time.monotonic() >= self._due:
@@ -107,7 +109,7 @@ class LivePage(Listener):
         if running:
             written += " The page is rewritten as evaluations end, and reloads itself."
         page = status_page(result, leader)
-        blocks = [
+        blocks: Blocks = [
             page.blocks,
             Section("Progress", chart if self._gains else None, lead="The mean of whichever hypothesis was leading."),
             Items(result.warnings),

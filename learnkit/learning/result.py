@@ -6,8 +6,12 @@ from pathlib import Path
 from typing import Any
 
 from learnkit.display import Displayed, Page, as_text
+from learnkit.engine.journal import is_being_written, read_contents
+from learnkit.engine.journal.hypotheses import decode_entries
 from learnkit.engine.search.step import spare_lab
 from learnkit.engine.session.opening import Session
+from learnkit.engine.store.scoring import Scoring
+from learnkit.errors import LearnkitError, blaming
 from learnkit.report.run import run_page
 from learnkit.report.tidy import result_rows
 from learnkit.results.findings import Findings
@@ -51,7 +55,30 @@ def read_journal(path: str | os.PathLike[str], space: Any = None) -> Result:
         path: the journal's file.
         space: the problem's rule space. Without it, hypotheses have only `.data` and `.text`.
     """
-    return Result._read(path, space)
+    journal = Path(path)
+    if not journal.exists():
+        raise LearnkitError(f"There is no journal {path}.")
+    held = is_being_written(journal)  # Asked first, so that a run which ends meanwhile is not called stopped.
+    contents = read_contents(journal)
+    if not contents.entries:
+        raise LearnkitError(f"The journal {path} holds nothing yet.")
+    for (entry, slot), observations in contents.unfinished.items():
+        for observation in observations:
+            entry.keep(slot, observation)
+    if space is not None:
+        with blaming(path):
+            decode_entries(contents, space)
+    finished = bool(contents.stages) and contents.stages[-1].verdicts is not None
+    return Result(
+        problem=None,
+        evaluations=contents.spent,
+        journal=journal,
+        running=held and not finished,
+        space=space,
+        scoring=Scoring.from_dict(contents.facts["scoring"]),
+        entries=contents.entries,
+        stages=contents.stages,
+    )
 
 
 def result_of(session: Session) -> Result:

@@ -5,6 +5,7 @@ from typing import Any
 
 from learnkit.display import Displayed, Page
 from learnkit.display.pages import as_document
+from learnkit.errors import LearnkitError
 from learnkit.files import writing
 
 __all__ = ["write_page"]
@@ -15,9 +16,12 @@ def write_page(path: str | os.PathLike[str], result: Any) -> None:
 
     If the writing fails, a page that is already there stays as it is.
     """
-    from learnkit.report.page import render
-
-    shown = result.to_page() if isinstance(result, Displayed) else result
-    document = as_document(shown) if isinstance(shown, Page) else render(result)
+    page = result.to_page() if isinstance(result, Displayed) else result
+    if not isinstance(page, Page):
+        raise LearnkitError(
+            f"There is no page for a {type(result).__name__}. "
+            "Give what learn, confirm, read_journal, compare, credit.structural or credit.run_experiment returned."
+        )
+    document = as_document(page)
     with writing(path) as stream:
         stream.write(document)

@@ -18,7 +18,7 @@ def run_page(result: Findings, *, pictures: bool = True) -> Page:
     """All that there is to show. Without `pictures`, it lacks the slow parts, which printed text leaves out anyway."""
     verdict = result.verdict
     drawn = [_illustration(result), search.progress(result), search.lineage(result)] if pictures else []
-    evidence = [
+    evidence: Blocks = [
         _evidence(result),
         PageOnly(drawn),
         result.note_blocks,
@@ -27,9 +27,9 @@ def run_page(result: Findings, *, pictures: bool = True) -> Page:
     ]
     if not result.finished:
         page = status.status_page(result, search.leader(result))
-        earlier = [Paragraph(f"From an earlier stage: {_headline(result)}"), _answers(result)]
+        earlier: Blocks = [Paragraph(f"From an earlier stage: {_headline(result)}"), _answers(result)]
         return attrs.evolve(page, blocks=[page.blocks, earlier if verdict.subdomains else None, evidence])
-    blocks = [PageOnly(_facts(result) if pictures else None), _answers(result), evidence]
+    blocks: Blocks = [PageOnly(_facts(result) if pictures else None), _answers(result), evidence]
     return Page(kind="Learning run", headline=_headline(result), tone=verdicts.tone(verdict), blocks=blocks)
 
 

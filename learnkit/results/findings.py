@@ -1,18 +1,17 @@
 """How a run ended, as a plain record. `learnkit.Result` is this with a display."""
 
-import os
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 import attrs
 
 from learnkit.checks import check_number
 from learnkit.display import Blocks, Units
 from learnkit.display.notes import note_blocks, note_data
-from learnkit.engine.journal import Recorded, is_being_written, read_contents
+from learnkit.engine.journal import Recorded
 from learnkit.engine.search.lab import Lab
 from learnkit.engine.store.record import (
     Entry,
@@ -27,7 +26,7 @@ from learnkit.engine.store.record import (
 )
 from learnkit.engine.store.scoring import Scoring
 from learnkit.engine.store.zeros import zero_warnings
-from learnkit.errors import LearnkitError, blaming
+from learnkit.errors import LearnkitError
 from learnkit.evaluation import Gate, SubdomainVerdict, Verdict
 from learnkit.evaluation.gate import sets_holdout
 from learnkit.evaluation.normalization import Measure
@@ -38,7 +37,7 @@ from learnkit.results import advice, history
 from learnkit.results.guess import best_guess
 from learnkit.results.news import News, news
 from learnkit.results.saved import BySubdomain
-from learnkit.spaces.codec import belongs, decode, describe, encode, plain_text
+from learnkit.spaces.codec import belongs, describe, encode, plain_text
 
 
 @attrs.frozen(kw_only=True, slots=False, eq=False, repr=False)
@@ -59,35 +58,6 @@ class Findings:
     _has_zeros: bool = True
     _remarks: tuple[str, ...] = ()
     _open_lab: Callable[[int], Lab] | None = None
-
-    @classmethod
-    def _read(cls, path: str | os.PathLike[str], space: Any) -> Self:
-        if not Path(path).exists():
-            raise LearnkitError(f"There is no journal {path}.")
-        held = is_being_written(Path(path))  # Asked first, so that a run which ends meanwhile is not called stopped.
-        contents = read_contents(Path(path))
-        if not contents.entries:
-            raise LearnkitError(f"The journal {path} holds nothing yet.")
-        for (entry, slot), observations in contents.unfinished.items():
-            for observation in observations:
-                entry.keep(slot, observation)
-        incumbents = {0, *(stage.first for stage in contents.stages)}
-        to_decode = [] if space is None else contents.entries
-        with blaming(path):
-            for entry in to_decode:
-                outside_the_space = entry.number in incumbents and entry.hypothesis.data is None
-                if not outside_the_space:
-                    entry.hypothesis = decode(space, entry.hypothesis.data)
-        return cls(
-            problem=None,
-            evaluations=contents.spent,
-            journal=Path(path),
-            running=held and not (contents.stages and contents.stages[-1].verdicts is not None),
-            space=space,
-            scoring=Scoring.from_dict(contents.facts["scoring"]),
-            entries=contents.entries,
-            stages=contents.stages,
-        )
 
     @property
     def accepted(self) -> bool:
