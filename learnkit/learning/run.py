@@ -127,7 +127,7 @@ class Run:
         cap = cap_of(id_, guesses=[wanted and wanted.cap, bound])
         found = self._caller.read(id_, value, error, cap)
         if cap == UNKNOWN_CAP and isinstance(found, Censored):  # It ran for at least as long as it says.
-            found = Censored(bound=max(found.cost, 0.0), cost=max(found.cost, 0.0))
+            found = Censored(bound=found.cost, cost=found.cost)
         if slot in entry.results or (bound is not None and (cap == bound or found == entry.censored[slot])):
             raise LearnkitError(f"Job {id_} has been told already. Its first result stands.")
         if wanted and (wanted.cap == cap or not isinstance(found, Censored)):

@@ -1,5 +1,6 @@
 """Turning a journal's stored hypotheses into those of the problem."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from learnkit.digest import digest
@@ -8,6 +9,7 @@ from learnkit.engine.journal.migrations.version_2 import with_named_options
 from learnkit.engine.store.record import Entry, Recorded
 from learnkit.errors import LearnkitError
 from learnkit.problem.problem import Problem
+from learnkit.spaces import Parameters
 from learnkit.spaces.codec import belongs, decode, encode, plain_text
 from learnkit.spaces.identity import without_addresses
 
@@ -38,13 +40,24 @@ def find_incumbent(contents: Contents, problem: Problem) -> Entry | None:
     """
     incumbent = problem.incumbent
     inside = belongs(problem.space, incumbent)
-    content = digest(encode(problem.space, incumbent)) if inside else digest(incumbent)
+    data = digest(encode(problem.space, incumbent)) if inside else None
+    earlier = _without_new_parameters(problem, contents)
     for entry in contents.incumbents:
         stored: Recorded = entry.hypothesis
         if stored.data is not None:
-            found = inside and digest(stored.data) == content
+            found = digest(stored.data) == data
         else:
-            found = entry.key == content or without_addresses(stored.text) == without_addresses(plain_text(incumbent))
+            same_text = without_addresses(stored.text) == without_addresses(plain_text(earlier))
+            found = same_text or entry.key == digest(earlier)
         if found:
             return entry
     return None
+
+
+def _without_new_parameters(problem: Problem, contents: Contents) -> Any:
+    space, incumbent = problem.space, problem.incumbent
+    known = contents.facts.get("space", {}).get("dimensions")
+    if known is None or not isinstance(space, Parameters) or not isinstance(incumbent, Mapping):
+        return incumbent
+    new = space.dimensions.keys() - known.keys()
+    return {name: value for name, value in incumbent.items() if name not in new}

@@ -98,7 +98,7 @@ class Identity:
             if data != stored[entry]:
                 self._changed_entries.append(entry)
         self.store.restore(contents.entries, contents.spent, incumbent)
-        if self.store.first not in stored or (stored[self.store.first] is None and self.store.incumbent_belongs):
+        if self.store.first not in stored or (stored[self.store.first] is None and not same_space):
             self._changed_entries.append(self.store.first)
 
     def _data_for_new_space(self) -> dict[Entry, Any]:

@@ -1,7 +1,6 @@
 """Finding the evaluation that a job's id names, though the strategy may no longer ask for it."""
 
 import contextlib
-import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from learnkit.engine.journal.migrations import version_2
@@ -10,8 +9,8 @@ from learnkit.engine.running.scheduler import Key
 from learnkit.engine.store.record import Entry
 from learnkit.problem.cases import CaseId, CasePool, reseeded_id
 
-UNKNOWN_CAP = -math.inf
-"""Stands for a cap that cannot be found out. Every result is above it, and so counts only as a lower bound."""
+UNKNOWN_CAP = 0.0
+"""Stands for a cap that cannot be found out. Every cost reaches it, and so counts only as a lower bound."""
 
 _AHEAD = 20_000  # Generated cases are tried up to so many beyond those that can have been used.
 

@@ -33,7 +33,9 @@ def carried_over(stored: Sequence[Any], space: Any, earlier: Mapping[str, Any] |
         _check_identity(now, earlier)
     # With the same tests, a hypothesis that is outside the space now was outside it before, as a candidate may be.
     must_belong = earlier is None or any(now[name] != earlier[name] for name in _TESTS)
-    defaults = incumbent if isinstance(incumbent, Mapping) else {}
+    defaults = dict(getattr(space, "defaults", {}))  # A parameter file also has those that the incumbent does not use.
+    if isinstance(incumbent, Mapping):
+        defaults |= incumbent
     try:
         return [_completed(data, space, defaults, must_belong=must_belong) for data in stored]
     except LearnkitError as error:

@@ -103,6 +103,14 @@ def test_the_same_call_in_a_wider_space_is_a_new_search(path):
     assert search(problem()).evaluations == first.evaluations < search(problem(x=Real(0, 2))).evaluations
 
 
+def test_an_incumbent_outside_the_ranges_stays_the_same_as_the_space_grows(path):
+    outside = {"x": 1.5, "kind": "a"}
+    first = learn(problem(outside), path, GOOD)
+    for reach in (1, 1, 2, 2):
+        result = learn(problem({**outside, "n": 4}, n=Integer(1, 8), x=Real(0, reach)), path)
+        assert (result.accepted, result.evaluations) == (True, first.evaluations)
+
+
 def test_a_default_stays_with_the_old_hypotheses_when_the_incumbent_moves_on(path):
     learn(problem(), path, GOOD)
     best = learn(problem({"x": 0.9, "kind": "a", "n": 4}, n=Integer(1, 8)), path, {**GOOD, "n": 1}).best
