@@ -19,14 +19,14 @@ __all__ = ["Credit"]
 class Credit:
     """Learns a rule of the space `Decisions` from the decisions and the feedback inside each run.
 
-    Each round runs tilted copies of the rule on common cases, credits their departures from it with the feedback and
-    the results that followed, and edits the rule's terms to match. The feedback counts only as far as it predicts the
-    results. If direct tests show no gain, `Population` takes over. `result.notes["decisions"]` says what was found.
+    A temporal method credits single decisions, which are drawn at random, with the feedback that followed them. The
+    results of perturbed rules show how far that credit can be trusted, and stand in for it where it cannot be.
+    `result.notes["decisions"]` says what was found.
 
     Attributes:
-        method: the temporal method that credits each decision: one of `learnkit.credit`'s by name, such as
-            "td-lambda:lam=0.9", or an object or class with `update` and `effects`. By default a decision is credited
-            with the feedback in a window after it, whose width is inferred.
+        method: the temporal method: one of `learnkit.credit`'s by name, such as "td-lambda:lam=0.9", or an object or
+            class with `update` and `effects`. The default is generalized advantage estimation with a least-squares
+            critic, "gae:least_squares=true,lam=0.8,rate=0.03".
     """
 
     method: Any = attrs.field(default=None)
@@ -51,7 +51,7 @@ class Credit:
     def _fresh_method(self) -> Any:
         given = self.method
         if given is None:
-            return None
+            return credit.GAE(least_squares=True, lam=0.8, rate=0.03)
         if isinstance(given, str):
             return credit.method(given)
         method = given() if callable(given) and (isinstance(given, type) or not hasattr(given, "update")) else given

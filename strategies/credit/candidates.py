@@ -1,7 +1,7 @@
 """The terms that a rule might gain, chosen by how the features are distributed.
 
-None grows faster than a feature does. A square that fits the usual states would take over in a rare one, and can,
-for instance, make a long queue attract ever more jobs.
+A product of two features that may both grow is capped. It would fit the usual states and take over in a rare one,
+where it can, for instance, make a long queue attract ever more jobs.
 """
 
 import itertools
@@ -12,17 +12,18 @@ import numpy as np
 
 from learnkit.spaces import Decisions
 
+from .sample import Sample
+
 _BOUNDED = 2.0  # A feature is bounded if its range is at most this many times that of its middle 80%.
-_NEAR_ZERO = 0.1  # Of its median. A divisor that comes nearer to zero is shifted.
-_SHIFT = 0.3  # Of its median.
 _OVERLAP = 0.15  # The lesser of two features is a term if each is the lesser at least this often.
 
 
 class _Feature:
-    def __init__(self, name: str, values: np.ndarray) -> None:
-        self.name, self.values = name, values
-        self.text = f"`{name.replace('`', '``')}`"
+    def __init__(self, name: str, values: np.ndarray, starts: np.ndarray) -> None:
+        self.name, self.values, self.text = name, values, _quoted(name)
         self.least, self.low, self.median, self.high, self.most = np.quantile(values, [0, 0.1, 0.5, 0.9, 1])
+        # A quantity, such as the size of an order, offers its greatest value in most decisions.
+        self.is_quantity = np.mean(np.maximum.reduceat(values, starts) == self.most) > 0.5
 
     @cached_property
     def is_flag(self) -> bool:
@@ -31,7 +32,7 @@ class _Feature:
     @property
     def tail(self) -> float:
         """How many times the whole range is, or may come to be, that of the middle 80%."""
-        if self.is_flag:
+        if self.is_flag or self.is_quantity:
             return 1.0
         if self.least == 0 and not (self.values % 1).any():
             # A count, such as a queue's length, only looks bounded because the present rule keeps it low.
@@ -45,19 +46,21 @@ class _Feature:
 
 def lone_terms(space: Decisions) -> list[str]:
     """The text of each feature as a term."""
-    return [_Feature(name, np.zeros(1)).text for name in space.features]
+    return [_quoted(name) for name in space.features]
 
 
-def compound_terms(space: Decisions, options: np.ndarray) -> Iterator[tuple[str, frozenset[str]]]:
-    """Products, ratios, minima and hinges that the space's operators allow, each with the features that it uses."""
-    features = [_Feature(name, values) for name, values in zip(space.features, options.T, strict=True)]
-    for a, b in itertools.product([one for one in features if one.most > one.least], repeat=2):
-        forms = _ratio(a, b) if a is not b else _hinge(a)
-        if a.name <= b.name:
-            forms += _product(a, b) + _lesser(a, b)
-        for text, operators in forms:
+def compound_terms(space: Decisions, sample: Sample) -> Iterator[tuple[str, frozenset[str]]]:
+    """Squares, products, minima and hinges that the space's operators allow, each with the features that it uses."""
+    columns = zip(space.features, sample.options.T, strict=True)
+    features = [_Feature(name, values, sample.starts) for name, values in columns if np.ptp(values)]
+    for a, b in itertools.combinations_with_replacement(features, 2):
+        for text, operators in _product(a, b) + (_hinge(a) if a is b else _lesser(a, b)):
             if set(operators.split()) <= set(space.formula.operators):
                 yield text, frozenset((a.name, b.name))
+
+
+def _quoted(name: str) -> str:
+    return f"`{name.replace('`', '``')}`"
 
 
 def _product(a: _Feature, b: _Feature) -> list[tuple[str, str]]:
@@ -67,16 +70,8 @@ def _product(a: _Feature, b: _Feature) -> list[tuple[str, str]]:
         return [(f"{a.text}*{b.text}", "*")]
     capped, free = sorted((a, b), key=lambda one: (one.least < 0, one.tail))
     if capped.least < 0 or capped.high <= capped.least:
-        return [] if a is b else [(f"{a.text}*{b.text}", "*")]
+        return [(f"{a.text}*{b.text}", "*")]
     return [(f"{free.text}*min({capped.text}, {capped.rounded(capped.high)})", "* min")]
-
-
-def _ratio(a: _Feature, b: _Feature) -> list[tuple[str, str]]:
-    if b.least < 0 or b.median <= 0 or b.is_flag:
-        return []
-    if b.least > _NEAR_ZERO * b.median:
-        return [(f"{a.text}/{b.text}", "/")]
-    return [(f"{a.text}/({b.text} + {b.rounded(_SHIFT * b.median)})", "/ +")]
 
 
 def _lesser(a: _Feature, b: _Feature) -> list[tuple[str, str]]:

@@ -1,167 +1,175 @@
-"""One round's learning: explore around a rule, assign credit, and edit the rule."""
+"""The rule that is being learned: how it explores, and how it changes with what the runs show."""
 
 from collections import deque
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
+from scipy.linalg import block_diag
 
 import learnkit as lk
-from learnkit.spaces import DecisionRule, ExploringRule
+from learnkit.spaces import DecisionTrace, ExploringRule
 
-from .dictionary import Dictionary
-from .editing import sparse_weights, step_from
-from .explanation import differences, term_credits
-from .geometry import LEEWAY, Geometry
+from . import evidence
+from .geometry import LEEWAY
+from .kind import Kind
+from .runs import Group
 from .sample import Sample
-from .structural import Evidence, Fit
-from .temporal import Timeline
-from .trials import Run, run_recorded
+from .temporal import TemporalCredit
 
-_PAIRS = 3
-RUNS_A_CASE = 1 + 2 * _PAIRS
-"""The rule itself, and pairs of opposite tilts."""
-
-_FIRST_TILT, _LEAST_TILT, _MOST_TILT = 0.6, 0.1, 0.7  # as shares of the rule's own length
-_SUCCESS = 1 / 5  # Tilts are sized so that this share of them beat the rule (Rechenberg's one-fifth rule).
-_FIRST_STEP = 0.6  # The longest step shrinks from this with the root of the round's number.
-_FORGETTING = 1.5  # A case's weight is this power of how far into the search, so far, it came.
+# Sizes of perturbations and steps are shares of the rule's own length.
+_LARGEST_PERTURBATION, _SMALLEST_PERTURBATION = 0.6, 0.1
+_SUCCESS = 0.3  # Perturbations are sized so that this share of them beat the rule (Rechenberg's success rule).
+_DAMPING = 10  # runs
+_LONGEST_STEP = 1.0
+_USUAL_STEP = 0.6  # This shrinks with the root of the round's number. Only a step that is sure may be longer.
+_LEAST_STEP = 0.3  # Of the usual one. The curvature is measured roughly, and must not stall the search.
+_STEP_A_DEVIATION = 0.5
+_TEMPERATURE = 0.3  # in typical leads
+_CONFIRMED, _REFUTED = 3.0, -4.0  # The support of the results for the temporal credit, in log likelihood.
+_FORGETTING = 1.5  # A round's weight is this power of how far into the search, so far, it came.
 _OUTLIER = 2.5  # A case whose results spread more than this many times the usual counts for less.
-_SAMPLED = 160  # decisions of each subdomain
 
 
 class Learner:
-    """What is remembered from round to round. It holds sums and a few decisions, never a trace."""
+    """What is remembered from round to round. It holds sums and a few decisions, never a trace.
 
-    def __init__(self, lab: lk.Lab, start: DecisionRule, method: Any) -> None:
-        self._lab, self._start, self._method = lab, start, method
-        self._evidence = Evidence(lab.subdomains, has_method=method is not None)
-        self._samples: dict[str, Sample] = {}
-        self._dictionary: Dictionary | None = None
+    Attributes:
+        kinds: the rule for each kind of decision.
+        worths: for each kind, the improvement that a unit of each term is worth if it is gained at every decision.
+        trust: the weight of the temporal credit in the last step, from 0 to 1.
+    """
+
+    def __init__(self, lab: lk.Lab, kinds: list[Kind], temporal: TemporalCredit | None, recorded: int) -> None:
+        self._lab, self.kinds, self.temporal, self._recorded = lab, kinds, temporal, recorded
+        terms = sum(len(kind.weights) for kind in kinds)
+        self._results = evidence.Regression(lab.subdomains, terms)
+        self._credits = evidence.Regression(lab.subdomains, terms)
+        self.worths = [np.zeros(len(kind.weights)) for kind in kinds]
+        self.trust = self._support = 0.0
+        self._former_weights: list[np.ndarray] | None = None
         self._spreads: deque[float] = deque(maxlen=30)
-        self._agreements: deque[float] = deque(maxlen=100)
-        self._counts_calls = False
-        self._tilt, self._wariness = _FIRST_TILT, 1.0
-        self._rounds = self._cases = 0
-        self._latest: tuple[Geometry, Fit, np.ndarray] | None = None
+        self._perturbation, self._caution, self._rounds = _LARGEST_PERTURBATION, 1.0, 0
 
     @property
     def noise(self) -> float:
         """The usual spread of the results among the runs of one case."""
         return float(np.median(self._spreads)) if self._spreads else 0.0
 
-    def see(self, subdomain: str, sample: Sample) -> None:
-        """Take in decisions that the current rule met."""
-        earlier = [self._samples[subdomain]] if subdomain in self._samples else []
-        self._samples[subdomain] = Sample.joined([*earlier, sample]).last(_SAMPLED)
+    def short_rule(self) -> Any:
+        return self._lab.space.joined(kind.short_rule() for kind in self.kinds)
 
-    def has_choices(self) -> bool:
-        """Whether any decision so far had options that differ."""
-        return self._dictionary is not None or any(
-            (sample.options != sample.options[sample.starts.repeat(sample.counts)]).any()
-            for sample in self._samples.values()
-        )
+    def survey(self, emphasis: Mapping[str, float]) -> None:
+        """Begin a round."""
+        for kind in self.kinds:
+            kind.survey(emphasis)
 
-    def be_wary(self) -> None:
-        """Halve the next step, since the last one went wrong."""
-        self._wariness /= 2
-
-    def edited(
-        self, rule: DecisionRule, tests: Sequence[tuple[lk.Case, Run]], emphasis: Mapping[str, float], *, final: bool
-    ) -> DecisionRule:
-        """The next rule. `tests` are this one's own runs, on the cases where it is to be explored."""
-        lab, everything = self._lab, Sample.joined(self._samples.values())
-        dictionary = self._dictionary = self._dictionary or Dictionary(lab.space, everything, lab.rng)
-        names = dictionary.terms.names
-        dictionary.update(rule, everything)
-        if dictionary.terms.names != names:
-            self._latest = None  # It would explain the rule by terms that are gone.
-        geometry = Geometry(dictionary, rule, self._samples, emphasis)
-        self._evidence.renew(dictionary.terms.names, (self._cases / (self._cases + len(tests) or 1)) ** _FORGETTING)
-        self._rounds, self._cases = self._rounds + 1, self._cases + len(tests)
-
-        groups = run_recorded(lab, [(self._explorers(rule, dictionary, geometry), case) for case, _ in tests])
-        successes = []
-        for (case, own), runs in zip(tests, groups, strict=True):
-            self._assign_credit(case.subdomain, [own, *runs], dictionary)
-            successes += [(1 + np.sign(run.gain - own.gain)) / 2 for run in runs]
-        self._tilt *= np.exp((sum(successes) - _SUCCESS * len(successes)) / max(len(successes) / 1.5, 30))
-        self._tilt = float(np.clip(self._tilt, _LEAST_TILT, _MOST_TILT))
-
-        if (fit := self._evidence.fit(geometry, emphasis)) is None:
-            return rule
-        step = step_from(fit, geometry, self._wariness * _FIRST_STEP / np.sqrt(self._rounds))
-        self._wariness = min(2 * self._wariness, 1.0)
-        self._latest = geometry, fit, step.scale * step.target
-        # A term of the user's that seldom acts may be there for an emergency, which exploring says little about.
-        guards = geometry.rare & (dictionary.weights(self._start) != 0) & (geometry.centre != 0)
-
-        def fits(weights: np.ndarray) -> bool:
-            return bool(lab.space.contains(dictionary.rule(weights)))
-
-        return dictionary.rule(sparse_weights(step, geometry, dictionary.lone, guards, fits, final=final))
-
-    def explanation(self, rule: DecisionRule) -> dict[str, Any]:
-        """What was found out about the feedback and this rule, for `lab.note`."""
-        if self._latest is None or self._dictionary is None:
-            return {}
-        (geometry, fit, worth), space, old = self._latest, self._lab.space, self._lab.incumbent
-        worths = {name: self._evidence.worth_in(name, worth, geometry) for name in self._samples}
-        return {
-            "rule": str(rule),
-            "features": space.features,
-            "agreement": np.mean(self._agreements) if self._agreements else None,
-            "clock": "calls of feedback" if self._counts_calls else "decisions",
-            "curve": list(self._evidence.credits.curve(worth).items()),
-            "method": None if self._method is None else type(self._method).__name__,
-            "scope": fit.scope,
-            "trust": fit.trust,
-            "terms": term_credits(space, rule, self._dictionary, self._samples, worths),
-            "differences": differences(old, rule, self._dictionary, self._samples, worth)
-            if self._start is old or space.contains(old)
-            else [],
-        }
-
-    def _explorers(self, rule: DecisionRule, dictionary: Dictionary, geometry: Geometry) -> list[ExploringRule]:
+    def explorers(self, pairs: int) -> list[ExploringRule]:
+        """The rules for one case: the rule itself, and then pairs of opposite perturbations."""
         rng = self._lab.rng
-        tilts = geometry.tilts(_PAIRS, rng) * self._tilt * geometry.lead / dictionary.units
-        return [
-            dictionary.terms.exploring(rule, tilt, leeway=LEEWAY * geometry.lead, label=int(rng.integers(2**31)))
-            for forward in tilts
-            for tilt in (forward, -forward)
-        ]
+        temperature = _TEMPERATURE if self.temporal and self._support > _REFUTED else 0.0
+        # Where the credit is confirmed, it teaches most, and large perturbations only spoil the runs.
+        size = self._perturbation / (2 if self._support > _CONFIRMED else 1) / np.sqrt(len(self.kinds))
+        by_kind = [size * kind.geometry.perturbations(pairs, rng) for kind in self.kinds]
+        rule = self._rule_of([kind.weights for kind in self.kinds])
 
-    def _assign_credit(self, subdomain: str, runs: Sequence[Run], dictionary: Dictionary) -> None:
-        """Add the runs of one case to the evidence: the rule's own, and then pairs of opposite tilts."""
-        traces, results = [run.trace for run in runs if run.trace], np.array([run.gain for run in runs if run.trace])
-        decisions = np.mean([trace.decisions for trace in traces])
-        if not any(len(trace.contested) for trace in traces):
-            return
-        if spread := float(results.std()):
+        def exploring(changes: Sequence[Any], temperature: float) -> ExploringRule:
+            return ExploringRule(
+                rule=rule,
+                perturbation=self._rule_of(changes),
+                temperature=temperature,
+                leeway=LEEWAY,
+                recorded=self._recorded,
+                label=int(rng.integers(2**53)),
+            )
+
+        # The rule's own run is a direct test, unless runs are too few to spare one from the temporal credit.
+        rules = [exploring([0.0] * len(self.kinds), temperature if pairs == 1 else 0.0)]
+        for changes in zip(*by_kind, strict=True):
+            rules += [exploring(changes, temperature), exploring([-change for change in changes], temperature)]
+        return rules
+
+    def learn(self, groups: Sequence[Group], emphasis: Mapping[str, float]) -> None:
+        """Assign credit for a round's runs, and take a step."""
+        for regression in (self._results, self._credits):
+            regression.fade((self._rounds / (self._rounds + 1)) ** _FORGETTING)
+        self._rounds += 1
+        for group in groups:
+            if len(group.runs) > 1:
+                self._add(group)
+        self._former_weights = [kind.weights for kind in self.kinds]
+        self._step(emphasis)
+        self._caution = min(2 * self._caution, 1.0)
+
+    def take_back(self) -> bool:
+        """Undo the last step, and make the next one shorter. Returns whether there was one to undo."""
+        if self._former_weights is None:
+            return False
+        for kind, weights in zip(self.kinds, self._former_weights, strict=True):
+            kind.weights = weights
+        self._former_weights, self._caution = None, self._caution / 4
+        return True
+
+    def _rule_of(self, weights: Sequence[Any]) -> Any:
+        pairs = zip(self.kinds, weights, strict=True)
+        return self._lab.space.joined(kind.terms.rule(own, rounded=False) for kind, own in pairs)
+
+    def _add(self, group: Group) -> None:
+        runs, gains = [run for run in group.runs if len(run.trace.numbers)], group.gains
+        for run in runs:
+            for kind, own in zip(self.kinds, run.trace.kinds, strict=True):
+                kind.see(group.subdomain, Sample(own.options, own.counts))
+        successes = (1 + np.sign(gains[1:] - gains[0])) / 2
+        size = self._perturbation * np.exp((successes - _SUCCESS).sum() / _DAMPING)
+        self._perturbation = float(np.clip(size, _SMALLEST_PERTURBATION, _LARGEST_PERTURBATION))
+
+        if spread := float(gains.std()):
             self._spreads.append(spread)
-        weight = min(1.0, _OUTLIER * self.noise / spread) ** 2 if spread else 1.0
-        values = [dictionary.values(trace.contested) for trace in traces]
-        departures = [
-            trace.stride * (rows[:, 0] - rows[:, 1]).sum(axis=0) for trace, rows in zip(traces, values, strict=True)
-        ]
-        self._evidence.add_results(subdomain, np.array(departures) / decisions, results, weight)
+        weight = min(1.0, _OUTLIER * self.noise / spread) if spread else 1.0
+        departures = np.array([self._mean_departure(run.trace) for run in group.runs])
+        departures -= departures.mean(axis=0)
+        self._results.add(group.subdomain, weight * departures, weight * (gains - gains.mean()), len(gains) - 1)
 
-        timeline = Timeline(traces, results)
-        if timeline.agreement is None:
+        drawn = [run for run in runs if any(own.chances.any() for own in run.trace.kinds)]
+        if self.temporal and len(drawn) > 1 and (rows := self.temporal.rows(group.subdomain, drawn, self.kinds)):
+            departures, credits = rows
+            if deviation := credits.std():
+                self._credits.add(group.subdomain, departures / deviation, credits / deviation, len(credits))
+
+    def _mean_departure(self, trace: DecisionTrace) -> np.ndarray:
+        """Over the run's own decisions, since a sum would be larger for a run merely because it lasted longer."""
+        pairs = zip(self.kinds, trace.kinds, strict=True)
+        sums = []
+        for kind, own in pairs:
+            taken = own.taken
+            departed = (taken != own.preferred).any(axis=1)
+            sums.append(kind.contrasts(taken[departed], own.preferred[departed]).sum(axis=0))
+        return np.concatenate(sums) / max(len(trace.numbers), 1)
+
+    def _step(self, emphasis: Mapping[str, float]) -> None:
+        """Policy iteration within a trust region: the next priorities are the options' estimated values."""
+        geometries = [kind.geometry for kind in self.kinds]
+        basis = block_diag(*(np.vstack([one.centre, one.directions]) for one in geometries))
+        is_centre = np.concatenate([[True, *np.zeros_like(one.is_compound)] for one in geometries])
+        is_compound = np.concatenate([[False, *one.is_compound] for one in geometries])
+        fit = evidence.fit(self._results, self._credits, basis, is_centre, is_compound, emphasis)
+        if fit is None:
             return
-        self._agreements.append(timeline.agreement)
-        self._counts_calls = timeline.counts_calls
-        credits = timeline.windows()
-        if self._method is not None:
-            options = np.concatenate([trace.contested for trace in traces])
-            own = timeline.credited_by(self._method, options[:, 0] - options[:, 2], self._lab.rng)
-            credits = np.column_stack([credits, own])
-        pairs: dict[int, list[tuple[np.ndarray, np.ndarray]]] = {}
-        numbers = [(place + 1) // 2 for place, run in enumerate(runs) if run.trace]
-        by_run = np.split(decisions * credits, np.cumsum([len(rows) for rows in values])[:-1])
-        for number, rows, earned in zip(numbers, values, by_run, strict=True):
-            if len(rows) > 1:
-                # Against the opposite tilt's choice, a contrast is as likely to have one sign as the other.
-                pairs.setdefault(number, []).append(((rows[:, 0] - rows[:, 2]) / 2, earned))
-        for pair in pairs.values():
-            self._evidence.credits.add(subdomain, pair, timeline.length, weight)
+        self.trust, self._support = fit.trust, fit.support
+        covariance = fit.posterior.solve(np.eye(len(basis)))
+        mean = covariance @ fit.posterior.shift
+        usual = self._caution * _USUAL_STEP / np.sqrt(self._rounds)
+        for place, (kind, centre) in enumerate(zip(self.kinds, np.flatnonzero(is_centre), strict=True)):
+            geometry = kind.geometry
+            rows = slice(centre + 1, centre + 1 + len(geometry.directions))
+            # The rule's own priorities cannot be worth less than nothing, so the mean is taken on that condition.
+            worth = mean[rows] - min(mean[centre], 0) * covariance[rows, centre] / covariance[centre, centre]
+            change = worth @ geometry.directions
+            if not (length := geometry.length(change)):
+                continue
+            overlaps = geometry.directions @ geometry.metric @ geometry.directions.T
+            deviations = length / np.sqrt((overlaps * covariance[rows, rows]).sum())
+            longest = np.clip(_STEP_A_DEVIATION * deviations, usual, self._caution * _LONGEST_STEP)
+            scale = np.clip(mean[centre], length / longest, length / (_LEAST_STEP * usual))
+            kind.move(change / scale)
+            self.worths[place] = scale * kind.weights

@@ -24,6 +24,10 @@ class Sample:
         """The row of each decision's first option."""
         return np.cumsum(self.counts) - self.counts
 
+    def has_choice(self) -> bool:
+        """Whether any decision has options that differ."""
+        return bool((self.options != self.options[self.starts.repeat(self.counts)]).any())
+
     def last(self, decisions: int) -> "Sample":
         counts = self.counts[-decisions:]
         return Sample(self.options[len(self.options) - counts.sum() :], counts)
@@ -32,12 +36,12 @@ class Sample:
         """For each decision, the row with the highest priority, the first of equals."""
         return self._ranked(priorities)[self.starts]
 
-    def rivals(self, priorities: np.ndarray, most: int) -> tuple[np.ndarray, np.ndarray]:
-        """The rows of up to `most` runners-up in each decision, and the row of the choice that beat each."""
+    def rivals(self, priorities: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """For each option that is not chosen: its row, that of the choice which beat it, and its rank from 1."""
         ranked, first = self._ranked(priorities), self.starts.repeat(self.counts)
         ranks = np.arange(len(ranked)) - first
-        kept = (ranks > 0) & (ranks <= most)
-        return ranked[kept], ranked[first[kept]]
+        beaten = ranks > 0
+        return ranked[beaten], ranked[first[beaten]], ranks[beaten]
 
     def _ranked(self, priorities: np.ndarray) -> np.ndarray:
         return np.lexsort((-priorities, np.arange(len(self.counts)).repeat(self.counts)))

@@ -40,10 +40,12 @@ class Steering:
 
     def record(self, gains: Sequence[tuple[str, float]], noise: float) -> None:
         """Take in a round's tests. `noise` is the spread of results among the runs of one case."""
+        if not gains:
+            return
         age = self.tests + len(gains)
         for name, gain in gains:
             self._tests[name].append((age, gain))
-        means, errors, _ = self.beliefs(noise)
+        means, errors, _ = self._beliefs(noise)
         if len(means) < 2 or not errors.all():
             return
         weights = np.array(list(self.emphasis.values()))
@@ -58,7 +60,7 @@ class Steering:
         weights *= np.exp(np.tanh(wanted - wanted.mean()) * _GAIN / np.sqrt(self._rounds))
         self.emphasis = dict(zip(self.emphasis, np.maximum(weights / weights.mean(), _LEAST_EMPHASIS), strict=True))
 
-    def beliefs(self, noise: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    def _beliefs(self, noise: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """By subdomain: the mean gain of recent rules, its standard error, and the spread of one case."""
         everything = [test for tests in self._tests.values() for test in tests]
         rows = []
@@ -78,7 +80,9 @@ class Steering:
 
     def is_disaster(self, gains: Sequence[tuple[str, float]], noise: float) -> bool:
         """Whether a new rule did far worse on some case than its forerunners give reason to expect."""
-        means, _, spreads = self.beliefs(noise)
+        if not self.tests:
+            return False
+        means, _, spreads = self._beliefs(noise)
         limits = dict(zip(self.emphasis, means - _DISASTER * np.maximum(spreads, noise), strict=True))
         return any(gain < limits[name] for name, gain in gains)
 

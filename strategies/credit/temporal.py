@@ -1,93 +1,129 @@
-"""Temporal credit: what each contested decision earned, judged by the feedback that followed it."""
+"""Temporal credit: what each decision earned, according to a method of `learnkit.credit`."""
 
+import copy
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
+import learnkit as lk
 from learnkit.credit import Episode
 from learnkit.spaces import DecisionTrace
 
-LAGS = 2 ** np.arange(21)
-"""The widths of the windows among which the scope is sought."""
-
-_MOST_STEPS = 1024  # Of an episode for a temporal method. A longer run is told in coarser steps.
-_DECISIONS, _CALLS, _EARNED = range(3)
+from .kind import Kind
+from .runs import Run
 
 
-class Timeline:
-    """The feedback of several runs of one case, on one clock, in units of improvement.
+class TemporalCredit:
+    """Credits decisions that were drawn at random, in units of improvement.
 
-    Each run's feedback is taken less the mean of all at the same moment, which cancels the luck of the case (the
-    input-dependent baseline of Mao et al., 2019). It is then scaled by the slope of the runs' results on its sum.
-    So its unit does not matter, nor its sign, and feedback that has nothing to do with the results fades.
-
-    The clock counts calls of `feedback` if those outnumber the decisions, since they then follow the simulator's
-    events; else it counts decisions.
-
-    Attributes:
-        counts_calls: whether the clock counts calls of `feedback`.
-        length: the ticks of the longest run.
-        agreement: the correlation between the runs' results and their feedback; None if either is always the same.
+    A method sees each run as an episode with two actions: 0 takes the favourite option, and 1 the challenger. Each
+    subdomain has its own copy of the method. The feedback is scaled by the slope of the results on its sum, so neither
+    its unit nor its sign matters.
     """
 
-    def __init__(self, traces: Sequence[DecisionTrace], results: np.ndarray) -> None:
-        self._traces = traces
-        self.counts_calls = bool(traces[0].feedback[-1, _CALLS] >= traces[0].decisions)
-        self._clock = _CALLS if self.counts_calls else _DECISIONS
-        ends = (trace.feedback[-1, _CALLS] if self.counts_calls else trace.decisions for trace in traces)
-        self.length = int(max(ends))
-        sums = np.array([trace.feedback[-1, _EARNED] for trace in traces])
-        varies = np.ptp(sums) > 1e-9 * np.abs(sums).max() and np.ptp(results) > 0
-        self.agreement = float(np.corrcoef(sums, results)[0, 1]) if varies else None
-        self._slope = (self.agreement or 0.0) * results.std() / (sums.std() or 1)
-        self._runs = np.arange(len(traces)).repeat([len(trace.moments) for trace in traces])
-        self._ticks = np.concatenate([trace.moments[:, self._clock] for trace in traces]).astype(int)
+    def __init__(self, method: Any, subdomains: Sequence[str]) -> None:
+        self.name = type(method).__name__
+        self._methods = {name: copy.deepcopy(method) for name in subdomains}
+        self._agreements: list[float] = []
 
-    def windows(self) -> np.ndarray:
-        """For each contested decision, run after run: the feedback within each of `LAGS` after it."""
-        reach = np.minimum(self._ticks[:, None] + np.append(0, LAGS), self.length)
-        # Most windows end where others do, so each moment is looked up only once.
-        moments, places = np.unique(reach, return_inverse=True)
-        earned = self._earned(moments)[self._runs[:, None], places.reshape(reach.shape)]
-        return earned[:, 1:] - earned[:, :1]
+    @property
+    def agreement(self) -> float | None:
+        """The mean correlation between the results on one case and their feedback, if both have ever varied."""
+        return float(np.mean(self._agreements)) if self._agreements else None
 
-    def credited_by(self, method: Any, contrasts: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-        """For each contested decision, what a method of `learnkit.credit` says that it earned. The method learns too.
+    def rows(self, subdomain: str, runs: Sequence[Run], kinds: Sequence[Kind]) -> tuple[np.ndarray, np.ndarray] | None:
+        """For the decisions of several runs of one case: the terms' random departures, and the credit.
 
-        A run becomes an episode with two actions, the tilt and its opposite, which a coin numbers 0 and 1. A step's
-        features are the `contrasts` of action 1 against action 0, and the last reward, which stands for the state.
+        A departure is the contrast of the challenger with the favourite, times the difference between taking it and
+        the probability of that. Its mean is 0, so it is correlated with the credit only through its effect. These are
+        the compatible features of Sutton et al. (2000). None if the runs do not show what the feedback is worth.
         """
-        width = -(-self.length // _MOST_STEPS)
-        rewards = np.diff(self._earned(np.arange(0, self.length + width + 1, width)))
-        credits, steps = np.zeros(len(contrasts)), self._ticks // width
-        episodes = []
-        for run in np.unique(self._runs):
-            own = self._runs == run
-            taken = np.zeros((rewards.shape[1], contrasts.shape[1]))
-            np.add.at(taken, steps[own], contrasts[own])
-            actions = rng.integers(2, size=len(taken))
-            features = np.column_stack([taken * (2 * actions - 1)[:, None], np.append(0, rewards[run, :-1])])
-            episode = Episode(
-                states=None, actions=actions, rewards=rewards[run], features=features, probabilities=[0.5] * len(taken)
+        traces, gains = [run.trace for run in runs], np.array([run.gain for run in runs])
+        earned, lengths = np.array([[trace.earned, trace.decisions] for trace in traces]).T
+        if not np.ptp(gains) or np.ptp(earned) <= 1e-9 * np.abs(earned).max() or not lengths.all():
+            return None
+        self._agreements.append(float(np.corrcoef(earned, gains)[0, 1]))
+        scale = np.mean(self._agreements) * gains.std() / earned.std() * lengths.mean()
+
+        method, steps, episodes = self._methods[subdomain], [_Steps(trace, kinds) for trace in traces], []
+        for place, own in enumerate(steps):
+            # A run's own length may be its result, which the critic must not know in advance.
+            usual_earned, usual_length = np.delete(earned, place).mean(), np.delete(lengths, place).mean()
+            still_to_earn = usual_earned * np.maximum(1 - own.numbers / usual_length, 0)
+            # A critic values states alone. Any other method compares the actions, so it must know what they are.
+            described = [] if hasattr(method, "state_values") else [own.contrasts]
+            episodes.append(own.episodes(np.column_stack([still_to_earn, own.states, *described])))
+        for stretches in episodes:
+            for episode in stretches:
+                method.update(episode)
+        effects = [np.concatenate([self._effects(method, episode) for episode in stretches]) for stretches in episodes]
+        credits = _less_common_luck([own.numbers for own in steps], effects)
+        credits += np.concatenate([trace.addressed - trace.addressed.mean() for trace in traces])
+        return np.concatenate([own.departures for own in steps]), scale * credits
+
+    def _effects(self, method: Any, episode: Episode) -> np.ndarray:
+        effects = np.asarray(method.effects(episode), dtype=float)
+        if effects.shape != (len(episode),) or not np.isfinite(effects).all():
+            raise lk.LearnkitError(
+                f"{self.name}.effects must give one finite number for each of an episode's {len(episode):,} "
+                f"decisions; got {effects!r:.80}."
             )
-            credits[own] = _payoffs(method, episode)[steps[own]]
-            episodes.append(episode)
-        for episode in episodes:  # Only now, since a method may fit anew whenever it is asked after an update.
-            method.update(episode)
-        return credits
+        return effects
 
-    def _earned(self, moments: np.ndarray) -> np.ndarray:
-        """By run and moment: the feedback so far."""
-        rows = [
-            np.append(0, trace.feedback[:, _EARNED])[np.searchsorted(trace.feedback[:, self._clock], moments, "right")]
-            for trace in self._traces
+
+class _Steps:
+    """The recorded decisions of one run, of all kinds, in their order.
+
+    Attributes:
+        states: for each kind, a description of its latest decision's options.
+        contrasts: by how much each term is greater for the challenger than for the favourite.
+    """
+
+    def __init__(self, trace: DecisionTrace, kinds: Sequence[Kind]) -> None:
+        self._trace, self.numbers = trace, trace.numbers
+        self._challenged, self._chances = np.zeros((2, len(trace.numbers)))
+        states, contrasts = [], []
+        for kind, own in zip(kinds, trace.kinds, strict=True):
+            places = trace.numbers.searchsorted(own.numbers)
+            self._challenged[places], self._chances[places] = own.challenged, own.chances
+            contrasts.append(np.zeros((len(trace.numbers), len(kind.weights))))
+            contrasts[-1][places] = kind.contrasts(own.challenger, own.favourite)
+            means, deviations = np.hsplit(own.summaries[:, :-1], 2)
+            described = np.column_stack([own.favourite, means, means**2 + deviations**2])
+            latest = own.numbers.searchsorted(trace.numbers, side="right")
+            states.append(np.vstack([np.zeros(described.shape[1]), described])[latest])
+        self.states, self.contrasts = np.hstack(states), np.hstack(contrasts)
+
+    @property
+    def departures(self) -> np.ndarray:
+        return self.contrasts * (self._challenged - self._chances)[:, None]
+
+    def episodes(self, features: np.ndarray) -> list[Episode]:
+        """One for each unbroken stretch of decisions."""
+        chances = np.where(self._challenged, self._chances, 1 - self._chances)
+        stretches = np.split(np.arange(len(self.numbers)), np.flatnonzero(np.diff(self.numbers) > 1) + 1)
+        return [
+            Episode(
+                states=self.numbers[steps],
+                actions=self._challenged[steps].astype(int),
+                rewards=self._trace.rewards[steps],
+                features=features[steps],
+                probabilities=chances[steps],
+                truncated=bool(self.numbers[steps[-1]] + 1 < self._trace.decisions),
+            )
+            for steps in stretches
         ]
-        return self._slope * (rows - np.mean(rows, axis=0))
 
 
-def _payoffs(method: Any, episode: Episode) -> np.ndarray:
-    """Payoffs are preferred to effects, which have been through the method's fit and know only of its features."""
-    if hasattr(method, "scope"):
-        return np.asarray(method.scope().weigh(episode.rewards))
-    return np.asarray(method.targets(episode) if hasattr(method, "targets") else method.effects(episode))
+def _less_common_luck(numbers: Sequence[np.ndarray], effects: Sequence[np.ndarray]) -> np.ndarray:
+    """All the runs' effects, less what the other runs' effects at the same decisions predict of them.
+
+    Runs of one case meet the same luck, such as the same demand. This is the input-dependent baseline of Mao et al.
+    (2019). Where runs do not keep in step, its slope is near 0.
+    """
+    moments = np.unique(np.concatenate(numbers), return_inverse=True)[1]
+    own = np.concatenate(effects)
+    others = (np.bincount(moments, own)[moments] - own) / (len(effects) - 1)
+    slope = np.clip(own @ others / (others @ others or 1), 0, 1)
+    return own - slope * others

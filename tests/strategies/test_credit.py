@@ -12,6 +12,7 @@ from learnkit.report import write_page
 from learnkit.spaces import Decisions, DecisionTrace, Formula
 from strategies import Credit
 from strategies.credit.candidates import compound_terms
+from strategies.credit.sample import Sample
 
 SPACE = Decisions(["price", "size", "risk", "junk"])
 
@@ -41,7 +42,7 @@ class Market:
 def problem_of(evaluate, incumbent="-price", space=SPACE, **settings):
     cases = {"odd": range(1, 200, 2), "even": range(0, 200, 2)}
     return lk.Problem(
-        space, space.parse(incumbent) if isinstance(incumbent, str) else incumbent, cases, evaluate, **settings
+        space, space.parse(incumbent) if isinstance(incumbent, str | dict) else incumbent, cases, evaluate, **settings
     )
 
 
@@ -52,7 +53,7 @@ def share_of_the_possible_gain(rule, scales=(1.0, 1.0, 1.0, 1.0)):
 
 @pytest.fixture(scope="module")
 def late():
-    return lk.learn(problem_of(Market(60, delay=6)), "credit", budget=300)
+    return lk.learn(problem_of(Market(60, delay=2)), "credit", budget=300)
 
 
 def test_it_finds_the_product_that_the_incumbent_lacks(late):
@@ -66,11 +67,99 @@ def test_it_finds_the_product_that_the_incumbent_lacks(late):
     assert min(next(iter(credits.values())).values()) > 0.02
 
 
-def test_the_scope_is_where_the_feedback_arrives(late):
-    note = late.notes["decisions"]
-    scope = dict(note["curve"])
-    assert (note["scope"], note["trust"] > 0) == (8, True)
-    assert abs(scope[4]) < 0.3 < 0.7 < scope[8] < 1.3
+def lost_sales(policy, case, periods=1000):
+    """Zipkin's test bed, with a lead time of 4. The best base stock costs 5.2 a period, and the optimum is 4.73."""
+    stock, ordered, total, options = 5, [4, 4, 4], 0.0, np.zeros((13, 3))
+    options[:, 0] = np.arange(13)
+    for demand in np.random.default_rng(case).poisson(5, periods).tolist():
+        options[:, 1], options[:, 2] = options[:, 0] + stock + sum(ordered), stock
+        ordered.append(policy.choose(options))
+        cost = max(stock - demand, 4 * (demand - stock))
+        stock, total = max(stock - demand, 0) + ordered.pop(0), total + cost
+        policy.feedback(-cost)
+    return total / periods
+
+
+def test_a_quantity_is_learned_from_a_few_long_runs():
+    space = Decisions(["order", "position", "stock"])
+    base_stock = space.parse("50*position - position^2")
+    result = lk.learn(lk.Problem(space, base_stock, {"all": lambda case: case}, lost_sales), "credit", budget=40)
+    assert result.notes["decisions"]["trust"] > 0
+    assert lost_sales(result.guess, 10**6, 5000) < 0.96 * lost_sales(base_stock, 10**6, 5000)
+
+
+def test_feedback_that_comes_far_too_late_helps_if_it_is_addressed():
+    def evaluate(policy, case):
+        offers = np.random.default_rng(case).random((400, 5, 4))
+        price, size, risk, _ = np.array([options[policy.choose(options)] for options in offers]).T
+        for number, cost in enumerate(price + 3 * size * risk):
+            policy.feedback(-cost, to=number)
+        return sum(price + 3 * size * risk)
+
+    result = lk.learn(lk.Problem(SPACE, SPACE.parse("-price"), {"all": range(99)}, evaluate), "credit", budget=30)
+    assert share_of_the_possible_gain(result.guess) > 0.85
+
+
+def test_feedback_to_no_decision_stops_the_search():
+    def evaluate(policy, case):
+        policy.feedback(-1, to=policy.choose(np.eye(4)) + 1)
+        return 1.0
+
+    with pytest.raises(lk.LearnkitError, match=r"to=\d, which is no decision of this run"):
+        lk.learn(problem_of(evaluate), "credit", budget=100)
+
+
+def test_several_kinds_of_decision_are_learned_together(tmp_path):
+    space = Decisions({"buy": ["price", "risk"], "ship": ["time", "toll", "junk"], "never": ["x"]})
+
+    def evaluate(policy, case):
+        rng, total = np.random.default_rng(case), 0.0
+        for kind in rng.choice(["buy", "ship"], 80):
+            options = rng.random((4, 2 if kind == "buy" else 3))
+            cost = options[policy[kind].choose(options), :2] @ [1, 2]
+            policy.feedback(-cost)
+            total += cost
+        return total
+
+    problem = problem_of(evaluate, {"buy": "-price", "ship": "-time", "never": "x"}, space)
+    result = lk.learn(problem, "credit", budget=120, journal=tmp_path / "run.db")
+    assert result.accepted
+    for kind, width in (("buy", 2), ("ship", 3)):
+        assert result.best[kind].choose(np.array([[0.2, 0.7, 0.5], [0.7, 0.2, 0.5]])[:, :width]) == 1
+    assert str(result.best["never"]) == "x"
+    assert "ship: " in str(result)
+    assert lk.learn(problem, "credit", budget=120, journal=tmp_path / "run.db").best == result.best
+
+
+def test_a_game_whose_result_is_its_length_is_learned():
+    def evaluate(policy, case):
+        rng, danger = np.random.default_rng(case), 0.0
+        for turn in range(1, 400):
+            options = rng.random((4, 4))
+            danger = 0.5 * danger + options[policy.choose(options), :2].sum()
+            if rng.random() < 0.002 * danger**5:
+                return turn
+            policy.feedback(1.0)
+        return 400
+
+    rule = lk.learn(problem_of(evaluate, maximize=True), "credit", budget=300).notes["decisions"]["rule"]
+    assert SPACE.parse(rule).choose([[0.2, 0.9, 0.5, 0.5], [0.4, 0.1, 0.5, 0.5]]) == 1
+
+
+def test_among_many_features_the_few_that_matter_are_found():
+    space = Decisions([f"x{place}" for place in range(30)])
+
+    def evaluate(policy, case):
+        total = 0.0
+        for options in np.random.default_rng(case).random((100, 4, 30)):
+            cost = options[policy.choose(options), :3].sum()
+            policy.feedback(-cost)
+            total += cost
+        return total
+
+    result = lk.learn(problem_of(evaluate, "-x0", space), "credit", budget=120)
+    assert result.accepted
+    assert {"x0", "x1", "x2"} <= set(result.best.expression.uses)
 
 
 def test_the_decisions_shown_are_ones_where_the_rules_differ(late):
@@ -83,8 +172,8 @@ def test_the_decisions_shown_are_ones_where_the_rules_differ(late):
 def test_the_text_and_the_page_say_why(late, tmp_path):
     write_page(tmp_path / "page.html", late)
     page = (tmp_path / "page.html").read_text(encoding="utf-8")
-    assert all(words in page for words in ("The temporal scope", "new choice", "risk*size"))
-    assert "felt for up to 8 calls of feedback" in " ".join(str(late).split())
+    assert all(words in page for words in ("Why this rule", "new choice", "risk*size"))
+    assert "feedback follows the results" in " ".join(str(late).split())
 
 
 def test_a_learned_rule_saves_and_takes_structural_credit(late, tmp_path):
@@ -172,7 +261,7 @@ def test_rules_keep_to_the_spaces_size_and_operators():
 def test_explorers_that_crash_the_simulator_are_left_out():
     def evaluate(policy, case):
         cost = Market()(policy, case)
-        if "tilted" in str(policy) and int(cost * 1e6) % 4 == 0:
+        if "perturbed" in str(policy) and int(cost * 1e6) % 4 == 0:
             raise RuntimeError("deadlock")
         return cost
 
@@ -186,10 +275,33 @@ def test_any_temporal_method_serves(method):
     assert share_of_the_possible_gain(result.verdict.hypothesis) > 0.5
 
 
-def test_a_method_is_trusted_only_if_its_scope_reaches_the_feedback():
-    problem = problem_of(Market(40, delay=3))
-    notes = [lk.learn(problem, Credit(credit.Window(width)), budget=150).notes["decisions"] for width in (1, 4)]
-    assert [note["trust"] > 0 for note in notes] == [False, True]
+@attrs.frozen
+class Lagged:
+    """A researcher's own method: a decision earns the reward that comes `lag` decisions later."""
+
+    lag: int
+
+    def update(self, episode):
+        pass
+
+    def effects(self, episode):
+        return np.roll(np.array(episode.rewards) - np.mean(episode.rewards), -self.lag)
+
+
+def test_a_method_is_trusted_only_if_its_credit_predicts_the_results():
+    problem = problem_of(Market(100, delay=3))
+    results = [lk.learn(problem, Credit(Lagged(lag)), budget=150) for lag in (20, 3)]
+    assert [result.notes["decisions"]["trust"] > 0 for result in results] == [False, True]
+    assert all(share_of_the_possible_gain(result.guess) > 0.5 for result in results)
+
+
+def test_a_method_that_gives_too_few_effects_is_named():
+    class Lazy(Lagged):
+        def effects(self, episode):
+            return [0.0]
+
+    with pytest.raises(lk.LearnkitError, match=r"Lazy\.effects must give one finite number for each"):
+        lk.learn(problem_of(Market()), Credit(Lazy(0)), budget=100)
 
 
 @pytest.mark.parametrize(("method", "message"), [("windo-w-w", "windo-w-w"), (3, "not a temporal method")])
@@ -265,6 +377,6 @@ def test_a_product_of_features_that_may_grow_is_capped():
     rng = np.random.default_rng(0)
     options = np.column_stack([rng.integers(4, size=500), rng.exponential(size=500), rng.random(500)])
     space = Decisions(["queue", "backlog", "share"])
-    terms = [space.parse(text) for text, _ in compound_terms(space, options)]
+    terms = [space.parse(text) for text, _ in compound_terms(space, Sample(options, np.full(250, 2)))]
     assert space.parse("backlog*share") in terms
     assert max(abs(term.priorities([[1e6, 1e6, 0.5]])[0]) for term in terms) < 1e8

@@ -3,7 +3,9 @@
 import attrs
 import numpy as np
 
+from learnkit.checks import check_flag, field_check
 from learnkit.credit.temporal.episode import Episode
+from learnkit.credit.temporal.lstd import LSTD
 from learnkit.credit.temporal.method import Method
 from learnkit.credit.temporal.states import StateValues
 from learnkit.credit.temporal.values import FRACTION, STEP_SIZE, returns
@@ -16,12 +18,16 @@ class GAE(Method):
     It learns only the values of states, so actions may be of any kind, and an effect carries the luck of its own
     episode. With `lam=1` it is REINFORCE with a baseline. The critic moves toward the λ-returns at the step size
     `rate`, as in Stable-Baselines3; the paper fits it to whole returns within a trust region.
+
+    With `least_squares`, a critic over features solves for its values at once (LSTD), which needs far fewer episodes.
+    Each episode then makes the earlier ones fade by the share `rate`.
     """
 
     lam: float = attrs.field(default=0.95, validator=FRACTION)
     discount: float = attrs.field(default=1.0, validator=FRACTION)
     rate: float | None = attrs.field(default=0.05, validator=STEP_SIZE)
-    _critic: StateValues = attrs.field(init=False, repr=False)
+    least_squares: bool = attrs.field(default=False, validator=field_check(check_flag))
+    _critic: StateValues | LSTD = attrs.field(init=False, repr=False)
 
     def __attrs_post_init__(self) -> None:
         self._critic = StateValues(self.regressor, self.rate)
@@ -39,6 +45,11 @@ class GAE(Method):
         return np.array(self._advantages(episode, self._critic.along(episode)))
 
     def _learn(self, episode: Episode) -> None:
+        if self.least_squares and episode.width and not isinstance(self._critic, LSTD):
+            self._critic = LSTD(self.discount, self.rate)
+        if isinstance(self._critic, LSTD):
+            self._critic.learn(episode)
+            return
         values = self._critic.along(episode)
         advantages = self._advantages(episode, values)
         self._critic.learn(episode, [value + gain for value, gain in zip(values, advantages, strict=False)])

@@ -7,10 +7,13 @@ from learnkit.credit.temporal.regression import standardizer, with_intercept
 
 
 class LSTD:
-    """The linear value of a state under which the temporal-difference errors are uncorrelated with the features."""
+    """The linear value of a state under which the temporal-difference errors are uncorrelated with the features.
 
-    def __init__(self, discount: float = 1.0) -> None:
-        self._discount = discount
+    With a `rate`, each episode makes the earlier ones fade by that share.
+    """
+
+    def __init__(self, discount: float = 1.0, rate: float | None = None) -> None:
+        self._discount, self._kept = discount, 1 - (rate or 0.0)
         self._origin = np.zeros(0)
         self._sums = np.zeros((0, 0))
         self._weights: np.ndarray | None = None
@@ -20,6 +23,7 @@ class LSTD:
         if not self._origin.size:
             self._origin, self._sums = episode.matrix[0], np.zeros((episode.width + 1, 2 * episode.width + 3))
         rows = self.rows(episode)
+        self._sums *= self._kept
         self._sums += rows[:-1].T @ np.column_stack([rows[:-1], rows[1:], episode.rewards])
         self._weights = None
         return rows[1:]
@@ -30,6 +34,10 @@ class LSTD:
         rows = with_intercept(np.vstack([episode.matrix, final]), self._origin)
         rows[-1] *= episode.truncated
         return rows
+
+    def along(self, episode: Episode) -> list[float]:
+        """The value of each step's state, and last of what follows the episode."""
+        return (self.rows(episode) @ self.weights).tolist() if self._origin.size else [0.0] * (len(episode) + 1)
 
     @property
     def weights(self) -> np.ndarray:

@@ -18,11 +18,11 @@ from learnkit.spaces.nodes import depth, subtrees
 # In this order, one pass computes terms such as x*min(y, 1) and x/(y + 1).
 _UFUNCS = {"+": np.add, "-": np.subtract, "min": np.minimum, "max": np.maximum, "*": np.multiply, "/": np.divide}
 _MOST_DEPTH = 3  # Deeper terms could overflow, which only `Expression` guards against.
-_FEW_OPTIONS = 32  # With more, making the arrays costs little beside the arithmetic, and they are not kept.
+_FEW_OPTIONS = 64  # With more, making the arrays costs little beside the arithmetic, and they are not kept.
 
 
 class Columns:
-    """Computes terms from a matrix of options. `places` says which column holds each term."""
+    """Computes terms from a matrix of options."""
 
     def __init__(self, features: tuple[str, ...], terms: Sequence[Tree]) -> None:
         self._arguments = features, terms
@@ -33,7 +33,7 @@ class Columns:
         slow = list(dict.fromkeys(term for term in terms if not _is_quick(term)))
         self._nodes: list[Tree] = [*features, *numbers, *operations, *slow]
         place = {node: column for column, node in enumerate(self._nodes)}
-        self.places = [place[term] for term in terms]
+        self._places = np.array([place[term] for term in terms], dtype=int)
         self._features = features
         self._slow = [(place[term], Expression(features, ((1.0, term),))) for term in slow]
         self._batches = []
@@ -47,32 +47,20 @@ class Columns:
         return Columns, self._arguments  # Copies of a workspace's views would no longer share their memory.
 
     def values(self, options: np.ndarray) -> np.ndarray:
-        """A row for each option, and a column for each term."""
-        return self._filled(self._workspace(len(options)), options).values[self.places].T
-
-    def sums(self, options: np.ndarray, weights: np.ndarray) -> np.ndarray:
-        """For each option, in an array of length 1: the sum of the terms under weights that `spread` has laid out."""
-        # Each option gets a product of its own: in one product of matrices, equal rows can be rounded differently.
-        if len(self._nodes) == len(self._features):
-            return np.matmul(options[:, None], weights)
+        """A row for each term, and a column for each option."""
         count = len(options)
         workspace = self._spare.pop(count, None) or self._workspace(count)  # Taken, so that no other thread has it.
-        sums = np.matmul(self._filled(workspace, options).by_option, weights)
+        self._fill(workspace, options)
+        values = workspace.values.take(self._places, 0)
         if count <= _FEW_OPTIONS:
             self._spare[count] = workspace
-        return sums
-
-    def spread(self, weights: np.ndarray) -> np.ndarray:
-        """From a weight, or a row of them, for each term to the same for each column."""
-        by_column = np.zeros((len(self._nodes), *weights.shape[1:]))
-        np.add.at(by_column, np.array(self.places, dtype=int), weights)
-        return by_column
+        return values
 
     def _workspace(self, count: int) -> "_Workspace":
         numbers = np.array([node if isinstance(node, float) else 0.0 for node in self._nodes])
         return _Workspace(numbers[:, None].repeat(count, 1), len(self._features), self._batches)
 
-    def _filled(self, workspace: "_Workspace", options: np.ndarray) -> "_Workspace":
+    def _fill(self, workspace: "_Workspace", options: np.ndarray) -> None:
         values = workspace.values
         workspace.inputs[...] = options
         for ufunc, operands, both, left, right, results, rows in workspace.batches:
@@ -83,7 +71,6 @@ class Columns:
                 ufunc(left, right, out=results)
         for row, term in self._slow:
             values[row] = term(*options.T)
-        return workspace
 
 
 class _Workspace:
@@ -92,7 +79,6 @@ class _Workspace:
     def __init__(self, values: np.ndarray, features: int, batches: Sequence[tuple[Any, np.ndarray, slice]]) -> None:
         self.values = values
         self.inputs = values[:features].T
-        self.by_option = values.T[:, None]
         self.batches = []
         for ufunc, operands, rows in batches:
             both = np.empty((*operands.shape, values.shape[1]))

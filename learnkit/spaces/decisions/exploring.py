@@ -1,115 +1,209 @@
 """Rules that depart from another a little, and record what comes of it."""
 
 import functools
+import operator
 from typing import Any
 
 import attrs
 import numpy as np
 
+from learnkit.errors import LearnkitError
+from learnkit.phrases import counted
 from learnkit.spaces.decisions.columns import Columns
 from learnkit.spaces.decisions.inputs import as_matrix, as_reward
-from learnkit.spaces.decisions.rule import DecisionRule
-from learnkit.spaces.decisions.trace import DecisionTrace, EvenSample
-from learnkit.spaces.formula import Expression
+from learnkit.spaces.decisions.rule import DecisionRule, Policy, kind_missing, of_kind
+from learnkit.spaces.decisions.stretch import Stretch
+from learnkit.spaces.decisions.trace import DecisionTrace, KindTrace
 
-_MOST_CONTESTED = 1024
-_MOST_FEEDBACK = 2048
-_MOST_SAMPLED = 128
-_MOST_OPTIONS = 32  # Of a sampled decision's options, only the best so many are kept.
+_STRETCH = 512  # Decisions are recorded or left out in stretches of this length, since credit needs what follows.
+_NOISE_BATCH = 2048  # Random numbers are drawn so many at a time.
+_SAMPLED = 96  # About so many decisions of each kind are kept with all their options.
 
 
 @attrs.frozen(kw_only=True)
 class ExploringRule:
-    """A rule whose priorities are tilted, and whose runs leave a `DecisionTrace`. See `DecisionTerms.exploring`.
+    """A rule that tries other options than its own, and whose runs leave a `DecisionTrace`.
 
     Attributes:
         rule: the rule that is explored.
-        tilt: a formula that is added to its priorities. With no terms, the rule is followed exactly.
+        perturbation: a rule of the same space, whose priorities are added for the whole run.
+        temperature: above 0, each decision is drawn at random, by the softmax of the priorities at this temperature.
         leeway: an option is never taken if the rule itself puts it more than this far behind the best.
-        label: tells apart rules that are otherwise equal, since a result that is already known comes with no trace.
+        recorded: about the most decisions that a trace holds.
+        label: seeds the random draws. It also tells apart rules that are otherwise equal, since a result that is
+            already known comes with no trace.
     """
 
-    rule: DecisionRule
-    tilt: Expression
-    leeway: float
+    rule: Policy
+    perturbation: Policy
+    temperature: float = 0.0
+    leeway: float = 0.0
+    recorded: int = 2 * _STRETCH
     label: int
 
+    @property
+    def is_perturbed(self) -> bool:
+        """Whether the perturbation has any terms."""
+        return any(one.expression.terms for one in self.perturbation.rules)
+
     def start_recording(self, seed: int) -> "Recorder":
-        """What the simulator is given for one run. It draws no random numbers, so it needs no `seed`."""
-        return Recorder(self)
+        """What the simulator is given for one run."""
+        return Recorder(self, seed)
 
     def __str__(self) -> str:
-        return f"{self.rule}, tilted by {self.tilt}" if self.tilt.terms else f"{self.rule}, recorded"
+        return f"{self.rule}, perturbed by {self.perturbation}" if self.is_perturbed else f"{self.rule}, recorded"
 
 
 class Recorder:
-    """Stands in for a `DecisionRule` during one run of an `ExploringRule`."""
+    """Stands in for a rule during one run of an `ExploringRule`."""
 
-    def __init__(self, exploring: ExploringRule) -> None:
-        self.features = exploring.rule.features
-        self.priorities = exploring.rule.priorities
+    def __init__(self, exploring: ExploringRule, seed: int) -> None:
         self._exploring = exploring
-        self._decisions = self._calls = 0
-        self._earned = 0.0
-        self._last_feedback = (0, 0, 0.0)
-        self._contested = EvenSample(_MOST_CONTESTED)
-        self._feedback = EvenSample(_MOST_FEEDBACK)
-        self._sampled = EvenSample(_MOST_SAMPLED)
+        self._rng = np.random.default_rng([seed, exploring.label])
+        self._choosers = [_Chooser(self, exploring, place) for place in range(len(exploring.rule.rules))]
+        self._by_kind = dict(zip(exploring.rule.kinds, self._choosers, strict=False))
+        self._decisions, self._earned = 0, 0.0
+        self._noise, self._noise_used = np.zeros(0), 0
+        self._stretches: dict[int, Stretch] = {}
+        self._stretch: Stretch | None = None
+        self._stride = 1
+
+    def __getitem__(self, kind: str) -> "_Chooser":
+        return of_kind(self._by_kind, kind)
+
+    @property
+    def features(self) -> tuple[str, ...]:
+        """As `DecisionRule.features`."""
+        return self._only.features
+
+    def priorities(self, options: Any) -> np.ndarray:
+        """Those of the rule that is explored."""
+        return self._only.priorities(options)
 
     def choose(self, options: Any) -> int:
         """As `DecisionRule.choose`."""
-        matrix = as_matrix(options, self.features)
-        choice = self._tilted(matrix) if self._exploring.tilt.terms else self._followed(matrix)
-        self._decisions += 1
-        return choice
+        return self.decide(self._only, options)
 
-    def feedback(self, reward: float) -> None:
-        """As `DecisionRule.feedback`."""
-        self._earned += as_reward(reward)
-        self._calls += 1
-        self._last_feedback = (self._decisions, self._calls, self._earned)
-        if self._feedback.wants_next():
-            self._feedback.items.append(self._last_feedback)
+    def feedback(self, reward: float, to: int | None = None) -> None:
+        """As `DecisionRule.feedback`, but `to` is checked."""
+        reward = as_reward(reward)
+        if to is not None:
+            index, offset = divmod(self._checked(to), _STRETCH)
+            if index in self._stretches:
+                self._stretches[index].addressed[offset] += reward
+        elif self._stretch is not None:
+            self._stretch.rewards[(self._decisions - 1) % _STRETCH] += reward
+        self._earned += reward
+
+    def decide(self, chooser: "_Chooser", options: Any) -> int:
+        """Make and record a decision of the chooser's kind."""
+        matrix, _ = as_matrix(options, chooser.features)
+        if not self._decisions % _STRETCH:
+            self._begin_stretch()
+        # The rows are the rule's own priorities, those after the perturbation, and those after the noise too.
+        priorities = chooser.weights.dot(chooser.columns.values(matrix))
+        if self._exploring.temperature:
+            noisy = priorities[2]
+            noisy += self._gumbel(len(matrix))
+        preferred, _, taken = priorities.argmax(1).tolist()
+        least = priorities.item(0, preferred) - self._exploring.leeway
+        if priorities.item(0, taken) < least:
+            taken = int(np.where(priorities[0] < least, -np.inf, priorities[2]).argmax())
+        if self._stretch is not None:
+            self._stretch.add(chooser.place, self._decisions, matrix, priorities)
+        self._decisions += 1
+        return int(taken)
 
     def trace(self) -> bytes:
         """The run so far, for `DecisionTrace.from_bytes`."""
-        width, contested, sampled = len(self.features), self._contested.items, self._sampled.items
+        stretches = list(self._stretches.values()) or [self._new_stretch()]
+        by_kind = zip(*(stretch.kinds() for stretch in stretches), strict=True)
+        numbers = np.concatenate([stretch.first + np.arange(_STRETCH) for stretch in stretches])
+        made = numbers < self._decisions
         return DecisionTrace(
             decisions=self._decisions,
-            stride=self._contested.stride,
-            contested=np.reshape([rows for rows, _ in contested], (-1, 3, width)),
-            moments=np.reshape([moment for _, moment in contested], (-1, 2)),
-            feedback=np.array([*self._feedback.items, self._last_feedback]),
-            options=np.concatenate([np.empty((0, width)), *sampled]),
-            counts=np.array([len(options) for options in sampled]),
+            earned=self._earned,
+            numbers=numbers[made],
+            rewards=np.concatenate([stretch.rewards for stretch in stretches])[made],
+            addressed=np.concatenate([stretch.addressed for stretch in stretches])[made],
+            kinds=tuple(_thinned(KindTrace.joined(parts)) for parts in by_kind),
         ).to_bytes()
 
     def __str__(self) -> str:
         return str(self._exploring)
 
-    def _followed(self, matrix: np.ndarray) -> int:
-        priorities = self.priorities(matrix)
-        if len(matrix) > 1 and self._sampled.wants_next():
-            self._sampled.items.append(matrix[np.sort(np.argsort(-priorities, kind="stable")[:_MOST_OPTIONS])])
-        return int(priorities.argmax())
-
-    def _tilted(self, matrix: np.ndarray) -> int:
-        columns, weights = self._compiled
-        priorities = columns.sums(matrix, weights)[:, 0]
-        taken, preferred, opposite = priorities.argmax(0).tolist()
-        if taken != opposite:
-            least = priorities.item(preferred, 1) - self._exploring.leeway
-            if min(priorities.item(taken, 1), priorities.item(opposite, 1)) < least:
-                priorities[priorities[:, 1] < least] = -np.inf
-                taken, _, opposite = priorities.argmax(0).tolist()
-        if taken != opposite and self._contested.wants_next():
-            self._contested.items.append((matrix.take((taken, preferred, opposite), 0), (self._decisions, self._calls)))
-        return int(taken)
-
     @functools.cached_property
-    def _compiled(self) -> tuple[Columns, np.ndarray]:
-        """The weights have three columns: the rule plus the tilt, the rule alone, and the rule less the tilt."""
-        own, tilt = self._exploring.rule.expression.terms, self._exploring.tilt.terms
-        columns = Columns(self.features, [tree for _, tree in (*own, *tilt)])
-        rows = [[weight] * 3 for weight, _ in own] + [[weight, 0, -weight] for weight, _ in tilt]
-        return columns, columns.spread(np.array(rows))
+    def _only(self) -> "_Chooser":
+        if self._by_kind:
+            raise kind_missing(self._exploring.rule.kinds)
+        return self._choosers[0]
+
+    def _checked(self, to: Any) -> int:
+        try:
+            if not isinstance(to, bool) and 0 <= operator.index(to) < self._decisions:
+                return operator.index(to)
+        except TypeError:
+            pass
+        raise LearnkitError(
+            f"feedback was given to={to!r:.80}, which is no decision of this run. It has made "
+            f"{counted(self._decisions, 'decision')} so far. Each call of choose counts as one, from number 0."
+        )
+
+    def _gumbel(self, count: int) -> np.ndarray:
+        """The highest priority after this noise is added is a draw from the softmax (the Gumbel-max trick)."""
+        start = self._noise_used
+        if start + count > len(self._noise):
+            self._noise, start = self._rng.gumbel(0, self._exploring.temperature, max(count, _NOISE_BATCH)), 0
+        self._noise_used = start + count
+        return self._noise[start : start + count]
+
+    def _begin_stretch(self) -> None:
+        """Every `stride`-th stretch is recorded, and the stride doubles whenever too many are held."""
+        if self._stretch is not None:
+            self._stretch.condense()
+        index = self._decisions // _STRETCH
+        if not index % self._stride and len(self._stretches) >= max(self._exploring.recorded // _STRETCH, 2):
+            self._stride *= 2
+            self._stretches = {at: kept for at, kept in self._stretches.items() if not at % self._stride}
+        self._stretch = None
+        if not index % self._stride:
+            self._stretch = self._stretches[index] = self._new_stretch()
+
+    def _new_stretch(self) -> Stretch:
+        exploring = self._exploring
+        return Stretch(
+            first=self._decisions,
+            length=_STRETCH,
+            widths=[len(chooser.features) for chooser in self._choosers],
+            temperature=exploring.temperature,
+            leeway=exploring.leeway,
+            sampled=0 if exploring.is_perturbed else _SAMPLED,
+        )
+
+
+class _Chooser:
+    """Stands in for the rule of one kind of decision."""
+
+    def __init__(self, recorder: Recorder, exploring: ExploringRule, place: int) -> None:
+        rule: DecisionRule = exploring.rule.rules[place]
+        own = {tree: weight for weight, tree in rule.expression.terms}
+        added = {tree: weight for weight, tree in exploring.perturbation.rules[place].expression.terms}
+        trees = list(own | added)
+        perturbed = [own.get(tree, 0.0) + added.get(tree, 0.0) for tree in trees]
+        self.place, self.features, self.priorities = place, rule.features, rule.priorities
+        self.columns = Columns(rule.features, trees)
+        self.weights = np.array([[own.get(tree, 0.0) for tree in trees], perturbed, perturbed])
+        self._recorder = recorder
+
+    def choose(self, options: Any) -> int:
+        return self._recorder.decide(self, options)
+
+    def feedback(self, reward: float, to: int | None = None) -> None:
+        self._recorder.feedback(reward, to)
+
+
+def _thinned(trace: KindTrace) -> KindTrace:
+    """With the options of only as many decisions as one stretch keeps."""
+    kept = np.zeros(len(trace.counts), dtype=bool)
+    kept[np.linspace(0, len(kept) - 1, min(len(kept), _SAMPLED), dtype=int)] = True
+    return attrs.evolve(trace, options=trace.options[kept.repeat(trace.counts)], counts=trace.counts[kept])

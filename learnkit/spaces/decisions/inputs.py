@@ -12,19 +12,20 @@ from learnkit.phrases import counted, listing
 _FLOAT = np.dtype(float)
 
 
-def as_matrix(options: Any, features: Sequence[str]) -> np.ndarray:
-    """Finite numbers, with a row for each option and a column for each feature; else an error that names the fault."""
+def as_matrix(options: Any, features: Sequence[str]) -> tuple[np.ndarray, float]:
+    """Finite numbers, with a row for each option and a column for each feature, and the sum of their squares."""
     matrix = options if type(options) is np.ndarray and options.dtype is _FLOAT else _converted(options, features)
     if matrix.ndim != 2 or matrix.shape[1] != len(features) or not len(matrix):
         raise LearnkitError(_wrong_shape(matrix, features))
     # One product is several times faster than isfinite, and vdot gives no warning when it overflows.
-    if not math.isfinite(np.vdot(matrix, matrix)) and not np.isfinite(matrix).all():
+    squares = float(np.vdot(matrix, matrix))
+    if not math.isfinite(squares) and not np.isfinite(matrix).all():
         row, column = np.argwhere(~np.isfinite(matrix))[0]
         raise LearnkitError(
             f"Option {row} has {features[column]} = {matrix[row, column]}, and choose needs finite numbers. "
             "Give a stand-in for what is missing or unbounded, or leave the option out."
         )
-    return matrix
+    return matrix, squares
 
 
 def as_reward(reward: Any) -> float:

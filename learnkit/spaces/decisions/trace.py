@@ -1,75 +1,116 @@
 """What an exploring rule saw in one run."""
 
-import zlib
-from typing import Any, Self
+import io
+from collections.abc import Sequence
+from typing import Self
 
 import attrs
 import numpy as np
+
+_SINGLE_RANGE = 1e3  # Numbers are stored in single precision if their size is at most this many times their range.
+
+
+@attrs.frozen(kw_only=True, eq=False)
+class KindTrace:
+    """The recorded decisions of one kind. Each array but the last two has one item for each decision.
+
+    A decision is a choice between the *favourite*, which has the highest priority after the perturbation, and one
+    *challenger*. At temperature 0 the two are the same, only decisions that depart from the rule are kept, and
+    `summaries` has no columns.
+
+    Attributes:
+        numbers: the decision's number in the run.
+        preferred, favourite, challenger: the features of the option that the rule itself prefers, and of those two.
+        chances, challenged: the probability of taking the challenger, and whether it was taken.
+        summaries: the mean of each feature over the options, each one's standard deviation, and the options' number.
+        options, counts: the options of a sample of the decisions, one after another, and how many each decision had.
+            Only a rule with no perturbation keeps them.
+    """
+
+    numbers: np.ndarray
+    preferred: np.ndarray
+    favourite: np.ndarray
+    challenger: np.ndarray
+    chances: np.ndarray
+    challenged: np.ndarray
+    summaries: np.ndarray
+    options: np.ndarray
+    counts: np.ndarray
+
+    @property
+    def taken(self) -> np.ndarray:
+        """The features of the option that was taken."""
+        return np.where(self.challenged[:, None], self.challenger, self.favourite)
+
+    @classmethod
+    def joined(cls, parts: Sequence[Self]) -> Self:
+        """The decisions of all the parts, in order."""
+        names = attrs.fields_dict(cls)
+        return cls(**{name: np.concatenate([getattr(part, name) for part in parts]) for name in names})
 
 
 @attrs.frozen(kw_only=True, eq=False)
 class DecisionTrace:
     """The decisions and the feedback of one run of an `ExploringRule`. `from_bytes` reads what `Scores.traces` gives.
 
-    A decision is *contested* if the tilt, or its opposite, changes the choice. A long run is thinned evenly, so that
-    a trace's size is bounded.
+    Of a long run, only evenly spaced stretches are recorded.
 
     Attributes:
         decisions: how many the run made.
-        stride: how many contested decisions each of those here stands for.
-        contested: for each, three rows of features: the option taken, the one that the rule prefers, and the one
-            that the opposite tilt would take.
-        moments: for each contested decision, the numbers of decisions and of calls of `feedback` before it.
-        feedback: after each call of `feedback`, the numbers of decisions and of calls so far, and the rewards' sum.
-        options: the options of a sample of the decisions, one after another. Only a rule with no tilt keeps them.
-        counts: how many options each of those decisions had.
+        earned: the sum of all its feedback.
+        numbers: those of the recorded decisions, of all kinds.
+        rewards: for each of these, the feedback that came before the next decision and was addressed to none.
+        addressed: for each of these, the feedback that was addressed to it.
+        kinds: the decisions themselves, for each kind of the space.
     """
 
     decisions: int = attrs.field(converter=int)
-    stride: int = attrs.field(converter=int)
-    contested: np.ndarray
-    moments: np.ndarray
-    feedback: np.ndarray
-    options: np.ndarray
-    counts: np.ndarray
+    earned: float = attrs.field(converter=float)
+    numbers: np.ndarray
+    rewards: np.ndarray
+    addressed: np.ndarray
+    kinds: tuple[KindTrace, ...]
+
+    @property
+    def has_feedback(self) -> bool:
+        """Whether the simulator gave any."""
+        return bool(self.earned or self.rewards.any() or self.addressed.any())
 
     def to_bytes(self) -> bytes:
-        """The sizes and then the arrays, as compressed little-endian doubles."""
-        arrays = [self.contested, self.moments, self.feedback, self.options, self.counts]
-        sizes = [self.options.shape[1], len(self.contested), len(self.feedback), len(self.options), len(self.counts)]
-        numbers = np.concatenate([[self.decisions, self.stride], sizes, *map(np.ravel, arrays)])
-        return zlib.compress(numbers.astype("<f8").tobytes(), level=1)
+        """The arrays one after another, in numpy's format."""
+        stream = io.BytesIO()
+        np.save(stream, [self.decisions, self.earned, len(self.kinds)])
+        arrays = [self.numbers, self.rewards, self.addressed]
+        arrays += [array for kind in self.kinds for array in attrs.astuple(kind, recurse=False)]
+        for array in arrays:
+            np.save(stream, _compact(array))
+        return stream.getvalue()
 
     @classmethod
     def from_bytes(cls, data: bytes) -> Self:
-        """The inverse of `to_bytes`."""
-        header, numbers = np.split(np.frombuffer(zlib.decompress(data), dtype="<f8"), [7])
-        decisions, stride, features, contested, calls, options, sampled = header.astype(int).tolist()
-        shapes: dict[str, tuple[int, ...]] = {
-            "contested": (contested, 3, features),
-            "moments": (contested, 2),
-            "feedback": (calls, 3),
-            "options": (options, features),
-            "counts": (sampled,),
-        }
-        pieces = np.split(numbers, np.cumsum([np.prod(shape) for shape in shapes.values()])[:-1])
-        arrays = {name: piece.reshape(shape) for (name, shape), piece in zip(shapes.items(), pieces, strict=True)}
-        return cls(decisions=decisions, stride=stride, counts=arrays.pop("counts").astype(int), **arrays)
+        """The inverse of `to_bytes`, up to rounding."""
+        stream = io.BytesIO(data)
+
+        def read() -> np.ndarray:
+            array = np.load(stream, allow_pickle=False)
+            return np.asarray(array, dtype=float if array.dtype.kind == "f" else None)
+
+        decisions, earned, count = read()
+        numbers, rewards, addressed = read(), read(), read()
+        kinds = tuple(KindTrace(**{name: read() for name in attrs.fields_dict(KindTrace)}) for _ in range(int(count)))
+        return cls(
+            decisions=decisions, earned=earned, numbers=numbers, rewards=rewards, addressed=addressed, kinds=kinds
+        )
 
 
-class EvenSample:
-    """Every `stride`-th item of a stream of unknown length. The stride doubles whenever `most` items are held."""
-
-    def __init__(self, most: int) -> None:
-        self.items: list[Any] = []
-        self.stride = 1
-        self._most = most
-        self._seen = 0
-
-    def wants_next(self) -> bool:
-        """Count one item of the stream, and say whether the caller should append it to `items`."""
-        if len(self.items) == self._most:
-            del self.items[1::2]
-            self.stride *= 2
-        self._seen += 1
-        return (self._seen - 1) % self.stride == 0
+def _compact(array: np.ndarray) -> np.ndarray:
+    """In single precision, unless that would blur what tells the numbers apart, as with times of day in seconds."""
+    if array.dtype.kind != "f" or not array.size:
+        return array
+    least, most = array.min(axis=0), array.max(axis=0)
+    size = np.maximum(most, -least)
+    if size.max() > np.finfo(np.float32).max:
+        return array
+    single = array.astype(np.float32)
+    is_sharp = (size <= _SINGLE_RANGE * (most - least)) | (single[0] == array[0]) & (least == most)
+    return single if is_sharp.all() else array
