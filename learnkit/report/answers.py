@@ -87,7 +87,7 @@ def _retest(result: Findings) -> Iterator[str]:
         yield "The gate judged no case. Run confirm with the same journal, and more time, to put the finalist to it."
     if plan is None:
         return
-    aim = "To prove it elsewhere" if hopeless else "For a verdict"
+    aim = "To prove it where it may still win" if hopeless else "For a verdict"
     if result.journal is None:  # Nothing remembers its proofs, or which cases it has met.
         cases = {name: found.retest_cases for name, found in subdomains.items() if found.retest_cases}
         yield (
