@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 _AHEAD = 6  # Some features look this many operations ahead.
 _TIME_PER_OPERATION = 0.35  # The likely wait before each operation, in mean times.
-_NO_MACHINE = -1
+_NONE = -1  # in place of the number of a job or of a machine
 
 
 class Features:
@@ -56,6 +56,7 @@ class Job:
     next: int = 0
     end: int = 0
     machine: int = 0  # the machine of its next operation
+    behind: int = 0  # the next job in that machine's queue, which is in the order of the jobs' numbers
     ready: float = 0.0  # when its last scheduled operation ends
     done: float = 0.0  # its work that is scheduled
     left: float = 0.0  # its work that is not
@@ -65,6 +66,7 @@ class Machine:
     """The work that a machine has yet to do, and how it is rated at the present choice."""
 
     free: float = 0.0  # when its last scheduled operation ends
+    front: int = 0  # the first job in its queue
     first_ready: float = 0.0  # when the first of the jobs in its queue is ready
     load: float = 0.0  # its work that is not scheduled
     queued: float = 0.0  # the part of that which is next for its jobs
@@ -105,9 +107,11 @@ def begin(floor: Floor) -> None:
     """Put every job in its first queue. Each operation must have its machine and time, and each job its end."""
     for machine in floor.machines:
         machine.least_tail = machine.first_ready = math.inf
+        machine.front = _NONE
     first = 0
     work = 0.0
-    for job in floor.jobs:
+    for number in range(len(floor.jobs)):
+        job = floor.jobs[number]
         job.next = first
         first = job.end
         for step in range(job.next, job.end):
@@ -123,21 +127,21 @@ def begin(floor: Floor) -> None:
             machine.total_tail += tail
             machine.least_tail = min(machine.least_tail, tail)
             tail += operation.time
-        _join_queue(floor, job)
+        _join_queue(floor, number)
     floor.totals[0].unit = len(floor.operations) / work if work > 1e-100 else 1.0
 
 
 def offer(floor: Floor, delay: float) -> int:
     """List the jobs that compete next, and return their number. If there are several, fill in their features."""
     now = math.inf
-    first = _NO_MACHINE
+    first = _NONE
     for number in range(len(floor.machines)):
         start = max(floor.machines[number].free, floor.machines[number].first_ready)
         if start < now:
             now = start
             first = number
     floor.totals[0].now = now
-    count = _jobs_in_reach(floor, first, now, delay) if delay > 0 else _startable_jobs(floor, now)
+    count = _jobs_in_reach(floor, floor.machines[first], now, delay) if delay > 0 else _startable_jobs(floor, now)
     if count > 1:
         _describe_rivals(floor, count)
     return count
@@ -165,26 +169,42 @@ def take(floor: Floor, rival: int) -> None:
         machine.least_tail = _least_tail(floor, operation.machine)
     if job.next < job.end:
         floor.machines[floor.operations[job.next].machine].coming -= floor.operations[job.next].time
-    _join_queue(floor, job)
-    machine.first_ready = _first_ready(floor, operation.machine)
+    _leave_queue(floor, machine, floor.rivals[rival])
+    _join_queue(floor, floor.rivals[rival])
 
 
-def _join_queue(floor: Floor, job: Job) -> None:
-    job.machine = _NO_MACHINE
-    if job.next < job.end:
-        job.machine = floor.operations[job.next].machine
+def _join_queue(floor: Floor, number: int) -> None:
+    """Queue a job for its next operation, if it has one."""
+    job = floor.jobs[number]
+    if job.next + 1 < job.end:
+        floor.machines[floor.operations[job.next + 1].machine].coming += floor.operations[job.next + 1].time
+    job.machine = floor.operations[job.next].machine if job.next < job.end else _NONE
+    if job.machine != _NONE:
         machine = floor.machines[job.machine]
         machine.queued += floor.operations[job.next].time
         machine.first_ready = min(machine.first_ready, job.ready)
-    if job.next + 1 < job.end:
-        floor.machines[floor.operations[job.next + 1].machine].coming += floor.operations[job.next + 1].time
+        if machine.front == _NONE or machine.front > number:
+            job.behind = machine.front
+            machine.front = number
+        else:
+            ahead = floor.jobs[machine.front]
+            while ahead.behind != _NONE and ahead.behind < number:
+                ahead = floor.jobs[ahead.behind]
+            job.behind = ahead.behind
+            ahead.behind = number
 
 
-def _first_ready(floor: Floor, machine: int) -> float:
-    found = math.inf
-    for job in floor.jobs:
-        found = min(found, job.ready if job.machine == machine else math.inf)
-    return found
+def _leave_queue(floor: Floor, machine: Machine, number: int) -> None:
+    if machine.front == number:
+        machine.front = floor.jobs[number].behind
+    machine.first_ready = math.inf
+    other = machine.front
+    while other != _NONE:
+        job = floor.jobs[other]
+        if job.behind == number:
+            job.behind = floor.jobs[number].behind
+        machine.first_ready = min(machine.first_ready, job.ready)
+        other = job.behind
 
 
 def _least_tail(floor: Floor, machine: int) -> float:
@@ -201,22 +221,23 @@ def _startable_jobs(floor: Floor, now: float) -> int:
     count = 0
     for number in range(len(floor.jobs)):
         job = floor.jobs[number]
-        if job.machine != _NO_MACHINE and job.ready <= now and floor.machines[job.machine].free <= now:
+        if job.machine != _NONE and job.ready <= now and floor.machines[job.machine].free <= now:
             floor.rivals[count] = number
             count += 1
     return count
 
 
-def _jobs_in_reach(floor: Floor, machine: int, now: float, delay: float) -> int:
+def _jobs_in_reach(floor: Floor, machine: Machine, now: float, delay: float) -> int:
     """The machine's jobs that can start now, or within `delay` of the way to the earliest completion among them."""
     completion = math.inf
     queued = 0
-    for number in range(len(floor.jobs)):
+    number = machine.front
+    while number != _NONE:
         job = floor.jobs[number]
-        if job.machine == machine:
-            completion = min(completion, max(now, job.ready) + floor.operations[job.next].time)
-            floor.rivals[queued] = number
-            queued += 1
+        completion = min(completion, max(now, job.ready) + floor.operations[job.next].time)
+        floor.rivals[queued] = number
+        queued += 1
+        number = job.behind
     count = 0
     for place in range(queued):
         ready = floor.jobs[floor.rivals[place]].ready
