@@ -94,7 +94,7 @@ def _definitions(source: str, flags: int) -> dict[Any, ast.FunctionDef]:
     by_place = {}
     for node in ast.walk(module):
         if isinstance(node, ast.FunctionDef):
-            first_line = min(each.lineno for each in [node, *node.decorator_list])
+            first_line = node.decorator_list[0].lineno if node.decorator_list else node.lineno
             by_place[node.name, first_line] = node
     found = {}
     while compiled:

@@ -7,7 +7,7 @@ import re
 import string
 import unicodedata
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from importlib import resources
 from typing import Any
 
@@ -98,7 +98,7 @@ class Language(ABC):
 class _Python(Language):
     name, suffix = "python", ".py"
     keywords = frozenset(keyword.kwlist)
-    library = frozenset([*dir(builtins), "bisect", "math"])
+    library = frozenset([*dir(builtins), "math"])
 
     def comment(self, text: str) -> list[str]:
         return [f"# {printable(line)}".rstrip() for line in text.split("\n")]
@@ -111,13 +111,19 @@ class _Python(Language):
         for kind in (int, float, str, bytes):
             if isinstance(value, kind):
                 return kind.__repr__(value)
-        if isinstance(value, tuple):
-            return f"({', '.join(map(self.literal, value))}{',' * (len(value) == 1)})"
-        if isinstance(value, list):
-            return f"[{', '.join(map(self.literal, value))}]"
-        if isinstance(value, dict):
-            return "{" + ", ".join(f"{self.literal(key)}: {self.literal(item)}" for key, item in value.items()) + "}"
+        if isinstance(value, tuple | list | dict):
+            return collection_in_python(value, self.literal)
         raise LearnkitError(f"{value!r:.80} cannot be written in Python. Use texts, numbers, tuples, lists or dicts.")
+
+
+def collection_in_python(items: tuple[Any, ...] | list[Any] | dict[Any, Any], literal: Callable[[Any], str]) -> str:
+    """A tuple, list or dict as an expression, in which `literal` writes each item."""
+    if isinstance(items, dict):
+        return "{" + ", ".join(f"{literal(key)}: {literal(item)}" for key, item in items.items()) + "}"
+    listed = ", ".join(map(literal, items))
+    if isinstance(items, list):
+        return f"[{listed}]"
+    return f"({listed},)" if len(items) == 1 else f"({listed})"
 
 
 class _C(Language):

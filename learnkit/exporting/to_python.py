@@ -16,7 +16,7 @@ import numpy as np
 
 from learnkit.errors import LearnkitError, blaming
 from learnkit.exporting.definitions import definition_of, is_cached, outer_values, plain_function
-from learnkit.exporting.languages import PYTHON
+from learnkit.exporting.languages import PYTHON, collection_in_python
 
 _PLAIN_TYPES = (type(None), bool, int, float, str, bytes)
 
@@ -125,15 +125,10 @@ class PythonFile:
         kind = type(value)
         if kind in _PLAIN_TYPES:
             return PYTHON.literal(value)
-        if kind is list:
-            return f"[{', '.join(map(self.literal, value))}]"
-        if kind is tuple:
-            return f"({', '.join(map(self.literal, value))}{',' * (len(value) == 1)})"
+        if kind in (tuple, list, dict):
+            return collection_in_python(value, self.literal)
         if kind in (set, frozenset):
             return f"{self.define(kind.__name__, kind)}([{', '.join(sorted(map(self.literal, value)))}])"
-        if kind is dict:
-            items = (f"{self.literal(key)}: {self.literal(item)}" for key, item in value.items())
-            return f"{{{', '.join(items)}}}"
         if kind is re.Pattern:
             return f"{self.define('re', re)}.compile({value.pattern!r}, {value.flags})"
         if isinstance(value, np.generic) and type(value.item()) in (bool, int, float):
@@ -141,8 +136,7 @@ class PythonFile:
         if _is_function(value):
             return self.define(PYTHON.identifiers([value.__name__])[0], value)
         raise LearnkitError(
-            f"{value!r:.80} is a {kind.__name__}, which cannot be copied. "
-            "Use plain functions, texts, numbers, tuples, lists, sets or dicts."
+            f"{value!r:.80} cannot be copied. Use plain functions, texts, numbers, tuples, lists, sets or dicts."
         )
 
 

@@ -40,8 +40,6 @@ def main():
     for seed in args.seeds:
         rules.append(lk.learn(binpacking.problem(), budget=args.budget, workers=args.workers, seed=seed).best)
         row(f"budget {args.budget:,}, seed {seed}", rules[-1])
-    long_only = lk.learn(binpacking.problem(lengths=[120, 250, 500, 1000]), budget=args.budget, workers=args.workers)
-    row("`--lengths 120 250 500 1000`", long_only.best)
     every_length = binpacking.problem(lengths=[*SHORT, 120, 250, 500, 1000])
     cautious = lk.learn(every_length, budget=args.budget, workers=args.workers, gate=lk.Gate(tolerance=TOLERANCE))
     verdict = "accepted" if cautious.accepted else "refused"

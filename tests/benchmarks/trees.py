@@ -85,7 +85,6 @@ def by_trees(simulator, budget, seed):
         space.parse(INCUMBENTS[simulator.name]),
         cases,
         lambda tree, case: simulator.simulate(policy(tree), *case),
-        normalization="log",
     )
     best = lk.learn(problem, budget=budget, seed=seed).best
     return best, best.size, str(best)
@@ -158,7 +157,7 @@ def recover(text, budget, seed):
     def error(tree, case):
         return float(np.mean((tree(*case[0]) - case[1]) ** 2)) + 1e-6
 
-    problem = lk.Problem(space, space.parse("x"), {"all": case}, error, normalization="log")
+    problem = lk.Problem(space, space.parse("x"), {"all": case}, error)
     best = lk.learn(problem, budget=budget, seed=seed).best
     unseen = points(2**40, 20_000)
     return best, np.sqrt(np.mean((best(*unseen) - hidden(*unseen)) ** 2)) / hidden(*unseen).std()

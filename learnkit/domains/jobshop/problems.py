@@ -46,7 +46,7 @@ def problem(instances: Any = None) -> Problem:
     else:
         subdomains = subdomains_of(instances, Shop, read_shops, lambda shop: shop.shape, "")
     incumbent = NAMED["fdd-mwkr"]
-    makespan(incumbent, generate(2, 2, 0))  # compile now: once for all workers, and before any clock starts
+    makespan(incumbent, generate(2, 2, 0))  # Compile now: once for all workers, and before any clock starts.
     return Problem(DispatchRules(), incumbent, subdomains, makespan)
 
 
@@ -72,4 +72,4 @@ makespan.page_sections = _page_sections  # type: ignore[attr-defined]
 
 
 def _name(jobs: int, machines: int, two_stage: bool) -> str:
-    return f"{jobs}x{machines}{' two-stage' * two_stage}"
+    return f"{jobs}x{machines} two-stage" if two_stage else f"{jobs}x{machines}"

@@ -120,7 +120,8 @@ class DispatchRules:
 
     def parts(self, rule: Rule) -> list[str]:
         """The formula's terms, and `waiting` if the rule has a delay."""
-        return self.formulas.parts(rule.formula) + [_WAITING] * (rule.delay > 0)
+        terms = self.formulas.parts(rule.formula)
+        return [*terms, _WAITING] if rule.delay else terms
 
     def keep(self, rule: Rule, parts: Collection[str], baseline: Rule | None) -> Rule:
         """The rule with only these parts; the others are the baseline's, or absent."""

@@ -146,18 +146,18 @@ class _IntervalOrder:
         whole = condition or Within(self.name)
         if value is None:
             return [whole]
-        sides = attrs.evolve(whole, high=value, open_high=True), attrs.evolve(whole, low=value, open_low=True)
-        return [side for side in sides if not side.empty]
+        parts = attrs.evolve(whole, high=value, open_high=True), attrs.evolve(whole, low=value, open_low=True)
+        return [part for part in parts if not part.empty]
 
     def parents(self, condition: Within) -> list[Within | None]:
-        """No interval is next above another, so these are the steps that need no number: opening one side."""
+        """No interval is next above another, so these are the steps that need no number: dropping one bound."""
         if condition == Within(self.name):
             return [None]
-        sides = (
+        wider = (
             Within(self.name, low=condition.low, open_low=condition.open_low),
             Within(self.name, high=condition.high, open_high=condition.open_high),
         )
-        return [side for side in sides if side != condition]
+        return [each for each in wider if each != condition]
 
     def minimal(self) -> list[None]:
         """The minimal intervals are single numbers, which cannot be listed, so no condition stands in for them."""
@@ -168,10 +168,10 @@ class _IntervalOrder:
         return pick([Within(self.name, low, high), Within(self.name, low=low), Within(self.name, high=high)], rng)
 
     def mutate(self, condition: Within, rng: np.random.Generator) -> Within:
-        side = pick(["low", "high"], rng)
-        end = min(max(getattr(condition, side), self.low), self.high)
+        bound = pick(["low", "high"], rng)
+        end = min(max(getattr(condition, bound), self.low), self.high)
         end = self._rounded(end + rng.normal() * (self.high - self.low) * pick(_MUTATION_STEPS, rng))
-        moved = attrs.evolve(condition, low=end) if side == "low" else attrs.evolve(condition, high=end)
+        moved = attrs.evolve(condition, low=end) if bound == "low" else attrs.evolve(condition, high=end)
         return condition if moved.empty else moved
 
     def _rounded(self, value: float) -> float:

@@ -28,7 +28,10 @@ _INDENT = "    "
 
 
 def rule_source(portable: ModuleType, formula: Expression, language: str, name: str, about: str, **fields: Any) -> str:
-    """A file with the formula, the `portable` module, and the template `export` beside it, filled with `fields`."""
+    """A file with the formula, the `portable` module, and the template `export` beside it, filled with `fields`.
+
+    It is not yet verified.
+    """
     target = LANGUAGES[language]
     if target is PYTHON:
         imports, code = _python_parts(portable)

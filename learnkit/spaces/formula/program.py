@@ -37,7 +37,8 @@ def listing_of(features: tuple[str, ...], trees: tuple[Tree, ...]) -> Listing:
     """The steps that compute the trees. A subtree that recurs is computed once."""
     leaves = [node for tree in trees for _, node in subtrees(tree) if not isinstance(node, tuple)]
     constants = dict.fromkeys(float(leaf) for leaf in leaves if not isinstance(leaf, str))
-    registers: dict[Tree, int] = {leaf: place for place, leaf in enumerate([*features, *constants])}
+    inputs: list[Tree] = [*features, *constants]
+    registers = {leaf: place for place, leaf in enumerate(inputs)}
     steps = []
 
     def register(tree: Tree) -> int:

@@ -16,7 +16,7 @@ from learnkit.spaces.formula.arithmetic import COMPARISONS, OPERATORS, UNARY, bo
 from learnkit.spaces.formula.breeding import Breeder
 from learnkit.spaces.formula.expression import Expression
 from learnkit.spaces.formula.source import formula_checks, formula_source
-from learnkit.spaces.formula.terms import Term, constants
+from learnkit.spaces.formula.terms import Term, Tree, constants
 from learnkit.spaces.formula.text import MAX_NESTING, MAX_SYMBOLS, parse, term_texts, tree_text
 
 _TRIES = 50
@@ -115,7 +115,10 @@ class Formula:
         """
         breeder = self._breeder(rng)
         wide = hypothesis
-        for part in itertools.chain(breeder.lone_parts(), breeder.compounds(hypothesis.terms) if compounds else ()):
+        parts: Iterable[Tree] = breeder.lone_parts()
+        if compounds:
+            parts = itertools.chain(parts, breeder.compounds(hypothesis.terms))
+        for part in parts:
             if len(wide.terms) >= len(hypothesis.terms) + count:
                 break
             for _, tree in self._tidy([(1.0, part)]).terms[:1]:

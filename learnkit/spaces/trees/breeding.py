@@ -21,7 +21,7 @@ _SPARE_NODES = (0, 0, 0, 2, 2, 4)  # in a new argument, beyond the fewest possib
 
 
 @attrs.frozen
-class Breeder:
+class TreeBreeder:
     """Draws trees of one grammar from one generator. A change gives None where it does not apply."""
 
     grammar: Grammar
@@ -53,11 +53,11 @@ class Breeder:
 
     def crossover(self, mother: Node, father: Node) -> Node | None:
         """The mother with a subtree of the father's, in place of one of hers or joined to it by a new call."""
-        gift = self._place(father)[1]
-        places = [each for each in subtrees(mother) if self.grammar.kind(each[1]) == self.grammar.kind(gift)]
+        graft = self._place(father)[1]
+        places = [each for each in subtrees(mother) if self.grammar.kind(each[1]) == self.grammar.kind(graft)]
         if self.rng.random() < 0.3:
-            return self._wrapped(mother, gift)
-        return replaced(mother, self._pick(places)[0], gift) if places else None
+            return self._wrapped(mother, graft)
+        return replaced(mother, self._pick(places)[0], graft) if places else None
 
     def _retuned(self, root: Node) -> Node | None:
         """With one constant moved."""
@@ -201,7 +201,7 @@ class Breeder:
         kinds = signature.arguments
         spare = int(size - self.grammar.least_call(signature, depth))
         shares = [0] * len(kinds)
-        for nodes in [2] * (spare // 2) + [spare % 2]:  # in twos, since most calls add two nodes to a leaf
+        for nodes in [2] * (spare // 2) + [spare % 2]:  # Most calls add two nodes to a leaf.
             shares[self._pick(range(len(kinds)))] += nodes
         variable = self.rng.integers(len(kinds))  # A call on constants alone would only be another constant.
         arguments = (

@@ -136,7 +136,8 @@ class Grammar:
 
     def _check(self) -> None:
         needed = {ROOT: "The tree must give"}
-        for kind in (pending := [ROOT]):
+        pending = [ROOT]
+        for kind in pending:
             for each in self.giving[kind]:
                 new = [argument for argument in dict.fromkeys(each.arguments) if argument not in needed]
                 needed |= dict.fromkeys(new, f"The function {each.name} takes")
@@ -145,7 +146,8 @@ class Grammar:
         lacking = sorted(
             (kind for kind in reversed(needed) if self.smallest[kind] is None), key=lambda k: bool(self.giving[k])
         )
-        for kind in lacking:
+        if lacking:
+            kind = lacking[0]
             raise LearnkitError(
                 f"{needed[kind]} {self.name(kind)}, but no finite tree gives that type, and a type matches only "
                 "itself. Add an input or constants of that type, or a function that makes one from other types."

@@ -12,7 +12,7 @@ def named_parts(root: Node) -> dict[str, Path]:
     """The innermost calls, and the leaves that stand beside a call, by their text. A repeated text is numbered."""
     seen: Counter[str] = Counter()
     parts = {}
-    for path, node in _twigs(root, ()):
+    for path, node in _innermost(root, ()):
         seen[text := node_text(node)] += 1
         parts[text if seen[text] == 1 else f"{text} #{seen[text]}"] = path
     return parts
@@ -48,16 +48,21 @@ def shortenings(grammar: Grammar, root: Node) -> Iterator[Node]:
                 yield replaced(root, path, other)
 
 
-def _twigs(node: Node, path: Path) -> Iterator[tuple[Path, Node]]:
+def _innermost(node: Node, path: Path) -> Iterator[tuple[Path, Node]]:
     children = node[1:] if isinstance(node, tuple) else ()
     if not children or (path and all(size(child) == 1 for child in children)):
         yield path, node
         return
     for place, child in enumerate(children, 1):
-        yield from _twigs(child, (*path, place))
+        yield from _innermost(child, (*path, place))
 
 
 def _nearest(grammar: Grammar, node: Node, kind: int) -> Iterator[Node]:
     """The highest subtrees of this type below a node."""
-    for child in node[1:] if isinstance(node, tuple) else ():
-        yield from [child] if grammar.kind(child) == kind else _nearest(grammar, child, kind)
+    if not isinstance(node, tuple):
+        return
+    for child in node[1:]:
+        if grammar.kind(child) == kind:
+            yield child
+        else:
+            yield from _nearest(grammar, child, kind)

@@ -31,7 +31,7 @@ _ORDINARY: Values = {
     float: (0.0, 1.0, -1.0, 2.0, 0.5, -0.7, 3.1),
     int: (0, 1, 2, 3, -1),
     bool: (False, True),
-    str: ("", "a", "Ab <c> & 1"),
+    str: ("", "a", "Ab é 1"),
 }
 _AWKWARD: Values = {**_ORDINARY, float: list(dict.fromkeys(AWKWARD_NUMBERS))}  # A cache would take -0.0 for 0.0.
 _LARGE: Values = {**_AWKWARD, int: (*_ORDINARY[int], math.isqrt(LARGEST_EXACT) + 2, LARGEST_EXACT, LARGEST_EXACT + 1)}

@@ -11,7 +11,7 @@ from learnkit.errors import LearnkitError, blaming
 from learnkit.spaces import nodes
 from learnkit.spaces.parameters import Choice, Integer, Real
 from learnkit.spaces.trees.arithmetic import find_arithmetic, tidied
-from learnkit.spaces.trees.breeding import Breeder
+from learnkit.spaces.trees.breeding import TreeBreeder
 from learnkit.spaces.trees.grammar import ROOT, Grammar, Node, by_name
 from learnkit.spaces.trees.parts import named_parts, shortenings, without
 from learnkit.spaces.trees.source import c_source, python_source
@@ -206,8 +206,8 @@ class Trees:
     def _fits(self, root: Node) -> bool:
         return nodes.size(root) <= self.max_size and nodes.depth(root) <= self.max_depth
 
-    def _breeder(self, rng: np.random.Generator) -> Breeder:
-        return Breeder(self._grammar, self._arithmetic, self.max_depth, rng)
+    def _breeder(self, rng: np.random.Generator) -> TreeBreeder:
+        return TreeBreeder(self._grammar, self._arithmetic, self.max_depth, rng)
 
     def _bred(self, breed: Callable[[], Node | None], otherwise: Tree) -> Tree:
         """The first child that is new and within the limits."""
