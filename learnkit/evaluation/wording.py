@@ -52,10 +52,8 @@ def vetoes(found: Mapping[str, SubdomainVerdict], measure: Measure) -> list[str]
         )
     slices = [(name, one.slice) for name, one in found.items() if one.blocked_by == SLICE and one.slice]
     for name, part in slices[:_MOST_NAMED]:
-        sentences.append(
-            f"In {name} it is {size(-part.mean, measure)} worse where {part.condition}, "
-            f"which holds for {part.share:.0%} of the cases."
-        )
+        cases = f"{part.share:.0%} of the cases" + (f" in {name}" if len(found) > 1 else "")
+        sentences.append(f"It is {size(-part.mean, measure)} worse where {part.condition} ({cases}).")
     return sentences
 
 
