@@ -37,6 +37,8 @@ NOISES = {  # Each has a mean of zero, and loses no more than WORST_LOSS but for
 }
 SCENARIOS = ("IPC2018", "MAXSAT12-PMS", "MAXSAT19-UCMS", "SAT11-HAND")
 SIZES = {"10": (10, 300), "30": (30, 300), "unlimited": (None, 1200)}  # Cases a subdomain, and the budget.
+LISTS = {f"{name} cases": (SIZES[name], {}) for name in ("10", "30")}  # A column's size, and its gate's settings.
+UNLIMITED = {"default": (SIZES["unlimited"], {}), "`worst_loss`": (SIZES["unlimited"], {"worst_loss": WORST_LOSS})}
 
 
 def learned(seed, noise, nulls, size, strategy, gain=0.0, **gate):
@@ -151,10 +153,8 @@ def rate(runs, run, *arguments, **keywords):
     return np.mean([run(seed, *arguments, **keywords) for seed in range(runs)], axis=0)
 
 
-def noise_table(runs):
+def noise_table(columns, runs):
     """In each cell: with no gain in one subdomain of four, and with none in any."""
-    columns = {f"{name} cases": (size, {}) for name, size in SIZES.items()}
-    columns |= {f"{name}, `worst_loss`": (SIZES[name], {"worst_loss": WORST_LOSS}) for name in ("30", "unlimited")}
     yield "noise", *columns, "guarantee false, at most"
     for label, noise in NOISES.items():
         cells = np.array(
@@ -205,7 +205,8 @@ def search_table(runs):
 
 def main():
     tables = {
-        "noise": (noise_table, 400),
+        "lists": (functools.partial(noise_table, LISTS), 400),
+        "unlimited": (functools.partial(noise_table, UNLIMITED), 200),
         "gain": (gain_table, 400),
         "solvers": (solver_table, 200),
         "order": (order_table, 400),

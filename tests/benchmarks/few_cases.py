@@ -6,9 +6,11 @@ Two tasks are made here, as a check on tasks that had no part in the choice of t
 import argparse
 import importlib
 import math
+from unittest import mock
 
 import numpy as np
 
+from learnkit.problem import Problem
 from tests.benchmarks.tuning import open_arena
 from tests.problems import chance
 
@@ -53,6 +55,12 @@ def own_tasks(task):
     }
 
 
+def with_default_normalization(*, normalization, **parts):
+    """The arena names a normalization, and users do not."""
+    return Problem(**parts)
+
+
+@mock.patch("learnkit.Problem", with_default_normalization)
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--tuners", nargs="+", default=["learnkit", "optuna"])
