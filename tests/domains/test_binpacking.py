@@ -97,10 +97,18 @@ def test_subdomains_are_lengths_or_distributions():
 def test_the_result_and_the_saved_rule_say_which_lists_a_rule_is_for(tmp_path):
     rule, problem = binpacking.rule("waste + 2*crowding"), binpacking.problem()
     lk.save(tmp_path / "rule.json", problem.space, rule)
-    assert "It is for lists of 120 items or more" in (tmp_path / "rule.json").read_text()
-    assert "It is for lists of 120 items or more" in str(lk.confirm(problem, [rule], budget=200))
-    assert "It is for lists of 30 items or more" in binpacking.problem(lengths=[60, 30]).space.describe(rule)
+    assert "only on lists of 120 items or more" in (tmp_path / "rule.json").read_text()
+    assert "only on lists of 120 items or more" in str(lk.confirm(problem, [rule], budget=200))
+    assert "only on lists of 30 items or more" in binpacking.problem(lengths=[60, 30]).space.describe(rule)
     assert problem.features(binpacking.generate("or", 45, 0)) == {"length": 45}
+
+
+def test_a_loss_on_short_lists_inside_a_subdomain_is_found():
+    lists = [binpacking.generate("or", [30, 500, 500][index % 3], index) for index in range(400)]
+    rule = binpacking.rule("0.3*crowding + 2.4*left + 0.45*twins + 3.8*waste")
+    result = lk.confirm(binpacking.problem(instances={"mixed": lists}), [rule])
+    assert not result.accepted
+    assert "where length" in str(result)
 
 
 def test_a_rule_that_wins_on_average_is_refused():

@@ -9,6 +9,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import learnkit as lk
+from learnkit.domains._tables.arrays import Columns
 from tests.exported import compile_c, run_python, typed
 
 COLUMNS = {
@@ -79,3 +81,12 @@ def test_saved_rules_read_cells_alike_and_refuse_a_cell_with_two_meanings(cli, l
     assert [rule({"version": cell}) for cell in ("1.1", "1.10", 1.9)] == ["old", "new", "old"]
     with pytest.raises(ValueError, match="may stand for any of"):
         rule({"version": 1.1})
+
+
+def test_the_space_of_a_data_frame_exports_rules_that_read_its_rows():
+    frame = pd.DataFrame({"member": [True, False] * 2, "code": pd.Categorical([1, 1, 2, 2])})
+    columns = Columns(list(frame), list(frame.dtypes))
+    columns.absorb(frame.to_numpy(object))
+    space = columns.space([0, 1])
+    rule = run_python(lk.export(space, space.parse("if member = True and code = 2 then 1\nelse 0"))).rule
+    assert list(map(rule, frame.to_dict("records"))) == [0, 0, 1, 0]

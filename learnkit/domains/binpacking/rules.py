@@ -53,10 +53,10 @@ class PackingRules(Formula):
         object.__setattr__(self, "_shortest", shortest)
 
     def describe(self, hypothesis: Expression) -> str:
-        """The formula, the lists that it is for, and what its features mean."""
+        """The formula, the lists that it was judged on, and what its features mean."""
         lines = [super().describe(hypothesis), "", _MEANING]
         if self._shortest and hypothesis not in NAMED.values():
-            lines.append(f"It is for lists of {self._shortest:,} items or more. {_SHORT_LISTS}")
+            lines.append(f"It was judged only on lists of {self._shortest:,} items or more. {_SHORT_LISTS}")
         elif hypothesis not in NAMED.values():
             lines.append(f"A learned rule is by default for lists of 120 items or more. {_SHORT_LISTS}")
         return "\n".join(lines) + legend(hypothesis, FEATURES)

@@ -59,12 +59,6 @@ def source_with(
     return formula_source(formula, language, name, about=about, imports=imports.splitlines(), after=code)
 
 
-def chooser_source(formula: Expression, language: str, name: str) -> str:
-    """A file with the priority `name`, and `name_choose`, which gives the index of the option where it is highest."""
-    template = ("learnkit.spaces.formula", "choose")
-    return source_with(template, formula, language, name, features=PYTHON.literal(formula.features))
-
-
 class _Writer:
     """Writes one formula's function, and gathers the helpers that it calls."""
 
