@@ -37,8 +37,9 @@ class FeatureSources:
     def of(cls, given: Any, dialect: Dialect) -> Self:
         """A text is a path if there is such a file, and otherwise the name of a column."""
         is_list = isinstance(given, list | tuple) and not any(isinstance(one, Mapping) for one in given)
+        sources = given if is_list else [given]
         columns, tables = [], []
-        for one in given if is_list else [given]:
+        for one in sources:
             if isinstance(one, str | int) and not os.path.isfile(str(one)):  # noqa: PTH113 (Path raises for long names)
                 columns.append(str(one))
             elif one is not None:

@@ -157,9 +157,10 @@ def _gather(merged: MergedRuns, hypotheses: Sequence[str]) -> _Runs:
 
 def _identify(merged: MergedRuns, subdomains: Categorical) -> tuple[np.ndarray, np.ndarray]:
     """Each row's case, and a row of each case. One name in two subdomains is two cases."""
-    own = match_name("subdomain", merged.attribute_names)
-    cases = merged.cases.codes
-    for column in (subdomains, *([merged.attribute(own)] if own else [])):
+    cases, columns = merged.cases.codes, [subdomains]
+    if own := match_name("subdomain", merged.attribute_names):
+        columns.append(merged.attribute(own))
+    for column in columns:
         if (column.codes[_one_row_each(cases)][cases] != column.codes).any():
             cases = np.unique(cases * len(column.names) + column.codes, return_inverse=True)[1]
     return cases, _one_row_each(cases)

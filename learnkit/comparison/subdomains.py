@@ -1,4 +1,4 @@
-"""Three ways to part cases into subdomains: a column, a pattern on their names, or decision rules."""
+"""Three ways to divide cases into subdomains: a column, a pattern on their names, or decision rules."""
 
 import operator
 import re
@@ -77,13 +77,15 @@ class _Rule:
         name, _, body = (part.strip() for part in text.partition(":"))
         if not name or len(text) > _MAX_RULE or (not body and ":" not in text and _CONDITION.fullmatch(name)):
             raise _bad_rule(text)
+        if not body:
+            return cls(name, [[]])
         alternatives = []
-        for alternative in _split(body, "or") if body else []:
+        for alternative in _split(body, "or"):
             matches = [_CONDITION.fullmatch(piece) for piece in _split(alternative, "and")]
             if not all(matches):
                 raise _bad_rule(text)
             alternatives.append([_Condition(m[1].strip("\"'"), m[2], m[3].strip("\"'")) for m in matches if m])
-        return cls(name, alternatives or [[]])
+        return cls(name, alternatives)
 
     def holds(self, merged: MergedRuns) -> np.ndarray:
         met = np.zeros(merged.cases.codes.size, bool)
@@ -112,7 +114,7 @@ def _compile(pattern: str | re.Pattern[str]) -> re.Pattern[str]:
 
 @attrs.frozen(kw_only=True)
 class Partition:
-    """The user's way to part the cases. With none given, a column named `subdomain` serves, if there is one."""
+    """The user's way to divide the cases. With none given, a column named `subdomain` serves, if there is one."""
 
     column: str | None
     pattern: re.Pattern[str] | None

@@ -221,7 +221,9 @@ def vc_dimension(space: Any, instances: Iterable[Any], hypotheses: Iterable[Any]
             "Add what is missing; with a list of hypotheses, covers is enough."
         )
     labelings: set[tuple[bool, ...]] = set()
-    for count, hypothesis in enumerate(_least_generalizations(space, instances) if hypotheses is None else hypotheses):
+    if hypotheses is None:
+        hypotheses = _least_generalizations(space, instances)
+    for count, hypothesis in enumerate(hypotheses):
         _check_effort((count + 1) * len(instances))
         labelings.add(tuple(bool(space.covers(hypothesis, instance)) for instance in instances))
     by_instance = zip(*sorted(labelings), strict=True)

@@ -10,7 +10,7 @@ from learnkit.evaluation.statistics import pwin
 EARLY_LOSS = 10  # Before the last look, a loss must be this many times as sure, since there are several chances.
 
 
-@attrs.define(kw_only=True)
+@attrs.define(kw_only=True, eq=False)
 class Claim:
     """That the mean improvement plus `margin` is above zero.
 

@@ -74,7 +74,7 @@ def normalize(new: np.ndarray, old: np.ndarray, normalization: str, maximize: bo
         if normalization != "difference":
             unusable = (np.minimum(new, old) <= 0) & ~tied
             if unusable.any():
-                first_new, first_old = (side[unusable][0] for side in np.broadcast_arrays(new, old))
+                first_new, first_old = (results[unusable][0] for results in np.broadcast_arrays(new, old))
                 raise LearnkitError(
                     f"The {normalization} normalization needs results above zero, but a case has {first_new:g} against "
                     f"the baseline's {first_old:g}. Use the normalization 'difference', or give the results a floor."

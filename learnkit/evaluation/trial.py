@@ -144,7 +144,7 @@ class Trial:
             evidence.update(columns, {} if column else loss_ranges)
         for name, claims in self._claims.items():
             self._check_promise(name)
-            for claim in [*claims, self._better[name]] if self._gate.tolerance else claims:
+            for claim in dict.fromkeys([*claims, self._better[name]]):  # With no tolerance, the last is the first.
                 if name in samples:
                     claim.judge(samples[name][1])
                 else:  # Another subdomain may have shown a bad tail.

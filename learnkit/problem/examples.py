@@ -91,8 +91,9 @@ def _majority(space: Any, cases: Sequence[Example]) -> Any:
     [(label, _)] = Counter(label for _, label in cases).most_common(1)
     if hasattr(space, "constant"):
         return space.constant(label)
-    extremes = None if hasattr(space, "predict") else getattr(space, "most_general" if label else "most_specific", None)
-    for hypothesis in extremes() if extremes else ():
-        if all(bool(space.covers(hypothesis, x)) == label for x, _ in cases):
-            return hypothesis
+    extremes = getattr(space, "most_general" if label else "most_specific", None)
+    if extremes and not hasattr(space, "predict"):
+        for hypothesis in extremes():
+            if all(bool(space.covers(hypothesis, x)) == label for x, _ in cases):
+                return hypothesis
     return Majority(label)

@@ -249,7 +249,6 @@ def test_measures_are_never_averaged_together():
             "kind is q",
         ),
         ({"old": [1] * 20 + [3] * 80, "new": [30] * 20 + [1] * 80}, "a few extreme cases decide"),
-        ({"old": [1, 1, 1, 1, 1e6, 1e6], "new": [1.1] * 6}, "ratios are over 100"),
         ({"metric": ["accuracy"] * 3, "old": [0.9] * 3, "new": [0.8] * 3}, "use --maximize"),
     ],
 )

@@ -4,15 +4,14 @@ import itertools
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import attrs
 import numpy as np
 
-from learnkit.engine.confirmation.slices import find_slice
+from learnkit.engine.confirmation.slicing import SliceSearch
 from learnkit.engine.running.scheduler import Plan
 from learnkit.engine.session import allocation
-from learnkit.engine.session.holdout import has_left
 from learnkit.engine.session.opening import Session
 from learnkit.engine.store.record import Entry, Stage, mean_cost
 from learnkit.engine.store.scoring import Scoring
@@ -21,9 +20,7 @@ from learnkit.evaluation.looks import THOROUGH, Look
 from learnkit.evaluation.objective import PairedResults
 from learnkit.evaluation.rules import rule_of
 from learnkit.evaluation.trial import Trial
-from learnkit.evaluation.verdict import Slice
 from learnkit.problem.cases import Case, FreshCases, Slot
-from learnkit.problem.features import FeatureTable, features_of
 
 _WORTH_A_LOOK = 1.5  # With less than this times a look's cost left, it takes all and is the last.
 _COSTED_BATCH = 32  # Under a total cost, the sum is checked after at most so many runs, or one for each worker.
@@ -45,6 +42,10 @@ class Contest:
     def gains(self, scoring: Scoring, name: str) -> np.ndarray:
         gains = scoring.gains([self.entry.results], self.baseline.results, _slots(self.cases[name]))[0][0]
         return gains[~np.isnan(gains[:, 0])]
+
+    def last_look(self, name: str, cases: int) -> Look:
+        """A look that takes the risk of all that were still to come."""
+        return Look(cases=cases, share=sum(look.share for look in self.looks[name]), last=True)
 
     def results(self, scoring: Scoring, name: str) -> PairedResults:
         return scoring.paired(self.entry.results, self.baseline.results, _slots(self.cases[name]))
@@ -79,7 +80,7 @@ class Contests:
         self.out_of_time = self.out_of_cost = False
         self.cut_short: set[Entry] = set()
         self._session, self._champions = session, champions
-        self._features: dict[tuple[str, Any], Any] = {}
+        self._slices = SliceSearch(session)
         self._contests: list[Contest] = []
         self._store, self._scheduler, self._gate = session.store, session.scheduler, session.settings.gate
         self._stage, self._fresh, self._finalists = stage, fresh, finalists
@@ -152,13 +153,13 @@ class Contests:
         while begun and len({one.entry for one in step}) > 1 and 2 * self._cost(step) > self._left:
             weakest = min(reversed(step), key=lambda one: one.trial.verdict().pwin).entry
             step = {one: looks for one, looks in step.items() if one.entry is not weakest}
-        ends = any(look.last or not look.share for looks in step.values() for look in looks.values())
-        if self._cost(step) * (1 if ends else _WORTH_A_LOOK) <= self._left:
+        needs_no_more = any(look.last or not look.share for looks in step.values() for look in looks.values())
+        stretch = 1.0 if needs_no_more else _WORTH_A_LOOK
+        if self._cost(step) * stretch <= self._left:
             return step
-
         fewest = fewest_cases(self._gate)
         floor = fewest if self._cost(_last_looks(step, 0.0, fewest)) <= self._left else 0
-        return _largest(lambda part: _last_looks(step, part * (1 if ends else _WORTH_A_LOOK), floor), self._fits)
+        return _largest(lambda part: _last_looks(step, part * stretch, floor), self._fits)
 
     def _sweep(self) -> Entry | None:
         """Spend what is left on more cases for the winner, or for what is proven, in case a rare fault shows.
@@ -210,23 +211,7 @@ class Contests:
         for contest in contests:
             if self._session.problem.features and not contest.searched_for_slices:
                 contest.searched_for_slices = True
-                contest.trial.look_for_slices(partial(self._find_slice, contest))
-
-    def _find_slice(self, contest: Contest, name: str, margin: float, level: float) -> Slice | None:
-        """The search's cases serve too: they flatter the finalist, so they cannot make up a loss."""
-        pools, known, baseline = self._session.pools, contest.entry.known, contest.baseline.results
-        ids = sorted({slot[1] for slot in known if slot[0] == name and slot in baseline}, key=repr)
-        cases = [pools[name].case(id_) for id_ in ids if not has_left(pools, name, id_)]
-        gains = self._store.scoring.gains([known], baseline, _slots(cases))[0][0, :, 0]
-        scored = ~np.isnan(gains)
-        table = FeatureTable.of(map(self._features_of, itertools.compress(cases, scored)))
-        return find_slice(table, gains[scored], margin, level)
-
-    def _features_of(self, case: Case) -> Any:
-        key = case.subdomain, case.position
-        if key not in self._features:
-            self._features[key] = features_of(self._session.problem, case.data)
-        return self._features[key]
+                contest.trial.look_for_slices(partial(self._slices.find, contest.entry, contest.baseline))
 
     def _look(self, step: _Step) -> None:
         scoring, plan = self._store.scoring, self._plan(step)
@@ -246,7 +231,7 @@ class Contests:
                 contest.cases[name] += new
                 planned = contest.looks[name]
                 if look in planned and (self._stopped or len(contest.cases[name]) < look.cases):
-                    look = Look(cases=look.cases, share=sum(later.share for later in planned), last=True)
+                    look = contest.last_look(name, look.cases)
                 contest.looks[name] = [] if look.last else [later for later in planned if later.cases > look.cases]
                 samples[name] = (contest.gains(scoring, name), look)
             contest.trial.look(samples, {name: contest.results(scoring, name) for name in looks})
@@ -338,19 +323,13 @@ def _wants(step: _Step, name: str) -> dict[Contest, int]:
 
 
 def _last_looks(step: _Step, part: float, floor: int) -> _Step:
-    """Looks that go only `part` of the way to the planned ones, and take the risk of all that would have followed."""
-    return {
-        one: {
-            name: Look(
-                cases=max(used + int(part * (look.cases - used)), floor, used),
-                share=sum(later.share for later in one.looks[name]),
-                last=True,
-            )
-            for name, look in looks.items()
-            for used in [len(one.cases[name])]
-        }
-        for one, looks in step.items()
-    }
+    """Looks that go only `part` of the way to the planned ones."""
+
+    def shortened(contest: Contest, name: str, look: Look) -> Look:
+        used = len(contest.cases[name])
+        return contest.last_look(name, max(used + int(part * (look.cases - used)), floor, used))
+
+    return {one: {name: shortened(one, name, look) for name, look in looks.items()} for one, looks in step.items()}
 
 
 def _largest(make: Callable[[float], _T], fits: Callable[[_T], bool]) -> _T:

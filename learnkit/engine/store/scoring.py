@@ -106,9 +106,13 @@ class Scoring:
         return results if self.floor is None else np.maximum(results, self.floor)
 
     def _numbers(self, found: Observation | None) -> tuple[float | None, ...]:
-        if found is None or isinstance(found, Failure | Censored):
-            objective = found.bound if isinstance(found, Censored) else None if found is None else self.penalty
-            return (objective, *[None] * (len(self.measures) - 1))
+        no_constraints = [None] * (len(self.measures) - 1)
+        if found is None:
+            return (None, *no_constraints)
+        if isinstance(found, Failure):
+            return (self.penalty, *no_constraints)
+        if isinstance(found, Censored):
+            return (found.bound, *no_constraints)
         return found if isinstance(found, tuple) else (found,)
 
 

@@ -111,3 +111,15 @@ def test_without_capping_the_total_is_passed_by_one_batch_at_most():
 
     lk.confirm(attrs.evolve(problem(evaluate), subdomains={"a": range(1000)}), [1], total_cost=300)
     assert len(calls) - calls.index(4000) <= 32
+
+
+@pytest.mark.parametrize("finalists", [[1], [1, 2, 3]])
+def test_a_rare_timeout_that_raises_the_total_is_seen_where_cases_and_budget_allow(finalists):
+    def accepted(seed):
+        def evaluate(hypothesis, case):
+            return 1.0 if not hypothesis else 20.0 if chance(seed, hypothesis, case).random() < 0.02 else 0.92
+
+        rare = problem(evaluate, subdomains={"a": range(500), "b": range(500, 1000)})
+        return lk.learn(rare, Nominate(finalists), budget=2000, seed=seed).accepted
+
+    assert sum(map(accepted, range(10))) <= 1
