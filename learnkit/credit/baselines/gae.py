@@ -7,8 +7,9 @@ from learnkit.checks import check_flag, field_check
 from learnkit.credit.temporal.episode import Episode
 from learnkit.credit.temporal.lstd import LSTD
 from learnkit.credit.temporal.method import Method
+from learnkit.credit.temporal.returns import returns
 from learnkit.credit.temporal.states import StateValues
-from learnkit.credit.temporal.values import FRACTION, STEP_SIZE, returns
+from learnkit.credit.temporal.values import FRACTION, STEP_SIZE
 
 
 @attrs.define(kw_only=True, eq=False)
@@ -36,20 +37,17 @@ class GAE(Method):
         """The critic's value of each step's state, and last of what follows the episode: 0, unless it was cut."""
         return np.array(self._critic.along(episode) if self._has_steps(episode) else [0.0])
 
-    def _advantages(self, episode: Episode, values: list[float]) -> list[float]:
-        steps = zip(episode.rewards, values, values[1:], strict=False)
-        errors = [reward + self.discount * after - before for reward, before, after in steps]
-        return returns(errors, self.discount * self.lam)
+    def _lambda_returns(self, episode: Episode, values: list[float]) -> list[float]:
+        return returns(episode.rewards, self.discount, lam=self.lam, next_values=values[1:])
 
     def _effects(self, episode: Episode) -> np.ndarray:
-        return np.array(self._advantages(episode, self._critic.along(episode)))
+        values = self._critic.along(episode)
+        return np.subtract(self._lambda_returns(episode, values), values[:-1])
 
     def _learn(self, episode: Episode) -> None:
         if self.least_squares and episode.width and not isinstance(self._critic, LSTD):
             self._critic = LSTD(self.discount, self.rate)
         if isinstance(self._critic, LSTD):
             self._critic.learn(episode)
-            return
-        values = self._critic.along(episode)
-        advantages = self._advantages(episode, values)
-        self._critic.learn(episode, [value + gain for value, gain in zip(values, advantages, strict=False)])
+        else:
+            self._critic.learn(episode, self._lambda_returns(episode, self._critic.along(episode)))

@@ -9,8 +9,9 @@ import numpy as np
 from learnkit.checks import check_flag, field_check
 from learnkit.credit.temporal.episode import Episode
 from learnkit.credit.temporal.method import Method
+from learnkit.credit.temporal.returns import returns
 from learnkit.credit.temporal.states import StateValues
-from learnkit.credit.temporal.values import FRACTION, STEP_SIZE, returns
+from learnkit.credit.temporal.values import FRACTION, STEP_SIZE
 
 _EPSILON = 1e-6  # It is added to a standard deviation, as in the reference code.
 
@@ -19,19 +20,29 @@ class _Groups:
     """The mean and the standard deviation of a return among the steps that share a state."""
 
     def __init__(self, regressor: Any, rate: float | None) -> None:
-        self._means, self._squares = StateValues(regressor, rate), StateValues(regressor, rate)
+        self._means, self._variances = StateValues(regressor, rate), StateValues(regressor, rate)
+        self._is_new = True
 
     def learn(self, episode: Episode, earned: Sequence[float], normalize: bool) -> None:
+        if not normalize:
+            self._means.learn(episode, earned)
+            return
+        # This is Welford's update. A mean of squares would lose the variance of rewards that have a large offset.
+        before = self._gaps(episode, earned)
         self._means.learn(episode, earned)
-        if normalize:
-            self._squares.learn(episode, [each**2 for each in earned])
+        after = self._gaps(episode, earned)
+        self._variances.learn(episode, (after * (after if self._is_new else before)).tolist())
+        self._is_new = False
 
     def relative(self, episode: Episode, earned: Sequence[float], normalize: bool) -> np.ndarray:
-        means = np.array(self._means.along(episode)[: len(earned)])
+        gaps = self._gaps(episode, earned)
         if not normalize:
-            return earned - means
-        variances = np.array(self._squares.along(episode)[: len(earned)]) - means**2
-        return np.where(variances > 0, (earned - means) / (np.sqrt(np.abs(variances)) + _EPSILON), 0.0)
+            return gaps
+        variances = np.array(self._variances.along(episode)[: len(earned)])
+        return np.where(variances > 0, gaps / (np.sqrt(np.abs(variances)) + _EPSILON), 0.0)
+
+    def _gaps(self, episode: Episode, earned: Sequence[float]) -> np.ndarray:
+        return np.subtract(earned, self._means.along(episode)[: len(earned)])
 
 
 @attrs.define(kw_only=True, eq=False)

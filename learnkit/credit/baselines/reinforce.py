@@ -4,7 +4,8 @@ import attrs
 import numpy as np
 
 from learnkit.credit.temporal.episode import Episode, require_episode
-from learnkit.credit.temporal.values import FRACTION, returns
+from learnkit.credit.temporal.returns import returns
+from learnkit.credit.temporal.values import FRACTION
 
 
 @attrs.frozen(kw_only=True)

@@ -6,7 +6,8 @@ import attrs
 
 from learnkit.checks import check_flag, field_check
 from learnkit.credit.temporal.episode import Episode, Rules
-from learnkit.credit.temporal.values import FRACTION, STEP_SIZE, RuleValues, returns
+from learnkit.credit.temporal.returns import returns
+from learnkit.credit.temporal.values import FRACTION, STEP_SIZE, RuleValues
 from learnkit.errors import LearnkitError
 
 FADED = 1e-9
@@ -29,7 +30,7 @@ class ProfitSharing(RuleValues):
         return returns(self._rewards(episode, self.decay), self.decay)
 
     def _learn_table(self, episode: Episode) -> None:
-        self._move(_first_firings(episode) if self.once else episode.rules, self._targets(episode))
+        self._table.move(_first_firings(episode) if self.once else episode.rules, self._targets(episode))
 
 
 def _first_firings(episode: Episode) -> list[Rules]:
@@ -62,11 +63,11 @@ class BucketBrigade(RuleValues):
         return self._lambda_returns(episode, self.discount, lam=0.0)
 
     def _learn_table(self, episode: Episode) -> None:
-        values, initial = self._values, self.initial
+        values, initial = self._table.values, self.initial
         suppliers: list[tuple[Hashable, float]] = []
         for rules, income in zip(episode.rules, self._rewards(episode, self.discount), strict=True):
-            payment = self.discount * self._worth(rules) if suppliers else 0.0
-            bidders = [(rule, self.rate or self._step_size(rule)) for rule in rules]
+            payment = self.discount * self._table.worth(rules) if suppliers else 0.0
+            bidders = [(rule, self.rate or self._table.step_size(rule)) for rule in rules]
             for rule, rate in bidders:
                 bid = values.get(rule, initial)
                 values[rule] = bid + rate * (income - bid)
@@ -97,19 +98,19 @@ class TDLambda(RuleValues):
         fade, last = self.discount * self.lam, len(episode) - 1
         for step, rules in enumerate(episode.rules):
             if step < last:
-                target = episode.rewards[step] + self.discount * self._worth(episode.rules[step + 1])
+                target = episode.rewards[step] + self.discount * self._table.worth(episode.rules[step + 1])
             else:
                 target = self._rewards(episode, self.discount)[-1]
-            worth = self._worth(rules)
+            worth = self._table.worth(rules)
             traces = {rule: trace * fade for rule, trace in traces.items() if trace > FADED}
             self._mark(rules, worth, traces)
-            values, error = self._values, target - worth
+            values, error = self._table.values, target - worth
             for rule, trace in traces.items():
                 values[rule] += error * trace
 
     def _mark(self, rules: Rules, worth: float, traces: dict[Hashable, float]) -> None:
         """Raise the traces of the rules that fire, and charge each for its own departure from their mean."""
         for rule in rules:
-            rate, value = self._step_size(rule), self.value(rule)
-            self._values[rule] = value + rate * (worth - value)
+            rate, value = self._table.step_size(rule), self.value(rule)
+            self._table.values[rule] = value + rate * (worth - value)
             traces[rule] = rate if self.replacing else traces.get(rule, 0.0) + rate

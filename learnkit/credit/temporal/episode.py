@@ -182,6 +182,11 @@ class Episode:
         """The features, with no columns if there are none."""
         return np.zeros((len(self), 0)) if self.features is None else self.features
 
+    @property
+    def matrix_to_end(self) -> np.ndarray:
+        """The features, and a row for where the episode was cut. The last step's stands in if that is not known."""
+        return np.vstack([self.matrix, self.matrix[-1] if self.final_features is None else self.final_features])
+
     def _fired_by_step(self) -> tuple[Rules, ...]:
         if self.rules and all(map(is_pair_with, self.rules, self.actions)):
             raise LearnkitError(

@@ -4,10 +4,11 @@ from collections.abc import Iterable
 
 import attrs
 import numpy as np
+from scipy import sparse
 
 from learnkit.credit.temporal.episode import Episode
 from learnkit.credit.temporal.functions import Policy
-from learnkit.credit.temporal.regression import standardizer, widened, with_intercept
+from learnkit.credit.temporal.regression import Moments, standardizer, with_intercept
 from learnkit.credit.temporal.shrinkage import Contrasts, noise_variance
 
 _RANK = 1e-10  # A direction with less than this share of the steps' weight is taken as never seen.
@@ -31,8 +32,7 @@ class FeatureTally:
     def __init__(self) -> None:
         self.policy = Policy()
         self._origin = np.zeros(0)
-        self._gram = self._moments = np.zeros((0, 0))
-        self._squares = np.zeros(0)
+        self._sums = Moments()
 
     def record(self, episode: Episode, blocks: Iterable[tuple[slice, np.ndarray]]) -> None:
         """Add an episode, given blocks of its steps with a line of columns for each step."""
@@ -45,22 +45,18 @@ class FeatureTally:
         for block, columns in blocks:
             base = with_intercept(episode.matrix[block], self._origin)
             design = (factors[block, :, None] * base[:, None, :]).reshape(len(base), -1)
-            size, width = design.shape[1], columns.shape[1]
-            self._gram = widened(self._gram, size, size) + design.T @ design
-            self._moments, self._squares = widened(self._moments, size, width), widened(self._squares, width)
-            self._moments[:, :width] += design.T @ columns
-            self._squares[:width] += np.einsum("ij,ij->j", columns, columns)
+            self._sums.add(design, columns)
 
     def terms(self) -> Terms:
         """The actions' weights for each column, whitened so as to stay near the features themselves (ZCA)."""
-        size, steps = len(self._origin) + 1, self._gram[0, 0]
-        standard = np.kron(np.eye(len(self._gram) // size), standardizer(self._gram[:size, :size]))
-        gram, moments = standard.T @ self._gram @ standard / steps, standard.T @ self._moments / steps
+        gram, moments, squares = self._sums.totals()
+        size, steps = len(self._origin) + 1, gram[0, 0]
+        standard = sparse.kron(sparse.identity(len(gram) // size), standardizer(gram[:size, :size]), format="csr")
+        gram, moments, squares = standard.T @ gram @ standard / steps, standard.T @ moments / steps, squares / steps
         base, base_rank = _inverse_root(gram[:size, :size])
         shared, usual = base @ gram[:size, size:], base @ moments[:size]
         whitener, votes = _inverse_root(gram[size:, size:] - shared.T @ shared)
         means = whitener @ (moments[size:] - shared.T @ usual)
-        squares = self._squares / steps
         spread = squares - (usual**2).sum(axis=0)
         freedom = steps - base_rank.sum() - votes.sum()
         noise = noise_variance(steps * (spread - (means**2).sum(axis=0)), freedom, spread, squares)

@@ -88,11 +88,14 @@ class Policy:
 
 
 class ActionFunctions:
-    """For each action, a function from features to a row of targets."""
+    """For each action, a function from features to a row of targets. The first target is the action's value.
 
-    def __init__(self, regressor: Any, rate: float | None = None) -> None:
+    Before anything is learned, every value is `initial`.
+    """
+
+    def __init__(self, regressor: Any, rate: float | None = None, initial: float = 0.0) -> None:
         self.policy = Policy()
-        self._regressor, self._rate = regressor, rate
+        self._regressor, self._rate, self._initial = regressor, rate, initial
         self._functions: dict[int, Linear | Refitted] = {}
         self._outputs = 1
 
@@ -117,18 +120,21 @@ class ActionFunctions:
         """The targets, by row of features, action and column."""
         return np.stack([widened(each.predict(features), 0, self._outputs) for each in self._functions.values()], 1)
 
-    def worths(self, episode: Episode, unknown: float) -> np.ndarray:
-        """The first target for each step's own action. An action that is new is worth the mean of the others."""
+    def worths(self, episode: Episode, start: int = 0) -> list[float]:
+        """The value of each step's own action. An action that is new is worth the mean of the others."""
         if not self._functions:
-            return np.full(len(episode), unknown)
+            return [self._initial] * len(episode.actions[start:])
         values, taken = self.predict(episode.matrix)[:, :, 0], self.policy.places(episode)
-        return np.where(taken >= 0, values[np.arange(len(taken)), taken], values.mean(axis=1))
+        return np.where(taken >= 0, values[np.arange(len(taken)), taken], values.mean(axis=1))[start:].tolist()
 
-    def state_value(self, features: np.ndarray, unknown: float) -> float:
-        """The policy's mean of the first target in one state."""
+    def after(self, episode: Episode) -> float | None:
+        """The policy's mean value where the episode was cut."""
+        if episode.final_features is None:
+            return None
         if not self._functions:
-            return unknown
-        return float(self.policy.estimated(features[None])[0] @ self.predict(features[None])[0, :, 0])
+            return self._initial
+        final = episode.final_features[None]
+        return float(self.policy.estimated(final)[0] @ self.predict(final)[0, :, 0])
 
     def effects(self, episode: Episode) -> np.ndarray:
         """The first target for each step's own action, less the policy's mean."""

@@ -8,9 +8,10 @@ import numpy as np
 from learnkit.credit.temporal.episode import Episode
 from learnkit.credit.temporal.inferred_function import InferredFunction
 from learnkit.credit.temporal.inferred_table import InferredTable
-from learnkit.credit.temporal.lags import WAGE_SAMPLE, Scope, usual_wage
+from learnkit.credit.temporal.lags import USUAL_SAMPLE, Scope, usual_reward
 from learnkit.credit.temporal.method import Method
-from learnkit.credit.temporal.values import returns
+from learnkit.credit.temporal.returns import returns
+from learnkit.credit.temporal.values import bootstrapped
 
 _REFIT_GROWTH = 1.1  # The models are fitted again whenever the episodes have grown by this factor.
 
@@ -34,7 +35,7 @@ class Inferred(Method):
     _table: InferredTable = attrs.field(init=False, factory=InferredTable, repr=False)
     _function: InferredFunction = attrs.field(init=False, repr=False)
     _first_rewards: list[float] = attrs.field(init=False, factory=list, repr=False)
-    _wage: float = attrs.field(init=False, default=0.0, repr=False)
+    _step_reward: float = attrs.field(init=False, default=0.0, repr=False)
     _episodes: int = attrs.field(init=False, default=0, repr=False)
     _next_fit: float = attrs.field(init=False, default=0.0, repr=False)
 
@@ -52,7 +53,8 @@ class Inferred(Method):
         """For each decision, the return that followed. Learns nothing."""
         if not self._has_steps(episode):
             return np.zeros(0)
-        return np.array(returns((self._function if episode.width else self._table).rewards(episode)), dtype=float)
+        rewards = bootstrapped(episode, self._learner) if self._episodes else episode.rewards
+        return np.array(returns(rewards), dtype=float)
 
     def lags(self, rule: Hashable) -> dict[int | str, float]:
         """The learned temporal model of one rule: its effect at each lag.
@@ -64,7 +66,7 @@ class Inferred(Method):
 
     def scope(self) -> Scope:
         """The temporal scope of all decisions together, as a curve over lags. Until an effect shows, it is empty."""
-        return self._learner.scope(self._wage)
+        return self._learner.scope(self._step_reward)
 
     def inherit(self, child: Hashable, parent: Hashable) -> None:
         """Start a new rule with a few firings' worth of its parent's record."""
@@ -79,13 +81,13 @@ class Inferred(Method):
         return self._function if self._width else self._table
 
     def _learn(self, episode: Episode) -> None:
-        if len(self._first_rewards) < WAGE_SAMPLE:
+        if len(self._first_rewards) < USUAL_SAMPLE:
             self._first_rewards += episode.rewards
-            self._wage = usual_wage(self._first_rewards)
-        self._learner.record(episode, self._wage)
+            self._step_reward = usual_reward(self._first_rewards)
+        self._learner.record(episode, self._step_reward)
         self._episodes += 1
         if self._episodes >= self._next_fit:
-            self._learner.refit(self._wage)
+            self._learner.refit(self._step_reward)
             self._next_fit = self._episodes * _REFIT_GROWTH
 
     def _effects(self, episode: Episode) -> np.ndarray:

@@ -11,7 +11,8 @@ from learnkit.credit.temporal.feature_tally import FeatureTally
 from learnkit.credit.temporal.functions import ActionFunctions, as_step
 from learnkit.credit.temporal.lags import NO_SCOPE, LagModel, Scope, followed
 from learnkit.credit.temporal.regression import MOST_ROWS, Linear
-from learnkit.credit.temporal.values import returns
+from learnkit.credit.temporal.returns import returns
+from learnkit.credit.temporal.values import bootstrapped
 
 _FEW_FEATURES = 10  # With more, all their products would be too many terms, and only their squares are taken.
 
@@ -26,15 +27,16 @@ class InferredFunction:
     def __init__(self, regressor: Any) -> None:
         self._regressor = regressor
         self._tally, self._returns = FeatureTally(), Linear()
-        self._model: LagModel | None = None
+        self._fitted_model: LagModel | None = None
+        self._due: float | None = None
         self._weights: np.ndarray | None = None
         self._width = self._kept_steps = 0
         self._kept: deque[tuple[Episode, tuple[float, ...]]] = deque()
         self._fitted = ActionFunctions(regressor)
 
-    def record(self, episode: Episode, wage: float) -> None:
-        rewards = self.rewards(episode)
-        self._tally.record(self._expanded(episode), followed(rewards, wage))
+    def record(self, episode: Episode, step_reward: float) -> None:
+        rewards = bootstrapped(episode, self) if self._width else episode.rewards
+        self._tally.record(self._expanded(episode), followed(rewards, step_reward))
         self._returns.add(episode.matrix, np.array(returns(rewards))[:, None])
         self._width, self._weights = episode.width, None
         if self._regressor is not None:
@@ -43,33 +45,42 @@ class InferredFunction:
             while self._kept_steps - len(self._kept[0][0]) >= MOST_ROWS:
                 self._kept_steps -= len(self._kept.popleft()[0])
 
-    def refit(self, wage: float) -> None:
-        self._model = LagModel.fit([self._tally.terms().table])
-        if self._regressor is not None:
-            scope, self._fitted = self.scope(wage), ActionFunctions(self._regressor)
-            self._fitted.add_all([(episode, scope.weigh(rewards)[:, None]) for episode, rewards in self._kept])
+    def refit(self, step_reward: float) -> None:
+        """The fit waits until it is needed, since a whole log is often learned before any effect is asked for."""
+        self._due = step_reward
 
-    def rewards(self, episode: Episode) -> tuple[float, ...]:
-        """The rewards, with what lies beyond a cut. Where that is unknown, the last state's value stands."""
-        if not episode.truncated or not self._width:
-            return episode.rewards
-        if episode.final_features is None:
-            return (*episode.rewards[:-1], self._state_value(episode.matrix[-1]))
-        return (*episode.rewards[:-1], episode.rewards[-1] + self._state_value(episode.final_features))
+    @property
+    def _model(self) -> LagModel | None:
+        if self._due is not None:
+            step_reward, self._due = self._due, None
+            self._fitted_model = LagModel.fit([self._tally.terms().table])
+            if self._regressor is not None:
+                scope, self._fitted = self.scope(step_reward), ActionFunctions(self._regressor)
+                self._fitted.add_all([(episode, scope.weigh(rewards)[:, None]) for episode, rewards in self._kept])
+        return self._fitted_model
+
+    def worths(self, episode: Episode, start: int = 0) -> list[float]:
+        """Each step's state stands for its decision, which saves a fit of the effects."""
+        return self._returns.predict(episode.matrix[start:])[:, 0].tolist()
+
+    def after(self, episode: Episode) -> float | None:
+        final = episode.final_features
+        return None if final is None else float(self._returns.predict(final[None])[0, 0])
 
     def effects(self, episode: Episode) -> np.ndarray:
+        model = self._model
         if self._regressor is not None:
             return self._fitted.effects(episode)
-        if self._model is None:
+        if model is None:
             return np.zeros(len(episode))
         if self._weights is None:
             terms = self._tally.terms()
-            self._weights = terms.to_weights @ self._model.effects(terms.table)
+            self._weights = terms.to_weights @ model.effects(terms.table)
         return self._tally.effects(episode, self._weights)
 
     def value(self, rule: Any) -> float:
         step = as_step(rule, self._width)
-        return self._state_value(step.matrix[0]) + float(self.effects(step)[0])
+        return self.worths(step)[0] + float(self.effects(step)[0])
 
     def lags(self, rule: Any) -> dict[int | str, float]:
         step = as_step(rule, self._width)
@@ -81,11 +92,8 @@ class InferredFunction:
         diffuse = float(self.effects(step)[0]) - sum(effects)
         return dict(zip(self._model.names, effects, strict=True)) | {"diffuse": diffuse}
 
-    def scope(self, wage: float) -> Scope:
-        return self._model.scope([self._tally.terms().table], 1.0, wage) if self._model else NO_SCOPE
-
-    def _state_value(self, features: np.ndarray) -> float:
-        return float(self._returns.predict(features[None])[0, 0])
+    def scope(self, step_reward: float) -> Scope:
+        return self._model.scope([self._tally.terms().table], 1.0, step_reward) if self._model else NO_SCOPE
 
     def _expanded(self, episode: Episode) -> Episode:
         if self._regressor is None:

@@ -6,14 +6,14 @@ from collections.abc import Hashable, Sequence
 import attrs
 import numpy as np
 
-from learnkit.credit.temporal.choices import Choices
 from learnkit.credit.temporal.episode import Episode, Rules
 from learnkit.credit.temporal.lags import NO_SCOPE, RETURN, LagModel, Scope, followed
 from learnkit.credit.temporal.markov import MarkovModel, MarkovValues, Transitions
 from learnkit.credit.temporal.markov_check import Steps, checked
 from learnkit.credit.temporal.shrinkage import Contrasts, reliabilities
+from learnkit.credit.temporal.table import Table
 from learnkit.credit.temporal.tally import ANYWHERE, Tally
-from learnkit.credit.temporal.values import bootstrapped, centred
+from learnkit.credit.temporal.values import bootstrapped
 
 INHERITED_FIRINGS = 10
 _MOST_TRANSITIONS = 200_000  # A Markov model with more is too thinly spread to help, and is given up.
@@ -56,7 +56,7 @@ class _Fit:
         return _Markov(values=values, effects=found.effects, advantages=found.advantages, trust=trust)
 
 
-class InferredTable:
+class InferredTable(Table):
     """What followed each rule, and the models by which that is shrunk.
 
     While the rules are pairs of a state and an action, it also counts a Markov model, whose pairs have the same
@@ -64,31 +64,34 @@ class InferredTable:
     """
 
     def __init__(self) -> None:
-        self._tally, self._choices = Tally(), Choices()
+        super().__init__()
+        self._tally = Tally()
         self._transitions: Transitions | None = Transitions()
         self._episodes: list[Steps] = []
         self._fit = _Fit()
         self._values: dict[int, float] = {}
 
-    def record(self, episode: Episode, wage: float) -> None:
-        self._choices.observe(episode)
-        self._tally.record(episode, followed(self.rewards(episode), wage))
+    def record(self, episode: Episode, step_reward: float) -> None:
+        self.choices.observe(episode)
+        self._tally.record(episode, followed(bootstrapped(episode, self), step_reward))
         self._values.clear()
         if self._transitions is not None and len(self._transitions) < _MOST_TRANSITIONS and episode.by_state:
             self._episodes.append((np.array(self._transitions.record(episode), np.int32), np.array(episode.rewards)))
         else:
             self._give_up_markov()
 
-    def refit(self, wage: float) -> None:
+    def refit(self, step_reward: float) -> None:
         counted = None if self._transitions is None else self._transitions.model()
         self._fit = _Fit(self._pages(), counted, list(self._episodes))
 
-    def rewards(self, episode: Episode) -> tuple[float, ...]:
-        """The rewards, with what lies beyond a cut."""
-        return bootstrapped(episode, self._choices, self._worth)
+    def knows(self, rule: Hashable) -> bool:
+        return rule in self._tally.rules.rows
+
+    def worth(self, rules: Rules) -> float:
+        return sum(map(self.value, rules)) / len(rules) if rules else self.value(ANYWHERE)
 
     def effects(self, episode: Episode) -> np.ndarray:
-        effects = centred(episode, self._choices, self._worth, self._tally.rules.rows.__contains__)
+        effects = super().effects(episode)
         markov = self._fit.markov
         if markov and markov.values.model.limited and episode.by_state:  # Effects vary with the steps that are left.
             rows = np.array([self._tally.rules.rows.get(rule, len(markov.trust)) for (rule,) in episode.rules])
@@ -118,9 +121,11 @@ class InferredTable:
         found = dict(zip(self._fit.lags.names, self._fit.lags.by_lag(table)[0].tolist(), strict=True))
         return found | {"diffuse": self.value(rule) - float(usual_means[0, RETURN]) - sum(found.values())}
 
-    def scope(self, wage: float) -> Scope:
+    def scope(self, step_reward: float) -> Scope:
         return (
-            model.scope(self._pages(), self._tally.rules.counts.sum(), wage) if (model := self._fit.lags) else NO_SCOPE
+            model.scope(self._pages(), self._tally.rules.counts.sum(), step_reward)
+            if (model := self._fit.lags)
+            else NO_SCOPE
         )
 
     def inherit(self, child: Hashable, parent: Hashable) -> None:
@@ -132,7 +137,7 @@ class InferredTable:
     def forget(self, rule: Hashable) -> None:
         self._give_up_markov()
         self._tally.rules.drop(rule)
-        self._choices.forget(rule)
+        self.choices.forget(rule)
 
     def _give_up_markov(self) -> None:
         if self._transitions is not None:
@@ -147,6 +152,3 @@ class InferredTable:
         contexts = [rule[0], ANYWHERE] if isinstance(rule, tuple) and len(rule) == 2 else [ANYWHERE]
         means = (self._tally.context_mean(context, RETURN) for context in contexts)
         return next((mean for mean in means if mean is not None), 0.0)
-
-    def _worth(self, rules: Rules) -> float:
-        return sum(map(self.value, rules)) / len(rules) if rules else self.value(ANYWHERE)

@@ -22,28 +22,28 @@ _SINGLE = _SPANS[:, 1] - _SPANS[:, 0] == 1
 # The columns. After these three, each span has two: with the episode's last reward, and without it.
 RETURN, DURATION, ENDING, SPANS = range(4)
 
-WAGE_SAMPLE = 40  # The usual pay of a step is judged from so many rewards.
+USUAL_SAMPLE = 40  # The usual reward of a step is judged from so many rewards.
 _LONG = 64  # In shorter episodes the return is itself a narrow enough window, and others would only split its evidence.
 _BLOCK = 512  # Steps are taken so many at a time, which bounds the memory for a long episode.
 
 
-def usual_wage(rewards: Sequence[float]) -> float:
+def usual_reward(rewards: Sequence[float]) -> float:
     """What every step seems to pay. Any figure is unbiased; a good one keeps episodes' ends from passing for noise."""
     usual = float(np.median(rewards))
     return usual if abs(usual) > 2 * np.median(np.abs(np.subtract(rewards, usual))) else 0.0
 
 
-def followed(rewards: Sequence[float] | np.ndarray, wage: float) -> Iterator[tuple[Any, np.ndarray]]:
+def followed(rewards: Sequence[float] | np.ndarray, step_reward: float) -> Iterator[tuple[Any, np.ndarray]]:
     """Blocks of steps, and for each step a line of what followed: the return, and its parts by duration, end and span.
 
     `rewards` may also have a column for each of several episodes of one length. A block is then an index into that
     table, and its lines come in the order of the table's cells.
     """
-    extra = np.subtract(rewards, wage)
+    extra = np.subtract(rewards, step_reward)
     if extra.ndim == 2 and extra.shape[1] > (most := max(1, _BLOCK // len(extra))):
         for start in range(0, extra.shape[1], most):
             some = slice(start, start + most)
-            yield from (((block, some), lines) for block, lines in followed(np.asarray(rewards)[:, some], wage))
+            yield from (((block, some), lines) for block, lines in followed(np.asarray(rewards)[:, some], step_reward))
         return
     steps, extra = len(extra), extra.reshape(len(extra), -1)
     so_far = np.zeros((steps + 1, extra.shape[1]))
@@ -54,7 +54,7 @@ def followed(rewards: Sequence[float] | np.ndarray, wage: float) -> Iterator[tup
         firsts, lasts = _SPANS[: _FIRST_LAGS.searchsorted(steps - start)].T
         reach = times + EDGES[: lasts.max() + 1, None]
         columns = np.empty((SPANS + 2 * len(firsts), len(times), extra.shape[1]))
-        columns[DURATION] = wage * (steps - times[:, None])
+        columns[DURATION] = step_reward * (steps - times[:, None])
         columns[RETURN] = so_far[-1] - so_far[block] + columns[DURATION]
         columns[ENDING] = extra[-1]
         for offset, sums in enumerate((so_far, so_far[:-1])):
@@ -72,7 +72,7 @@ class Scope:
         sizes: for each lag, the root mean square effect of a decision on that reward.
         weights: for each lag, how much of its reward is counted, from 0 for noise to 1 for a clear consequence.
         ending: the weight of the episode's last reward where it is timed by the end and not by its lag; else None.
-        duration: the weight of the `wage`, which every step pays, and by which an episode's length matters.
+        duration: the weight of the `step_reward`, which every step pays, and by which an episode's length matters.
     """
 
     lags: np.ndarray
@@ -80,13 +80,13 @@ class Scope:
     weights: np.ndarray
     ending: float | None = None
     duration: float = 0.0
-    wage: float = 0.0
+    step_reward: float = 0.0
 
     def weigh(self, rewards: Sequence[float] | np.ndarray) -> np.ndarray:
         """For each decision, the weighted sum of the rewards that followed: a return with the noise left out."""
         earned = np.zeros(len(rewards))
         spans = SPANS + 2 * np.flatnonzero(_SINGLE)[: len(self.lags)] + (self.ending is not None)
-        for block, columns in followed(rewards, self.wage):
+        for block, columns in followed(rewards, self.step_reward):
             reached = spans < columns.shape[1]
             earned[block] = columns[:, spans[reached]] @ self.weights[reached]
             earned[block] += (self.ending or 0.0) * columns[:, ENDING] + self.duration * columns[:, DURATION]
@@ -162,7 +162,7 @@ class LagModel:
         """Each row's effects at single lags."""
         return self.stages[0].prior.shrink(table.columns(self.stages[0].columns))
 
-    def scope(self, pages: Sequence[Contrasts], total: float, wage: float) -> Scope:
+    def scope(self, pages: Sequence[Contrasts], total: float, step_reward: float) -> Scope:
         """Each column's weight is the share of its contrasts that is kept, by its own stage or by a wider one.
 
         `total` is what the rows' weights add up to for one step.
@@ -185,7 +185,7 @@ class LagModel:
             weights=weights[timed],
             ending=None if timed[1] else float(weights[1]),
             duration=float(weights[0]),
-            wage=wage,
+            step_reward=step_reward,
         )
 
     def _shrunk(self, table: Contrasts) -> tuple[np.ndarray, np.ndarray]:

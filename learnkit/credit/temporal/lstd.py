@@ -3,7 +3,7 @@
 import numpy as np
 
 from learnkit.credit.temporal.episode import Episode
-from learnkit.credit.temporal.regression import standardizer, with_intercept
+from learnkit.credit.temporal.regression import Moments, standardizer, with_intercept
 
 
 class LSTD:
@@ -15,23 +15,21 @@ class LSTD:
     def __init__(self, discount: float = 1.0, rate: float | None = None) -> None:
         self._discount, self._kept = discount, 1 - (rate or 0.0)
         self._origin = np.zeros(0)
-        self._sums = np.zeros((0, 0))
+        self._sums = Moments()
         self._weights: np.ndarray | None = None
 
     def learn(self, episode: Episode) -> np.ndarray:
         """Learn an episode, and give the row that follows each step: the next of `rows`."""
         if not self._origin.size:
-            self._origin, self._sums = episode.matrix[0], np.zeros((episode.width + 1, 2 * episode.width + 3))
+            self._origin = episode.matrix[0]
         rows = self.rows(episode)
-        self._sums *= self._kept
-        self._sums += rows[:-1].T @ np.column_stack([rows[:-1], rows[1:], episode.rewards])
+        self._sums.add(rows[:-1], np.column_stack([rows[1:], episode.rewards]), self._kept)
         self._weights = None
         return rows[1:]
 
     def rows(self, episode: Episode) -> np.ndarray:
         """What `weights` apply to, for each step and for what follows the last: zeros, unless the episode was cut."""
-        final = episode.matrix[-1] if episode.final_features is None else episode.final_features
-        rows = with_intercept(np.vstack([episode.matrix, final]), self._origin)
+        rows = with_intercept(episode.matrix_to_end, self._origin)
         rows[-1] *= episode.truncated
         return rows
 
@@ -43,8 +41,8 @@ class LSTD:
     def weights(self) -> np.ndarray:
         """The solution. Where no episode ever ends, the level of the values is open, and the least is taken."""
         if self._weights is None:
-            size = len(self._sums)
-            gram, following, paid = self._sums[:, :size], self._sums[:, size:-1], self._sums[:, -1]
+            gram, moments, _ = self._sums.totals()
+            following, paid = moments[:, :-1], moments[:, -1]
             standard = standardizer(gram)
             system = standard.T @ (gram - self._discount * following) @ standard
             self._weights = standard @ np.linalg.lstsq(system, standard.T @ paid, rcond=1e-10)[0]

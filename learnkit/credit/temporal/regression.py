@@ -52,8 +52,46 @@ def standardizer(gram: np.ndarray) -> np.ndarray:
 
 def _stacked(parts: list[tuple[np.ndarray, np.ndarray]]) -> tuple[np.ndarray, np.ndarray]:
     """The features and the targets of several episodes, as those of one."""
-    width = max(targets.shape[1] for _, targets in parts)
-    return np.concatenate([rows for rows, _ in parts]), np.concatenate([widened(each, 0, width) for _, each in parts])
+    if len(parts) == 1:
+        return parts[0]
+    size, width = (max(part[side].shape[1] for part in parts) for side in (0, 1))
+    inputs = np.concatenate([widened(inputs, 0, size) for inputs, _ in parts])
+    return inputs, np.concatenate([widened(targets, 0, width) for _, targets in parts])
+
+
+class Moments:
+    """The running sums of a regression: of products of the inputs with each other and with the targets.
+
+    Rows wait until they are needed, since adding many at once is far quicker. Both sides may gain columns, which were 0
+    in the earlier rows.
+    """
+
+    def __init__(self) -> None:
+        self._gram = self._moments = np.zeros((0, 0))
+        self._squares = np.zeros(0)
+        self._waiting: list[tuple[np.ndarray, np.ndarray]] = []
+        self._waiting_rows = 0
+
+    def add(self, inputs: np.ndarray, targets: np.ndarray, kept: float = 1.0) -> None:
+        """Add a row of targets for each row of inputs. The earlier rows keep the share `kept` of their weight."""
+        if kept < 1:
+            self._gram, self._moments, self._squares = (kept * sums for sums in self.totals())
+        self._waiting.append((inputs, targets))
+        self._waiting_rows += len(inputs)
+        if self._waiting_rows > _BATCH_ROWS:
+            self.totals()
+
+    def totals(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Inputs by inputs, inputs by targets, and each target's squares."""
+        if self._waiting:
+            inputs, targets = _stacked(self._waiting)
+            self._waiting, self._waiting_rows = [], 0
+            size, width = inputs.shape[1], targets.shape[1]
+            self._gram = widened(self._gram, size, size) + inputs.T @ inputs
+            self._moments, self._squares = widened(self._moments, size, width), widened(self._squares, width)
+            self._moments[:, :width] += inputs.T @ targets
+            self._squares[:width] += np.einsum("ij,ij->j", targets, targets)
+        return self._gram, self._moments, self._squares
 
 
 class Linear:
@@ -67,43 +105,27 @@ class Linear:
     def __init__(self, rate: float | None = None) -> None:
         self._rate = rate
         self._origin = np.zeros(0)
-        self._gram = self._moments = np.zeros((0, 0))
+        self._sums = Moments()
         self._weights: np.ndarray | None = None
-        self._waiting: list[tuple[np.ndarray, np.ndarray]] = []
-        self._waiting_rows = 0
 
     def add(self, features: np.ndarray, targets: np.ndarray) -> None:
         """Learn a row of targets for each row of features. Columns that earlier rows lacked were 0 there."""
-        self._waiting.append((features, targets))
-        self._waiting_rows += len(features)
-        if self._rate or self._waiting_rows > _BATCH_ROWS:
-            self._absorb()
-
-    def _absorb(self) -> None:
-        """Add the waiting rows to the sums. Without fading their order does not matter, and many at once is quicker."""
-        (features, targets), *more = self._waiting
-        if more:
-            features, targets = _stacked(self._waiting)
-        self._waiting, self._waiting_rows = [], 0
-        if not self._gram.size:
-            self._origin, self._gram = features[0], np.zeros((features.shape[1] + 1,) * 2)
+        if not self._origin.size:
+            self._origin = features[0]
         design = with_intercept(features, self._origin)
-        kept = 1 - (self._rate or 0.0) * min(1.0, len(design) / (_STEPS_A_WEIGHT * len(self._gram)))
-        self._gram = kept * self._gram + design.T @ design
-        self._moments = kept * widened(self._moments, len(self._gram), targets.shape[1])
-        self._moments[:, : targets.shape[1]] += design.T @ targets
+        share = (self._rate or 0.0) * min(1.0, len(design) / (_STEPS_A_WEIGHT * design.shape[1]))
+        self._sums.add(design, targets, 1 - share)
         self._weights = None
 
     def predict(self, features: np.ndarray) -> np.ndarray:
         """A row of targets for each row of features."""
-        if self._waiting:
-            self._absorb()
         if self._weights is None:
-            steps, size, standard = self._gram[0, 0], len(self._gram), standardizer(self._gram)
+            gram, moments, _ = self._sums.totals()
+            steps, size, standard = gram[0, 0], len(gram), standardizer(gram)
             ridge = np.full(size, size**2 / steps + 1e-9 * steps)  # It matters only until steps outnumber weights.
             ridge[0] = 0
-            gram = standard.T @ self._gram @ standard + np.diag(ridge)
-            self._weights = standard @ np.linalg.solve(gram, standard.T @ self._moments)
+            system = standard.T @ gram @ standard + np.diag(ridge)
+            self._weights = standard @ np.linalg.solve(system, standard.T @ moments)
         return (features - self._origin) @ self._weights[1:] + self._weights[0]
 
 

@@ -41,8 +41,7 @@ class StateValues:
         if not self._count:
             return [0.0] * (len(episode) + 1)
         if episode.width:
-            final = episode.matrix[-1] if episode.final_features is None else episode.final_features
-            values = self._function.predict(np.vstack([episode.matrix, final]))[:, 0].tolist()
+            values = self._function.predict(episode.matrix_to_end)[:, 0].tolist()
         else:
             (states, final), usual = situations(episode), (self._total / self._count, 0)
             values = [self._table.get(state, usual)[0] for state in (*states, states[-1] if final is None else final)]

@@ -92,7 +92,7 @@ class Window(RuleValues):
         steps, window = len(episode), np.array(self.weights)
         targets = self.share(episode) if self.conserve else _handed_back(np.array(episode.rewards), window)
         if episode.truncated:  # the decision's own value stands in for the part of its window beyond the cut
-            worths = self._worths(episode)
+            worths = self._values(episode).worths(episode)
             for step in range(max(0, steps - len(window) + 1), steps):
                 targets[step] += window[steps - step :].sum() / window.sum() * worths[step]
         return targets.tolist()
