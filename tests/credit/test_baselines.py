@@ -92,6 +92,28 @@ def test_group_relative_advantages():
     assert trained(GroupRelative(by_state=True), group).effects(episode) == pytest.approx([2, 1])
 
 
+@pytest.mark.parametrize("features", [None, [[0.0], [1.0]]])
+def test_normalized_group_advantages_do_not_depend_on_an_offset(features):
+    def effects(offset):
+        rewards = np.random.default_rng(0).normal(size=(50, 2)) + offset
+        group = [(Episode("sa", [0, 0], own, features=features), None) for own in rewards]
+        totals = rewards.sum(axis=1)
+        found = trained(GroupRelative(normalize=True), group).effects(group[0][0])
+        return found, (totals[0] - totals.mean()) / totals.std()
+
+    for offset in (0, 1e9):
+        found, expected = effects(offset)
+        assert found == pytest.approx([expected] * 2, rel=1e-4)
+
+
+def test_a_least_squares_critic_is_exact_after_one_episode():
+    steps_left = [[3.0], [2.0], [1.0]]
+    episode = Episode(actions=[0, 0, 0], rewards=[2, 2, 2], features=steps_left)
+    method = trained(GAE(least_squares=True), [(episode, None)])
+    assert method.state_values(episode) == pytest.approx([6, 4, 2, 0])
+    assert method.effects(episode) == pytest.approx([0, 0, 0], abs=1e-9)
+
+
 def test_rudder_moves_a_late_reward_to_its_cause_and_keeps_the_total():
     samples = list(every_episode(testbeds.disc(length=4), 4))
     method = trained(Rudder(ridge=1e-9), samples)
