@@ -1,4 +1,7 @@
-"""Kill a run with -9 at 20 random moments, resume it each time, and compare with an unbroken run."""
+"""Kill a run with -9 at 20 random moments, resume it each time, and compare with an unbroken run.
+
+Then time ask and tell when the journal is opened again for each batch, at two budgets.
+"""
 
 import json
 import random
@@ -8,6 +11,8 @@ import tempfile
 import time
 from pathlib import Path
 
+import learnkit as lk
+from tests.problems import bowl, bowl_cost
 from tests.support import ROOT
 
 KILLS = 20
@@ -43,7 +48,7 @@ def start(folder):
     return subprocess.Popen([sys.executable, "-m", "learnkit", *words, "--json"], cwd=ROOT, stdout=subprocess.PIPE)
 
 
-def main():
+def kill_and_resume():
     draw, kills = random.Random(0), []
     with tempfile.TemporaryDirectory() as one, tempfile.TemporaryDirectory() as other:
         unbroken = json.loads(start(Path(one)).communicate()[0])
@@ -54,7 +59,8 @@ def main():
                 while log.stat().st_size == size and run.poll() is None:
                     time.sleep(0.01)
                 time.sleep(draw.uniform(0, 1.6))
-                kills += [time.time()] * (run.poll() is None)
+                if run.poll() is None:
+                    kills.append(time.time())
                 run.kill()
         resumed = json.loads(start(Path(other)).communicate()[0])
         calls = [line.split(" ", 1) for line in log.read_text().splitlines()]
@@ -67,5 +73,27 @@ def main():
     print(f"| {len(kills)} | {resumed == unbroken} | {len(last):,} | {len(lost)} | {max(ages, default=0):.2f} s |")
 
 
+def reopen_for_each_batch(budget):
+    """Returns the number of batches, and the CPU time."""
+    problem, batches, began = bowl(evaluate=None), 0, time.process_time()
+    with tempfile.TemporaryDirectory() as folder:
+        while True:
+            with lk.Run(problem, budget=budget, journal=Path(folder, "run.db")) as run:
+                if run.finished:
+                    return batches, time.process_time() - began
+                for job in run.ask(budget):
+                    run.tell(job.id, bowl_cost(job.hypothesis, job.case))
+            batches += 1
+
+
+def time_reopening():
+    reopen_for_each_batch(120)  # This pays for the imports.
+    print("\n| budget | batches | CPU time |\n|---|---|---|")
+    for budget in (120, 1200):
+        batches, seconds = reopen_for_each_batch(budget)
+        print(f"| {budget:,} | {batches} | {seconds:.2f} s |")
+
+
 if __name__ == "__main__":
-    main()
+    kill_and_resume()
+    time_reopening()
