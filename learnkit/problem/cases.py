@@ -1,4 +1,4 @@
-"""Cases, their names, and their side: for the search, or for confirmation."""
+"""Cases, their ids, and whether each is in the search set or the confirmation set."""
 
 import contextlib
 import copy
@@ -17,6 +17,7 @@ from learnkit.problem.problem import Problem
 
 CaseId = int | str
 Side = Literal["search", "confirmation"]
+"""The set that a case is in."""
 Slot = tuple[str, CaseId, int]
 """Where a result is kept: subdomain, case and repetition."""
 
@@ -50,9 +51,9 @@ class Case:
 
 
 class CasePool:
-    """The cases of one subdomain. Order and sides follow from their ids and the seed, not from the list's order.
+    """The cases of one subdomain. Their order and their sets follow from their ids and the seed, not from the list.
 
-    A function's indices come in pairs, and a coin sends one of each pair to either side.
+    A function's indices come in pairs, and a coin sends one of each pair to either set.
 
     Attributes:
         endless: whether the cases come from a function.

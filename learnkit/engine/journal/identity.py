@@ -93,25 +93,28 @@ class Identity:
         incumbent = find_incumbent(contents, self.problem)
         stored = {entry: entry.hypothesis.data for entry in contents.entries}
         same_space = digest(identity_of(space)) in contents.facts.get("space digests", ())
-        for entry, data in (stored_data(contents, space) if same_space else self._data_for_new_space()).items():
+        current = stored_data(contents, space) if same_space else self._data_for_new_space()
+        for entry, data in current.items():
             entry.hypothesis = decode(space, data)
             if data != stored[entry]:
                 self._changed_entries.append(entry)
         self.store.restore(contents.entries, contents.spent, incumbent)
-        if self.store.first not in stored or (stored[self.store.first] is None and not same_space):
-            self._changed_entries.append(self.store.first)
+        first = self.store.first
+        was_outside = first in stored and stored[first] is None
+        if first not in stored or (was_outside and not same_space):  # It may have new parameters, or lie inside now.
+            self._changed_entries.append(first)
 
     def _data_for_new_space(self) -> dict[Entry, Any]:
         """The stored hypotheses, as those of a space that has grown. Any other change of the space is in doubt."""
         contents, space = self.journal.contents, self.problem.space
         contents.facts["space digests"] = []  # The earlier space may not hold the hypotheses that come now.
-        contents.facts["space changes"] = contents.facts.get("space changes", 0) + 1
         data = stored_data(contents, space)
         try:
             grown = carried_over(list(data.values()), space, contents.facts.get("space"), self.problem.incumbent)
         except NotGrown as reason:
             self.doubts.doubt(f"its rule space differs{reason}")
             return data
+        contents.facts["space changes"] = contents.facts.get("space changes", 0) + 1
         return dict(zip(data, grown, strict=True))
 
     def _new_rows(self, pool: CasePool) -> list[Any]:

@@ -140,8 +140,8 @@ class _Compiler:
             case ast.Name():
                 name = self._name(node)
                 return lambda values: values.get(name, UNKNOWN)
-            case ast.BoolOp(op, operands):
-                return _connective(each(*operands), decisive=isinstance(op, ast.Or))
+            case ast.BoolOp(op, parts):
+                return _connective(each(*parts), decisive=isinstance(op, ast.Or))
             case ast.UnaryOp(ast.Not(), operand):
                 return _negation(*each(operand))
             case ast.UnaryOp(op, operand) if type(op) in _ARITHMETIC:
@@ -162,8 +162,8 @@ class _Compiler:
             case ast.Compare(left, ops, others) if all(type(op) in _COMPARISONS for op in ops):
                 for relation, (a, b) in zip(ops, itertools.pairwise([left, *others]), strict=True):
                     self._note_match(a, b, by_order=not isinstance(relation, ast.Eq | ast.NotEq))
-                sides = each(left, *others)
-                links = [_comparison(_COMPARISONS[type(op)], *sides[i : i + 2]) for i, op in enumerate(ops)]
+                operands = each(left, *others)
+                links = [_comparison(_COMPARISONS[type(op)], *operands[i : i + 2]) for i, op in enumerate(ops)]
                 return links[0] if len(links) == 1 else _connective(links, decisive=False)
         raise ValueError(
             f"{ast.unparse(node):.60} is not allowed; use comparisons, in [...], and, or, not, arithmetic, "

@@ -22,10 +22,11 @@ from learnkit.spaces.parameters.expressions import Expression, Values
 
 _STEP = 0.07
 """The scale of a mutation's logistic step: half of all steps are within 8% of the range, one in 20 is over 25%."""
-_TRIES = 50  # plain draws, before walking out of a forbidden combination
-_LAST_TRIES = 2000  # steps of that walk
-_FIRST_STEPS = 5  # small steps of that walk, which keep near the point, before clauses are mended one by one
-_GREED = 0.2  # how often mending takes the move that breaks fewest clauses; always, and it would go in circles
+_TRIES = 50  # So many plain draws are made, before a random walk leaves a forbidden combination.
+_MOST_STEPS = 2000  # The walk gives up after so many steps.
+_FIRST_STEPS = 5  # Its first steps keep near the point. After them, clauses are repaired one by one.
+_LONGEST_STEP = 4  # Its steps grow to this multiple of a mutation's.
+_GREED = 0.2  # A repair takes the move that breaks fewest clauses this often. Always doing so would go in circles.
 _ABSENT: Any = object()
 
 
@@ -72,7 +73,9 @@ class Parameters:
     def mutate(self, hypothesis: Values, rng: np.random.Generator) -> Configuration:
         """Return the `hypothesis` with one parameter moved, and on average half of another, as drawn with `rng`."""
         names = [name for name in self._free if name in hypothesis]
-        for _ in range(_TRIES if names else 0):
+        if not names:
+            return self._allowed(self._stepped(hypothesis, {}, rng), rng)
+        for _ in range(_TRIES):
             first, *draws = rng.random(2 * len(names) + 1).tolist()
             chosen, chance = names[int(first * len(names))], 0.5 / len(names)
             steps = {
@@ -115,7 +118,9 @@ class Parameters:
             return dimension.at(0.5)
 
         clause = self._violated(self._assemble(pick))
-        return faults[0] if faults else f"it is forbidden by {clause.text}" if clause else None
+        if faults:
+            return faults[0]
+        return f"it is forbidden by {clause.text}" if clause else None
 
     def active(self, values: Values) -> Configuration:
         """These values without those of inactive parameters."""
@@ -141,13 +146,9 @@ class Parameters:
 
         def pick(axis: int, name: str, dimension: Dimension) -> Any:
             old = hypothesis.get(name)
-            if (
-                type(dimension) is Real
-                and type(old) is float
-                and dimension.locate(old) == point[axis]
-                and old in dimension
-            ):
-                return old  # there and back would change its last digit
+            is_real = type(dimension) is Real and type(old) is float
+            if is_real and dimension.locate(old) == point[axis] and old in dimension:
+                return old  # Going there and back would change its last digit.
             return dimension.at(point[axis])
 
         return self._allowed(self._assemble(pick), fallback=hypothesis)
@@ -243,7 +244,7 @@ class Parameters:
         self, values: Configuration, rng: np.random.Generator | None = None, fallback: Values | None = None
     ) -> Configuration:
         """Walk out of forbidden combinations, in ever larger steps. Without `rng` the walk is always the same."""
-        for attempt in range(_LAST_TRIES):
+        for attempt in range(_MOST_STEPS):
             clause = self._violated(values)
             if clause is None:
                 return values
@@ -255,10 +256,11 @@ class Parameters:
             if attempt > _TRIES and not self._violated(cornered := self._cornered(values, clause, rng)):
                 return cornered
             names = [name for name in values if name in clause.names or attempt > _TRIES] or list(self.dimensions)
-            step = _logistic(rng.random()) * min(0.2 + attempt / 5, 4)
+            growth = min((1 + attempt) / _FIRST_STEPS, _LONGEST_STEP)
+            step = _logistic(rng.random()) * growth
             values = self._stepped(values, {names[rng.integers(len(names))]: step}, rng)
         raise LearnkitError(
-            f"The forbidden combinations leave (almost) nothing: {_LAST_TRIES} tries found no allowed values. "
+            f"The forbidden combinations leave (almost) nothing: {_MOST_STEPS} tries found no allowed values. "
             "Loosen them, or narrow the ranges to what they allow."
         )
 
@@ -272,17 +274,18 @@ class Parameters:
         def broken(values: Values) -> list[Expression]:
             return [clause for clause in self._forbidden if clause.holds(values)]
 
-        for _ in range(min(_TRIES + 2 * len(self._forbidden) ** 2, _LAST_TRIES)):
+        for _ in range(min(_TRIES + 2 * len(self._forbidden) ** 2, _MOST_STEPS)):
             if not (clauses := broken(values)):
                 return values
             clause = clauses[rng.integers(len(clauses))]
             if not (names := [name for name in values if name in clause.names]):
                 return None
-            a, b, *_ = [names[at] for at in rng.permutation(len(names))] * 2
+            shuffled = [names[at] for at in rng.permutation(len(names))]
+            a, b = shuffled[0], shuffled[1 % len(shuffled)]  # They are the same in a clause of one parameter.
             changes = [{a: values[b], b: values[a]}, {a: values[b]}] if self._alike(a, b) else []
             moves = itertools.chain(
                 (self._stepped({**values, **change}, {}, rng) for change in changes),
-                (self._stepped(values, {name: 4 * _logistic(rng.random())}, rng) for name in (a, b, a, b)),
+                (self._stepped(values, {name: _LONGEST_STEP * _logistic(rng.random())}, rng) for name in (a, b, a, b)),
             )
             mended = (move for move in moves if not clause.holds(move))
             if rng.random() < _GREED:

@@ -1,6 +1,6 @@
 """A short run for each built-in space, domain and strategy. As a script, it writes their journals into an archive.
 
-python tests/engine/journal/samples/built_in.py tests/engine/journal/samples/built-in-VERSION.zip
+python -m tests.engine.journal.samples.built_in tests/engine/journal/samples/built-in-VERSION.zip
 """
 
 import math
@@ -11,13 +11,13 @@ import zipfile
 from pathlib import Path
 
 import networkx as nx
-import numpy as np
 
 import learnkit as lk
 from learnkit import credit, spaces
 from learnkit.domains import binpacking, corridor, gym, jobshop, multiplexer, pole, programs, proofs, truck
 from learnkit.spaces import Choice, Integer, Parameters, Real
 from strategies import Lexicase, Tournament, Variation
+from tests.engine.journal.samples.make import pick_cheap
 
 SCENARIO = """
 command = "sh solve.sh {instance} {size} {parameters}"
@@ -88,15 +88,6 @@ def trees():
 def decisions():
     space = spaces.Decisions(["price", "colour"])
     return lk.Problem(space, space.parse("colour"), {"all": range(60)}, pick_cheap)
-
-
-def pick_cheap(policy, seed):
-    total = 0.0
-    for options in np.random.default_rng(seed).uniform(1, 2, (5, 3, 2)):
-        price = options[policy.choose(options), 0]
-        policy.feedback(-price)
-        total += price
-    return total
 
 
 def weather(kind, *labels):
