@@ -82,7 +82,7 @@ class Caller:
         self._error: BaseException | None = None
         self._thread = threading.Thread(target=self._serve, args=(loop,), name="learnkit run", daemon=True)
 
-    # The loop's side.
+    # These run in the loop's thread.
 
     def offer(self, keys: Sequence[Key]) -> None:
         """Whose the jobs of the next batch are."""
@@ -114,7 +114,7 @@ class Caller:
             self._unasked, self._asked = {}, {}
             self._waiting.set()
 
-    # The user's side.
+    # These run in the user's thread.
 
     def start(self) -> None:
         self._thread.start()
