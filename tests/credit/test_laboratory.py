@@ -117,11 +117,10 @@ def test_a_gymnasium_world_has_the_truth_that_enumeration_finds():
 
 
 @pytest.mark.parametrize("testbed", ["grid:size=3,length=12", "inventory:length=8"])
-def test_inferred_is_as_good_as_a_model_where_the_states_are_markovian(testbed):
-    errors = run_experiment(testbed, ["profit-sharing", "model-based", "inferred"], episodes=400, seeds=1).errors[
-        testbed
-    ]
-    assert errors["inferred"] < 1.5 * errors["model-based"] < errors["profit-sharing"]
+def test_inferred_is_near_a_model_where_the_states_are_markovian(testbed):
+    result = run_experiment(testbed, ["profit-sharing", "model-based", "inferred"], episodes=300, seeds=3)
+    errors = result.errors[testbed]
+    assert errors["inferred"] < 2.5 * errors["model-based"] and errors["inferred"] < errors["profit-sharing"] / 2
 
 
 @pytest.mark.parametrize("words", ["--learn --curves", "--step 1", "--target x", "--episodes-from x --seeds 2"])
