@@ -1,6 +1,7 @@
 """A run that has not ended: how far it is, and which hypothesis leads."""
 
 import datetime
+import math
 from collections.abc import Iterator
 
 from learnkit.display import Blocks, Estimate, Facts, Page, PageOnly, Paragraph, Section, Table
@@ -62,6 +63,8 @@ def _leader(result: Findings, leader: Tried | None) -> Blocks:
     for name, mean in leader.improvements.items():
         bar = Estimate(units.number(mean), tone="fair" if mean > 0 else "bad", bar=True)
         rows.append([name, bar, f"{leader.cases[name]:,}", units.signed(mean)])
+    subdomains = result.latest_stage.subdomains if result.latest_stage else []
+    rows += [[name, Estimate(math.nan), "0", "-"] for name in subdomains if name not in leader.improvements]
     lead = "These means guide the search, so they flatter the leader. Only the gate's verdict is evidence."
     return [
         hypotheses.shown(result, leader.hypothesis, "Ahead so far, and not confirmed."),
