@@ -77,6 +77,6 @@ def _tail_warnings(seen: Mapping[str, np.ndarray]) -> dict[str, float]:
     warned = np.zeros(len(samples))
     for source in np.flatnonzero((worsts < 0) & (medians - worsts > _BAD_TAIL * scales)):
         doubt = np.exp(_SCALE_DOUBT * np.sqrt(1 / sizes + 1 / sizes[source]))
-        ratios = np.minimum(doubt * scales / scales[source], 1.0) if scales[source] else 1.0
+        ratios = np.minimum(doubt * scales, scales[source]) / scales[source] if scales[source] else 1.0
         warned = np.minimum(warned, ratios * worsts[source])
     return dict(zip(samples, warned.tolist(), strict=True))

@@ -167,10 +167,11 @@ def noise_table(columns, runs):
 
 
 def gain_table(runs):
-    """With a true gain of 0.7 everywhere: how often anything is proven, and how often the guarantee is false."""
-    yield "noise", "10 cases", "30 cases"
+    """With a true gain or loss everywhere: how often anything is proven, and how often the guarantee is false."""
+    columns = list(itertools.product((0.7, -0.1), ("10", "30")))
+    yield "noise", *(f"{gain:+}, {size} cases" for gain, size in columns)
     for label, noise in NOISES.items():
-        cells = [rate(runs, mistakes, noise, "abcd", SIZES[name], 0.7) for name in ("10", "30")]
+        cells = [rate(runs, mistakes, noise, "abcd", SIZES[size], gain) for gain, size in columns]
         yield label, *(f"{proven:.0%} / {false:.1%}" for proven, false in cells)
 
 
@@ -207,7 +208,7 @@ def main():
     tables = {
         "lists": (functools.partial(noise_table, LISTS), 400),
         "unlimited": (functools.partial(noise_table, UNLIMITED), 200),
-        "gain": (gain_table, 400),
+        "gain": (gain_table, 200),
         "solvers": (solver_table, 200),
         "order": (order_table, 400),
         "search": (search_table, 100),
