@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from learnkit.learning import Run as Run
     from learnkit.learning import confirm as confirm
     from learnkit.learning import learn as learn
+    from learnkit.learning import learn_selector as learn_selector
     from learnkit.learning import learn_subspaces as learn_subspaces
     from learnkit.learning import learning_curves as learning_curves
     from learnkit.learning import read_journal as read_journal
@@ -29,8 +30,9 @@ if TYPE_CHECKING:
     from learnkit.problem import Outcome as Outcome
     from learnkit.problem import Problem as Problem
     from learnkit.problem import check_problem as check_problem
-    from learnkit.results.saved import load as load
-    from learnkit.results.saved import save as save
+    from learnkit.saving import load as load
+    from learnkit.saving import save as save
+    from learnkit.selection.selector import Selector as Selector
     from learnkit.spaces import check_space as check_space
 
 __version__ = "0.1.0"
@@ -42,9 +44,10 @@ _EXPORTS = {
     "engine.search.lab": "Lab",
     "engine.search.registry": "strategy",
     "engine.search.scores": "Scores",
-    "results.saved": "load save",
+    "saving": "load save",
     "events": "STOP",
-    "learning": "Result Run confirm learn learn_subspaces learning_curves read_journal",
+    "learning": "Result Run confirm learn learn_selector learn_subspaces learning_curves read_journal",
+    "selection.selector": "Selector",
     "errors": "LearnkitError",
     "evaluation": "Gate Outlook Verdict improvements pwin",
     "exporting": "export",
@@ -54,6 +57,7 @@ _MODULES = (
     "checks",
     "comparison",
     "credit",
+    "display",
     "domains",
     "estimators",
     "evaluation",

@@ -18,6 +18,7 @@ COMMANDS = {
     "credit": "score credit-assignment methods against the known truth",
     "compare": "judge results that already exist",
     "tune": "tune an external program",
+    "select": "learn which hypothesis suits which case, from the features of the cases",
     "report": "show the run in a journal, finished or not",
 }
 

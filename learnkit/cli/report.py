@@ -14,5 +14,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     refuse_overwriting([args.report], [args.journal])
-    options.show(args, lk.read_journal(args.journal))
+    result = lk.read_journal(args.journal)
+    stage = result.latest_stage
+    selects = result.finished and stage is not None and stage.selector
+    options.show(args, lk.Selector.of(result, selects, None) if selects else result)
     return 0

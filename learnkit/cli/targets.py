@@ -70,7 +70,7 @@ def add_scoring_flags(parser: argparse.ArgumentParser) -> None:
 
 def candidate(word: str, space: Any) -> Any:
     """A hypothesis that is given as a saved file, or as text that the space can parse, or as JSON."""
-    from learnkit.results.saved import BySubdomain  # These are imported here, so that --help loads no numpy.
+    from learnkit.results.findings import BySubdomain  # These are imported here, so that --help loads no numpy.
     from learnkit.spaces import decode
 
     if is_file(word) or word.endswith(".json"):

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
 from learnkit.errors import LearnkitError
-from learnkit.results.saved import load
+from learnkit.saving import load
 from learnkit.spaces.formula import Expression
 
 T = TypeVar("T")

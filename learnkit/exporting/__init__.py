@@ -18,7 +18,7 @@ def export(space: Any, hypothesis: Any, language: str = "python", name: str = "r
     Args:
         space: the hypothesis's rule space: `Formula`, `Decisions`, `Rules`, `Trees`, that of the job shop or of bin
             packing, or any other with a method `export(hypothesis, language, name)`.
-        hypothesis: what to export, such as `result.best`.
+        hypothesis: what to export, such as `result.best`. Of a selector, the rules of `choose` are exported.
         language: "python", or "c" for C99.
         name: the function's name. Further functions, such as one that computes the features, begin with it.
 
@@ -30,6 +30,8 @@ def export(space: Any, hypothesis: Any, language: str = "python", name: str = "r
             the hypothesis when it is run.
     """
     language = language.lower() if isinstance(language, str) else language
+    if hasattr(hypothesis, "as_rules"):
+        space, hypothesis = hypothesis.as_rules()
     _check_request(space, language, name)
     return str(space.export(hypothesis, language, name))
 

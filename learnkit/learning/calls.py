@@ -73,7 +73,7 @@ def learn(
     Returns:
         A `Result`, with the hypothesis to use and the evidence for it.
     """
-    _check_evaluates(problem)
+    check_evaluates(problem)
     settings = Settings(
         budget=budget,
         seconds=seconds,
@@ -120,7 +120,7 @@ def confirm(
     Returns:
         A `Result`, as `learn` does.
     """
-    _check_evaluates(problem)
+    check_evaluates(problem)
     given = None if candidates is None else list(hypotheses(candidates, "confirm"))
     chosen = Settings.of("confirm", {"gate": gate, **settings}, without=("rounds", "start"))
     check_report(report, chosen.journal)
@@ -145,7 +145,7 @@ def learning_session(
     return open_session(problem, settings, task, remarks, searching=True, barred=barred, caller=caller)
 
 
-def _check_evaluates(problem: Problem) -> None:
+def check_evaluates(problem: Problem) -> None:
     check_is_problem(problem)
     if problem.evaluate is None:
         raise LearnkitError("This problem has no evaluate. Give it one, or measure for yourself with learnkit.Run.")

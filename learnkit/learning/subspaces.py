@@ -9,28 +9,29 @@ import attrs
 
 from learnkit.digest import digest
 from learnkit.engine.session.settings import Settings
+from learnkit.engine.store.scoring import Scoring
 from learnkit.errors import LearnkitError, blaming
 from learnkit.learning.calls import learn
 from learnkit.learning.result import Result
 from learnkit.problem.problem import Problem, check_is_problem
+from learnkit.selection.rules import Rule, encode_rules
+from learnkit.selection.selector import Selector
+from learnkit.spaces import OneOf
+
+_FEATURE = "subdomain"
 
 
-@attrs.frozen
-class Selector:
-    """Call it with a subdomain to get the hypothesis to use there. `results` has each group's run."""
+@attrs.define(kw_only=True, eq=False, repr=False, slots=False)
+class SubspaceSelector(Selector):
+    """A selector whose one feature is "subdomain". Call it with a subdomain. `results` has each group's run."""
 
     results: Mapping[tuple[str, ...], Result]
 
     def __call__(self, subdomain: str) -> Any:
-        for group, result in self.results.items():
-            if str(subdomain) in group:
-                return result.best
-        known = ", ".join(name for group in self.results for name in group)
-        raise LearnkitError(f"Nothing was learned for a subdomain {subdomain!r}; there are {known}.")
-
-    @property
-    def evaluations(self) -> int:
-        return sum(result.evaluations for result in self.results.values())
+        known = [name for group in self.results for name in group]
+        if str(subdomain) not in known:
+            raise LearnkitError(f"Nothing was learned for a subdomain {subdomain!r}; there are {', '.join(known)}.")
+        return self.choose({_FEATURE: str(subdomain)})
 
     def __str__(self) -> str:
         return "\n\n".join(f"== {', '.join(group)} ==\n{result}" for group, result in self.results.items())
@@ -41,7 +42,7 @@ def learn_subspaces(
     groups: Iterable[Iterable[str]] | Mapping[str, Iterable[str]] | None = None,
     strategy: Any = "population",
     **settings: Any,
-) -> Selector:
+) -> SubspaceSelector:
     """Run `learn` once for each group, such as those of `result.split`. A subdomain in no group is a group of its own.
 
     The groups share the risk equally, and the limits by their number of subdomains. With a `journal`, each group gets
@@ -54,7 +55,7 @@ def learn_subspaces(
         settings: the keywords of `learn`.
 
     Returns:
-        A function from a subdomain to its hypothesis, whose `results` has each group's `Result`.
+        A selector. Call it with a subdomain to get the hypothesis to use there. Its `results` has each group's run.
     """
     check_is_problem(problem)
     whole = Settings.of("learn_subspaces", settings)
@@ -72,7 +73,35 @@ def learn_subspaces(
         part = attrs.evolve(problem, subdomains={name: problem.subdomains[name] for name in group})
         with blaming(f"In the group of {', '.join(group)}, with its share of the run"):
             results[group] = learn(part, strategy, **settings | share)
-    return Selector(results)
+    return _selector(problem, results, whole.gate.tolerance)
+
+
+def _selector(problem: Problem, results: Mapping[tuple[str, ...], Result], tolerance: float) -> SubspaceSelector:
+    """Each group is one rule."""
+    hypotheses = {"incumbent": problem.incumbent}
+    rules, refused, guess = [], [], []
+    for number, (group, result) in enumerate(results.items()):
+        conditions, finalist, guessed = (OneOf(_FEATURE, group),), f"finalist {number}", f"guess {number}"
+        if result.verdict.subdomains:
+            hypotheses[finalist] = result.verdict.hypothesis
+            (rules if result.accepted else refused).append(Rule(conditions, finalist, result.verdict))
+        if result.guess is not result.incumbent:
+            hypotheses[guessed] = result.guess
+            guess.append(Rule(conditions, guessed))
+    data = {
+        "incumbent": "incumbent",
+        "features": {_FEATURE: "text"},
+        "categories": {},
+        "rules": encode_rules(rules),
+        "refused": encode_rules(refused),
+        "guess": encode_rules(guess),
+        "measure": attrs.asdict(Scoring.of(problem).measures[0]),
+        "tolerance": tolerance,
+        "evaluations": sum(result.evaluations for result in results.values()),
+        "risk": min(sum(result.risk for result in results.values()), 1.0),
+        "remarks": [warning for result in results.values() for warning in result.warnings],
+    }
+    return SubspaceSelector(data=data, hypotheses=hypotheses, space=problem.space, results=results)
 
 
 def _partition(problem: Problem, groups: Any) -> list[tuple[str, ...]]:

@@ -131,6 +131,13 @@ class CasePool:
         freed.sides = dict.fromkeys(self.sides, "search")
         return freed
 
+    def restricted(self, cases: Iterable[Case]) -> "CasePool":
+        """A list that has only these search cases."""
+        part = copy.copy(self)
+        part.endless, part.positions = False, {case.id: case.position for case in cases}
+        part.sides = dict.fromkeys(part.positions, "search")
+        return part
+
     def ids(self, side: Side) -> Iterator[CaseId]:
         if self.endless:
             return (self.index(side, pair) for pair in itertools.count())

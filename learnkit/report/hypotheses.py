@@ -3,18 +3,26 @@
 import re
 import textwrap
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, Protocol
 
 from learnkit.display import Code
 from learnkit.engine.journal import Recorded
 from learnkit.phrases import printable
-from learnkit.results.findings import Findings
 
 _INACTIVE = "(not set)"
 _WIDEST_ALIGNED = 40
 
 
-def shown(result: Findings, hypothesis: Any, label: str = "", *, otherwise: str = "") -> Code:
+class Described(Protocol):
+    """A result or a selector."""
+
+    @property
+    def incumbent(self) -> Any: ...
+
+    def describe(self, hypothesis: Any) -> str: ...
+
+
+def shown(result: Described, hypothesis: Any, label: str = "", *, otherwise: str = "") -> Code:
     """The hypothesis under a `label` of whole sentences. `otherwise` is the label where no changes can be listed."""
     changes, count = _changes(result, hypothesis)
     if not changes:
@@ -26,17 +34,17 @@ def shown(result: Findings, hypothesis: Any, label: str = "", *, otherwise: str 
     )
 
 
-def brief(result: Findings, hypothesis: Any) -> str:
+def brief(result: Described, hypothesis: Any) -> str:
     """The changed parameters with their new values, or else the whole description."""
     changes, _ = _changes(result, hypothesis)
     return ", ".join(f"{name}={new}" for name, (_, new) in changes.items()) or result.describe(hypothesis)
 
 
-def one_line(result: Findings, hypothesis: Any) -> str:
+def one_line(result: Described, hypothesis: Any) -> str:
     return textwrap.shorten(brief(result, hypothesis), 200, placeholder=" …")
 
 
-def _changes(result: Findings, hypothesis: Any) -> tuple[dict[str, tuple[str, str]], int]:
+def _changes(result: Described, hypothesis: Any) -> tuple[dict[str, tuple[str, str]], int]:
     """The old and the new value of each parameter that differs, and the number of parameters."""
     old, new = _settings(result, result.incumbent), _settings(result, hypothesis)
     if not old and isinstance(result.incumbent, Mapping):  # The space does not describe an incumbent outside it.
@@ -47,7 +55,7 @@ def _changes(result: Findings, hypothesis: Any) -> tuple[dict[str, tuple[str, st
     return {name: pair for name, pair in pairs.items() if pair[0] != pair[1]}, len(pairs)
 
 
-def _settings(result: Findings, hypothesis: Any) -> dict[str, str]:
+def _settings(result: Described, hypothesis: Any) -> dict[str, str]:
     """Each parameter's value as text, if the hypothesis is described as `name=value, name=value`.
 
     They come from the description, since a journal that is read without its space has no other name for an option.

@@ -19,6 +19,7 @@ from learnkit.engine.store.record import (
     Stage,
     champions,
     last_attempt,
+    latest_selector,
     near_miss,
     since_handover,
     standing,
@@ -36,8 +37,11 @@ from learnkit.problem.problem import Problem
 from learnkit.results import advice, history
 from learnkit.results.guess import best_guess
 from learnkit.results.news import News, news
-from learnkit.results.saved import BySubdomain
 from learnkit.spaces.codec import belongs, describe, encode, plain_text
+
+
+class BySubdomain(dict[str, Any]):
+    """A hypothesis for each subdomain, as `Result.proven` is. `save` and `load` keep it whole."""
 
 
 @attrs.frozen(kw_only=True, slots=False, eq=False, repr=False)
@@ -232,6 +236,15 @@ class Findings:
         """The strategy's notes as blocks of `learnkit.display`."""
         stored = {name: note for stage in self._stages for name, note in stage.notes.items()}
         return [note_blocks(name, note) for name, note in stored.items()]
+
+    @property
+    def selector_data(self) -> dict[str, Any] | None:
+        """The latest selector that was learned against this incumbent. It names hypotheses by `hypothesis_at`."""
+        return latest_selector(self._stages)
+
+    def hypothesis_at(self, number: int) -> Any:
+        """The hypothesis with this place in the history."""
+        return self._entries[number].hypothesis
 
     @property
     def latest_stage(self) -> Stage | None:

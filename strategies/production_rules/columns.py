@@ -114,7 +114,7 @@ class Numeric:
         lower, higher = values[(bins <= last_bin) & (bins > 0)], values[bins > last_bin]
         if not len(lower) or not len(higher):
             return Within(self.name)
-        cut = _between(lower.max(), higher.min())
+        cut = Within.cut_between(lower.max(), higher.min())
         return Within(self.name, low=cut, open_low=True) if upper else Within(self.name, high=cut)
 
     def refit(self, fixes: np.ndarray, breaks: np.ndarray, bits_per_error: float) -> list[Condition]:
@@ -136,17 +136,6 @@ class Numeric:
 
     def _spanning(self, levels: np.ndarray, start: int, stop: int) -> Within:
         """Return the interval that holds `levels[start:stop]`, with its bounds in the gaps on either side."""
-        low = _between(levels[start - 1], levels[start]) if start else -math.inf
-        high = _between(levels[stop - 1], levels[stop]) if stop < len(levels) else math.inf
+        low = Within.cut_between(levels[start - 1], levels[start]) if start else -math.inf
+        high = Within.cut_between(levels[stop - 1], levels[stop]) if stop < len(levels) else math.inf
         return Within(self.name, low, high, open_low=start > 0)
-
-
-def _between(low: float, high: float) -> float:
-    """A short decimal in the middle half of a gap, so that `low <= result < high`."""
-    low, high = float(low), float(high)
-    middle = low / 2 + high / 2
-    for digits in range(1, 17):
-        short = float(f"{middle:.{digits}g}")
-        if abs(short - middle) <= high / 4 - low / 4 and low <= short < high:
-            return short
-    return low

@@ -91,7 +91,7 @@ class ProductionRules:
         count = len(learner._examples)
         bound = None if errors else supported_error(count, size=2 ** lab.space.bits(best))
         summary = {"examples": count, "errors": errors, "error_bound": bound, "advised": len(learner._advice)}
-        lab.note("concept", summary)
+        lab.note("concept", summary, show=[])
         yield [best]
 
     def journal_identity(self) -> dict[str, Any]:

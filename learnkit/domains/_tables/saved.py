@@ -6,7 +6,7 @@ from types import SimpleNamespace
 from learnkit.errors import LearnkitError, blaming
 from learnkit.files import writing
 from learnkit.formats.text import read_text
-from learnkit.results.saved import load, save
+from learnkit.saving import load, save
 from learnkit.spaces.rules.space import DecisionList, Rules, decode_rules
 
 _MOST_BYTES = 16 * 2**20

@@ -26,13 +26,16 @@ def space_of(settings: Mapping[str, Any], base: Path) -> ParameterFile:
         if "forbidden" in settings:
             raise LearnkitError(f"forbidden goes with [parameters]. Put these combinations in {declared} instead.")
         return read_parameters(base / Path(declared).expanduser())
-    dimensions = {}
+    dimensions, defaults = {}, {}
     for name, table in declared.items():
         with blaming(f"parameter {name}"):
             dimensions[name] = _dimension(name, table)
+            if "default" in table:
+                defaults[name] = typed(dimensions[name], table["default"])
     return ParameterFile(
         dimensions,
         switches={name: table.get("switch", f"--{name} ") for name, table in declared.items()},
+        defaults=defaults,
         conditions={name: table["when"] for name, table in declared.items() if "when" in table},
         forbidden=as_list(settings.get("forbidden", [])),
     )
@@ -47,9 +50,7 @@ def incumbent_of(settings: Mapping[str, Any], space: ParameterFile, base: Path, 
             notes.append(f"The first row of {given} is the incumbent; the other {len(others)} are not used.")
         given = first
     check_names(given, space.dimensions, "The incumbent")
-    if isinstance(settings["parameters"], dict):
-        given = {name: table["default"] for name, table in settings["parameters"].items() if "default" in table} | given
-    elif not given and space.default is None:
+    if not isinstance(settings["parameters"], dict) and not given and space.default is None:
         notes.append("No incumbent is given, so the middle of every range stands in for it.")
         return space.moved({}, np.full(len(space.dimensions), 0.5))
     values = space.defaults | {name: typed(space.dimensions[name], value) for name, value in given.items()}

@@ -9,6 +9,7 @@ from typing import TypeVar
 import attrs
 import numpy as np
 
+from learnkit.engine.confirmation.runner import Runner
 from learnkit.engine.confirmation.slicing import SliceSearch
 from learnkit.engine.running.scheduler import Plan
 from learnkit.engine.session import allocation
@@ -23,8 +24,6 @@ from learnkit.evaluation.trial import Trial
 from learnkit.problem.cases import Case, FreshCases, Slot
 
 _WORTH_A_LOOK = 1.5  # With less than this times a look's cost left, it takes all and is the last.
-_COSTED_BATCH = 32  # Under a total cost, the sum is checked after at most so many runs, or one for each worker.
-_COST_RESERVE = 2.0  # No run is started with less of the total cost left than this times the incumbent's mean.
 _T = TypeVar("_T")
 
 
@@ -62,8 +61,7 @@ class Contests:
     finalist that waited takes later cases, since it would meet the earlier ones warm.
 
     Attributes:
-        out_of_time, out_of_cost: whether that limit ended the runs before the plan did.
-        cut_short: those who had a run capped by what was left of the total cost.
+        runner: it knows whether a limit of time or cost ended the runs.
     """
 
     def __init__(
@@ -77,8 +75,7 @@ class Contests:
         champions: Mapping[str, Entry],
     ) -> None:
         """A subdomain's entry in `champions` runs on every case there, so that finalists can be compared with it."""
-        self.out_of_time = self.out_of_cost = False
-        self.cut_short: set[Entry] = set()
+        self.runner = Runner(session, stage)
         self._session, self._champions = session, champions
         self._slices = SliceSearch(session)
         self._contests: list[Contest] = []
@@ -122,12 +119,8 @@ class Contests:
         return winner
 
     @property
-    def _stopped(self) -> bool:
-        return self.out_of_time or self.out_of_cost
-
-    @property
     def _left(self) -> float:
-        return 0 if self._stopped else self._last - self._store.spent
+        return 0 if self.runner.stopped else self._last - self._store.spent
 
     def _least(self, entrants: int) -> int:
         return allocation.least_for_gate(self._gate, len(self._fresh), self._store.scoring.repeats, entrants - 1)
@@ -220,7 +213,7 @@ class Contests:
             if not self._fits(step):
                 return
             plan = self._plan(step)
-        self._run(plan)
+        self.runner.run(plan)
         for contest in self._contests:
             self._note_failures(contest)
         cases = {name: fresh.take(max(_wants(step, name).values(), default=0)) for name, fresh in self._fresh.items()}
@@ -230,7 +223,7 @@ class Contests:
                 new = cases[name][: look.cases - len(contest.cases[name])]
                 contest.cases[name] += new
                 planned = contest.looks[name]
-                if look in planned and (self._stopped or len(contest.cases[name]) < look.cases):
+                if look in planned and (self.runner.stopped or len(contest.cases[name]) < look.cases):
                     look = contest.last_look(name, look.cases)
                 contest.looks[name] = [] if look.last else [later for later in planned if later.cases > look.cases]
                 samples[name] = (contest.gains(scoring, name), look)
@@ -240,7 +233,7 @@ class Contests:
                     listener.on_look(partial(contest.trial.verdict, contest.entry.number))
 
     def _note_failures(self, contest: Contest) -> None:
-        if self.cut_short & {contest.entry, contest.baseline}:  # The case that is missing is a slow one.
+        if self.runner.cut_short & {contest.entry, contest.baseline}:  # The case that is missing is a slow one.
             for name in self._fresh:
                 contest.trial.withhold(name)
         if self._store.scoring.penalty is None:
@@ -283,34 +276,7 @@ class Contests:
 
     def _run_pilot(self, entrants: Sequence[Entry], sizes: Mapping[str, int]) -> None:
         cases = [case for name, size in sizes.items() for case in self._fresh[name].take(size)]
-        self._run(self._scheduler.plan(entrants[1:], entrants[0], cases))
-
-    def _run(self, plan: Plan) -> None:
-        until = self._stage.seconds or math.inf
-        if self._stage.total_cost:
-            self._run_within(plan, self._stage.total_cost, until)
-        elif not self._scheduler.run(plan, until):
-            self.out_of_time = True
-
-    def _run_within(self, plan: Plan, total_cost: float, until: float) -> None:
-        """Run in batches that shrink toward the limit, so that only a run that is unusually slow can reach it."""
-        waiting, most = list(plan.items())[::-1], max(_COSTED_BATCH, self._session.settings.workers)
-        reserve = _COST_RESERVE * mean_cost(self._store.baseline)
-        while waiting and not self._stopped:
-            left = total_cost - (self._scheduler.cost or 0.0)
-            if left <= reserve:
-                self.out_of_cost = True
-                return
-            size = math.ceil(min(left / reserve / 2, most)) if reserve else most
-            batch = dict(waiting.pop() for _ in range(min(size, len(waiting))))
-            if self._session.problem.capping:
-                done = self._scheduler.run_within(batch, total_cost, until)
-                self.cut_short |= {entry for entry, slot in batch if slot in entry.censored}
-            else:
-                done = self._scheduler.run(batch, until)
-            if not done:
-                self.out_of_cost = bool(self.cut_short) or (self._scheduler.cost or 0.0) >= total_cost
-                self.out_of_time = not self.out_of_cost
+        self.runner.run(self._scheduler.plan(entrants[1:], entrants[0], cases))
 
 
 def _slots(cases: Iterable[Case]) -> list[Slot]:

@@ -75,11 +75,11 @@ def confirm(session: Session, stage: Stage, terms: Terms) -> Ruling:
     def verdict(contest: Contest) -> Verdict:
         found = contest.trial.verdict(contest.entry.number)
         partly_proven = not found.accepted and any(one.proven for one in found.subdomains.values())
-        cut_short = bool(contests.cut_short & {contest.entry, contest.baseline})
+        cut_short = bool(contests.runner.cut_short & {contest.entry, contest.baseline})
         warnings = {
             _RESEEDED: reseeded,
-            _OUT_OF_TIME: contests.out_of_time,
-            _OUT_OF_COST: contests.out_of_cost and not cut_short,
+            _OUT_OF_TIME: contests.runner.out_of_time,
+            _OUT_OF_COST: contests.runner.out_of_cost and not cut_short,
             _CUT_SHORT: cut_short,
             _SHARED: partly_proven and not independent and rule_of(gate).sequential,
         }

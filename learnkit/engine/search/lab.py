@@ -236,6 +236,33 @@ class Lab:
             budget.take_reading()
         return shortlist
 
+    def within(self, cases: Iterable[Case]) -> "Lab":
+        """A lab that has only these search cases, and their subdomains. It draws on this one's budget and `rng`."""
+        cases = list(cases)
+        homes = {case.subdomain for case in cases}
+        kept = [name in homes for name in self.subdomains]
+        pools = {name: pool for name, pool in self._pools.items() if name in homes}
+
+        def outlook(evaluations: float, finalists: int) -> Outlook:
+            whole = self._outlook(evaluations, finalists)
+            return attrs.evolve(whole, cases=whole.cases[kept])
+
+        part = Lab(
+            self._problem,
+            self.gate,
+            self._store,
+            self._scheduler,
+            {name: pool.restricted(case for case in cases if case.subdomain == name) for name, pool in pools.items()},
+            self._budget,
+            stage=self._stage,
+            seed=0,
+            outlook=outlook,
+            memos=self._memos,
+            starts=self.starts,
+        )
+        part.rng = self.rng
+        return part
+
     def _is_search_slot(self, slot: Slot) -> bool:
         return slot[0] in self._pools and self._pools[slot[0]].side_of(slot[1]) == "search"
 

@@ -14,7 +14,7 @@ from learnkit.problem.jobs import Censored, Failure, Observation, cost_of, is_re
 
 
 class Kind(enum.StrEnum):
-    """The kinds of stage, as a journal names them. `engine.kinds` has a class for each."""
+    """The kinds of stage, as a journal names them. `engine.kinds` has a class for each but the selector's."""
 
     SEARCH = "search"
     CONFIRM = "confirm"
@@ -23,6 +23,7 @@ class Kind(enum.StrEnum):
     REVIEW = "review"
     HANDOVER = "handover"
     DEFENCE = "defence"
+    SELECT = "select"
 
 
 @attrs.frozen
@@ -192,6 +193,7 @@ class Stage:
         finalists: fixed when the search ends, as are `runs` (uncached evaluations) and the gate's `allowance`.
         standing: after the gate, the verdict of the standing winner against the problem's incumbent, if there is one.
         champions: after the gate, by subdomain.
+        selector: in a stage of `learn_selector`, its rules as JSON. They are fixed with the finalists.
         fresh: after the gate, the unspent confirmation cases of each list.
         reviewable: whether its verdicts hold all that it takes to judge them again under a tolerance.
     """
@@ -221,6 +223,7 @@ class Stage:
     verdicts: list[Verdict] | None = None
     standing: Verdict | None = None
     champions: dict[str, Champion] = attrs.field(factory=dict)
+    selector: dict[str, Any] | None = None
     fresh: dict[str, int] | None = None
     reviewable: bool = True
 
@@ -243,8 +246,8 @@ class Stage:
 
     @classmethod
     def from_dict(cls, data: Mapping[str, Any]) -> "Stage":
-        verdicts = data["verdicts"] and [_verdict(one) for one in data["verdicts"]]
-        standing = data["standing"] and _verdict(data["standing"])
+        verdicts = data["verdicts"] and [read_verdict(one) for one in data["verdicts"]]
+        standing = data["standing"] and read_verdict(data["standing"])
         champions = {name: _champion(one) for name, one in data["champions"].items()}
         # A setting that the gate has gained since has its default, so the same call is still the same.
         call = {**data["call"], "gate": attrs.asdict(Gate(**data["call"]["gate"]))}
@@ -265,6 +268,12 @@ def since_handover(stages: Sequence[Stage]) -> Sequence[Stage]:
     """The stages since the problem's incumbent last changed."""
     handovers = [index for index, stage in enumerate(stages) if stage.kind is Kind.HANDOVER]
     return stages[max(handovers, default=0) :]
+
+
+def latest_selector(stages: Sequence[Stage]) -> dict[str, Any] | None:
+    """That of the latest finished stage that has one, since the problem's incumbent last changed."""
+    finished = [stage for stage in since_handover(stages) if stage.verdicts is not None]
+    return next((stage.selector for stage in reversed(finished) if stage.selector), None)
 
 
 def all_champions(stages: Sequence[Stage]) -> dict[str, Champion]:
@@ -313,6 +322,6 @@ def _champion(data: Mapping[str, Any]) -> Champion:
     return Champion(**{**data, "evidence": SubdomainVerdict(**data["evidence"])})
 
 
-def _verdict(data: Mapping[str, Any]) -> Verdict:
+def read_verdict(data: Mapping[str, Any]) -> Verdict:
     found = {name: SubdomainVerdict(**one) for name, one in data["subdomains"].items()}
     return Verdict(**{**data, "subdomains": found})

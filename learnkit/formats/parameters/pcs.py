@@ -54,9 +54,12 @@ def read_pcs(lines: Sequence[Line]) -> ParameterFile:
 
     with blaming(lines[0].source):
         switches = {name: f"-{name} " for name in dimensions}
-        return ParameterFile(
+        space = ParameterFile(
             dimensions, switches=switches, defaults=defaults, conditions=conditions, forbidden=forbidden
         )
+        if defaults and (objection := space.objection(defaults)):
+            raise LearnkitError(f"The defaults lie outside the space: {objection}.")
+        return space
 
 
 def _declaration(text: str) -> tuple[str, Dimension, Any]:

@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from typing import Any
 
-from learnkit.errors import LearnkitError
 from learnkit.spaces.parameters import Parameters
 from learnkit.spaces.parameters.configuration import Configuration
 from learnkit.spaces.parameters.constraints import Dimensions
@@ -28,8 +27,6 @@ class ParameterFile(Parameters):
         **tests: Any,
     ) -> None:
         super().__init__(dimensions, **tests)
-        if defaults and (objection := self.objection(defaults)):
-            raise LearnkitError(f"The defaults lie outside the space: {objection}.")
         self.switches = dict(switches)
         self.defaults = dict(defaults or {})
         self.splits_values = splits_values

@@ -107,6 +107,17 @@ class Within:
         (low, open_low), (high, closed_high) = max(self._start, other._start), min(self._end, other._end)
         return Within(self.attribute, low, high, open_low, not closed_high)
 
+    @staticmethod
+    def cut_between(low: float, high: float) -> float:
+        """Return a short decimal in the middle half of the gap from `low` to `high`, so that `low <= cut < high`."""
+        low, high = float(low), float(high)
+        middle = low / 2 + high / 2
+        for digits in range(1, 17):
+            short = float(f"{middle:.{digits}g}")
+            if abs(short - middle) <= high / 4 - low / 4 and low <= short < high:
+                return short
+        return low
+
     @property
     def empty(self) -> bool:
         """Whether no number lies in the interval."""

@@ -1,39 +1,45 @@
-"""A hypothesis, or one for each subdomain, in one file, as versioned JSON."""
+"""A hypothesis, one for each subdomain, or a selector, in one file, as versioned JSON."""
 
 import json
 import os
+from collections.abc import Mapping
 from typing import Any
 
 from learnkit.engine.journal.migrations.version_2 import with_named_options
 from learnkit.errors import LearnkitError, blaming
 from learnkit.files import read_bytes, writing
 from learnkit.problem import provenance
+from learnkit.results.findings import BySubdomain
+from learnkit.selection.selector import Selector
 from learnkit.spaces.codec import belongs, decode, describe, encode
 
 _FORMAT = "learnkit hypothesis"
 _BY_SUBDOMAIN = "learnkit hypotheses by subdomain"
+_SELECTOR = "learnkit selector"
 _VERSION = 1
 _MAX_BYTES = 70_000_000
 
 
-class BySubdomain(dict[str, Any]):
-    """A hypothesis for each subdomain, as `Result.proven` is. `save` and `load` keep it whole."""
-
-
 def save(path: str | os.PathLike[str], space: Any, hypothesis: Any) -> None:
-    """Write a hypothesis of this space, or a result's `proven`, to a JSON file.
+    """Write a hypothesis of this space, a result's `proven`, or a selector, to a JSON file.
 
-    An existing file is replaced only once the new one is whole. In `proven`, an incumbent that lies outside the space
-    is saved as None. The file also names the cases that chose a learned hypothesis, which `confirm` then leaves out.
+    An existing file is replaced only once the new one is whole. In `proven` and in a selector, an incumbent that lies
+    outside the space is saved as None.
+
+    The file also names the cases that chose a learned hypothesis, which `confirm` then leaves out.
     """
     if isinstance(hypothesis, BySubdomain):
-        parts = {name: _part(space, one) if _storable(space, one) else None for name, one in hypothesis.items()}
-        document = {"format": _BY_SUBDOMAIN, "version": _VERSION, "subdomains": parts}
+        document = {"format": _BY_SUBDOMAIN, "version": _VERSION, "subdomains": _parts(space, hypothesis)}
+        hypotheses = list(hypothesis.values())
+    elif isinstance(hypothesis, Selector):
+        parts = _parts(space, hypothesis.hypotheses)
+        document = {"format": _SELECTOR, "version": _VERSION, "hypotheses": parts, "selector": hypothesis.data}
+        hypotheses = list(hypothesis.hypotheses.values())
     elif hasattr(space, "contains") and not belongs(space, hypothesis):
         raise LearnkitError(f"{hypothesis!r:.200} does not belong to the {type(space).__name__}, which cannot save it.")
     else:
         document = {"format": _FORMAT, "version": _VERSION, **_part(space, hypothesis)}
-    hypotheses = hypothesis.values() if isinstance(hypothesis, BySubdomain) else [hypothesis]
+        hypotheses = [hypothesis]
     if chosen_on := provenance.for_file(space, hypotheses):
         document["chosen_on"] = chosen_on
     try:
@@ -47,26 +53,32 @@ def save(path: str | os.PathLike[str], space: Any, hypothesis: Any) -> None:
 def load(path: str | os.PathLike[str], space: Any) -> Any:
     """Read the file that `save` wrote for this space.
 
-    Returns the hypothesis or, for a saved `proven`, a mapping from each subdomain to its hypothesis. A file that does
-    not hold a member of `space` is refused.
+    Returns the hypothesis, the selector, or for a saved `proven` a mapping from each subdomain to its hypothesis. A
+    file that does not hold a member of `space` is refused.
     """
     document = _read(path)
     kind = document.get("format") if isinstance(document, dict) else None
-    several = kind == _BY_SUBDOMAIN and isinstance(document.get("subdomains"), dict)
-    if not several and (kind != _FORMAT or "hypothesis" not in document):
+    content = {_FORMAT: "hypothesis", _BY_SUBDOMAIN: "subdomains", _SELECTOR: "hypotheses"}.get(str(kind))
+    if content is None or content not in document or (kind != _FORMAT and not isinstance(document[content], dict)):
         raise LearnkitError(f"{path} is not a hypothesis saved by learnkit.")
     if document.get("version") != _VERSION:
         raise LearnkitError(
             f"{path} has format version {document.get('version')!r}, and this learnkit reads version {_VERSION}. "
             "Upgrade learnkit to read a newer file."
         )
-    if several:
-        parts = document["subdomains"].items()
-        found = BySubdomain({name: None if part is None else _hypothesis(path, space, part) for name, part in parts})
-    else:
-        found = _hypothesis(path, space, document)
-    provenance.remember_file(found.values() if several else [found], _chosen_on(path, document))
-    return found
+    parts = {"": document} if kind == _FORMAT else document[content]
+    found = {name: None if part is None else _hypothesis(path, space, part) for name, part in parts.items()}
+    provenance.remember_file(found.values(), _chosen_on(path, document))
+    if kind == _SELECTOR:
+        return _selector(path, space, document, found)
+    return found[""] if kind == _FORMAT else BySubdomain(found)
+
+
+def _selector(path: object, space: Any, document: dict[str, Any], hypotheses: dict[str, Any]) -> Selector:
+    try:
+        return Selector(data=document["selector"], hypotheses=hypotheses, space=space)
+    except (ValueError, TypeError, LookupError, AttributeError) as error:
+        raise LearnkitError(f"{path} does not hold a whole selector: {type(error).__name__}: {error}") from error
 
 
 def _chosen_on(path: object, document: dict[str, Any]) -> list[provenance.UsedCases]:
@@ -78,6 +90,10 @@ def _chosen_on(path: object, document: dict[str, Any]) -> list[provenance.UsedCa
 
 def _storable(space: Any, hypothesis: Any) -> bool:
     return not callable(hypothesis) if space is None else belongs(space, hypothesis)
+
+
+def _parts(space: Any, hypotheses: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: _part(space, one) if _storable(space, one) else None for name, one in hypotheses.items()}
 
 
 def _part(space: Any, hypothesis: Any) -> dict[str, Any]:

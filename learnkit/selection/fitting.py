@@ -1,0 +1,79 @@
+"""From the gains of some hypotheses on some cases to a few regions, each with the hypothesis that saves most there."""
+
+import math
+
+import numpy as np
+from scipy import stats
+
+from learnkit.problem.features import FeatureTable
+from learnkit.selection.conditions import Region, contains
+from learnkit.selection.tree import Leaf, Split, Splitter, explained, grow, saving
+
+_FOLDS = 5
+_FEWEST_IN_LEAF = 3
+_SHUFFLES = 9  # A split must beat so many with shuffled features, so a useless one is taken one time in ten.
+
+
+def best_choices(table: FeatureTable, gains: np.ndarray, most: int) -> list[tuple[Region, int]]:
+    """At most `most` regions that do not overlap, each with the column of `gains` that is best there.
+
+    Regions where nothing gains are left out. The size of the tree is chosen by cross-validation.
+    """
+    if table.size < _FOLDS or not gains.size:
+        return []
+    gains = np.column_stack([np.zeros(len(gains)), gains])  # The incumbent comes first, so it wins a tie.
+    size = _validated_size(table, gains, most)
+    choices = [(leaf.region, _best_column(gains, leaf)) for leaf in _trees(table, gains, size)[-1]]
+    return [(region, column - 1) for region, column in choices if column]
+
+
+def differing_regions(table: FeatureTable, gains: np.ndarray, most: int, rng: np.random.Generator) -> list[Region]:
+    """At most `most` regions whose cases put the hypotheses in different orders, by a permutation test.
+
+    None of the hypotheses need be good. Cases that disagree about them probably want different ones.
+    """
+    ranks = stats.rankdata(np.column_stack([np.zeros(len(gains)), gains]), axis=1)
+    splitter = Splitter(table, explained, _fewest(table.size))
+
+    def significant_split(rows: np.ndarray) -> Split | None:
+        split = splitter.best(rows, ranks[rows])
+        for _ in range(_SHUFFLES):
+            by_chance = split and splitter.best(rows, ranks[rng.permutation(rows)])
+            if split and by_chance and by_chance.worth >= split.worth:
+                return None
+        return split
+
+    *_, leaves = grow(table, significant_split, most)
+    return [leaf.region for leaf in leaves]
+
+
+def _trees(table: FeatureTable, gains: np.ndarray, most: int) -> list[list[Leaf]]:
+    splitter = Splitter(table, saving, _fewest(table.size))
+    return list(grow(table, lambda rows: splitter.best(rows, gains[rows]), most))
+
+
+def _validated_size(table: FeatureTable, gains: np.ndarray, most: int) -> int:
+    """The largest tree that is within one standard error of the best, if the best is that far ahead of one leaf.
+
+    A leaf too many costs little, since its hypotheses are about equal there. But no tree is grown on noise alone.
+    """
+    saved = np.zeros((most, table.size))  # By size and case, when the case is held out.
+    for fold in range(_FOLDS):
+        held_out = np.arange(table.size) % _FOLDS == fold
+        known, rows, unseen = gains[~held_out], np.flatnonzero(held_out), table.take(held_out)
+        for index, leaves in enumerate(_trees(table.take(~held_out), known, most)):
+            saved[index:, rows] = 0.0
+            for leaf in leaves:
+                inside = rows[contains(leaf.region, unseen)]
+                saved[index:, inside] = gains[inside, _best_column(known, leaf)]
+    shortfalls = saved[saved.sum(axis=1).argmax()] - saved
+    close = shortfalls.mean(axis=1) <= shortfalls.std(axis=1) / math.sqrt(table.size)
+    return 1 if close[0] else int(np.flatnonzero(close)[-1]) + 1
+
+
+def _best_column(gains: np.ndarray, leaf: Leaf) -> int:
+    return int(gains[leaf.rows].sum(axis=0).argmax())
+
+
+def _fewest(cases: int) -> int:
+    return max(round(math.sqrt(cases / 2)), _FEWEST_IN_LEAF)

@@ -1,0 +1,113 @@
+"""A selector as blocks to show."""
+
+import textwrap
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import attrs
+
+from learnkit.display import Blocks, Cell, Estimate, Facts, Items, Page, PageOnly, Section, Table, Units
+from learnkit.evaluation import Verdict
+from learnkit.evaluation.normalization import Measure
+from learnkit.evaluation.wording import guarantee
+from learnkit.phrases import counted, enumeration, listing
+from learnkit.report.hypotheses import Described, brief
+from learnkit.report.verdicts import tone
+from learnkit.selection.rules import Rule
+
+
+def selector_page(
+    selector: Described, data: Mapping[str, Any], rules: Sequence[Rule], refused: Sequence[Rule], guess: Sequence[Rule]
+) -> Page:
+    measure = Measure(**data["measure"])
+    units = Units(measure.normalization, measure.maximize, measure.name)
+    names = _names([*rules, *refused, *guess])
+    proven, turned_down = _verdicts(rules, names), _verdicts(refused, names)
+    evidence = {f"the cases of {name}": one for name, verdict in proven.items() for one in verdict.subdomains.values()}
+    terms = [
+        guarantee(evidence, measure, data["tolerance"]),
+        f"{counted(data['evaluations'], 'evaluation')}. The risk of a wrong proof is {data['risk']:.3g} in all.",
+    ]
+    if data["categories"]:
+        terms.append(f"A case with a new value of {listing(data['categories'])} gets the incumbent.")
+    legend = [[name, Cell(brief(selector, hypothesis), code=True)] for name, hypothesis in names.values()]
+    blocks = [
+        PageOnly(Facts({"rules proven": f"{len(rules)} of {len(rules) + len(refused)}"})),
+        _rule_table(rules, names),
+        _verdict_table(proven, units),
+        Items(filter(None, terms)),
+        Section(
+            "Not proven",
+            [_rule_table(refused, names, default=False), _verdict_table(turned_down, units), _reasons(refused, names)],
+        ),
+        Section("The guess", _rule_table(guess, names), lead="It is fitted to all the cases, and has no guarantee."),
+        Section(
+            "The hypotheses",
+            legend and Table(["name", "hypothesis"], [*legend, ["incumbent", _incumbent(selector)]], "<<"),
+            lead="Parameters are shown where they differ from the incumbent's.",
+        ),
+        Items(data["remarks"], prefix="Note: "),
+    ]
+    headline = _headline(proven, len(rules), len(refused), units)
+    return Page(kind="Selector", headline=headline, tone="good" if rules else "unsure", blocks=blocks)
+
+
+Names = Mapping[int, tuple[str, Any]]
+"""For the id of each hypothesis: a letter, and the hypothesis."""
+
+
+def _names(rules: Sequence[Rule]) -> Names:
+    distinct = {id(rule.hypothesis): rule.hypothesis for rule in rules}
+    return {key: (_letter(number), hypothesis) for number, (key, hypothesis) in enumerate(distinct.items())}
+
+
+def _letter(number: int) -> str:
+    turn, place = divmod(number, 26)
+    return chr(ord("A") + place) + str(turn or "")
+
+
+def _verdicts(rules: Sequence[Rule], names: Names) -> dict[str, Verdict]:
+    """By the letter of the hypothesis. One that was judged apart for several rules has them side by side."""
+    found: dict[str, Verdict] = {}
+    for rule in rules:
+        letter = names[id(rule.hypothesis)][0]
+        if rule.verdict:
+            earlier = found[letter].subdomains if letter in found else {}
+            found[letter] = attrs.evolve(rule.verdict, subdomains={**earlier, **rule.verdict.subdomains})
+    return found
+
+
+def _headline(proven: Mapping[str, Verdict], rules: int, refused: int, units: Units) -> str:
+    if proven:
+        gains = [f"{name} has {units.change(verdict.mean)}" for name, verdict in proven.items()]
+        return f"Proven: {counted(rules, 'rule')}. On the cases sent to it, {enumeration(gains)} than the incumbent."
+    if refused:
+        return "The incumbent stays: no rule was proven on the unseen cases. More cases may prove one."
+    return "The incumbent stays: the search found no kind of case in which another hypothesis looked better."
+
+
+def _rule_table(rules: Sequence[Rule], names: Names, *, default: bool = True) -> Blocks:
+    rows = [[Cell(rule.when, code=True), names[id(rule.hypothesis)][0]] for rule in rules]
+    if default and rules and all(rule.conditions for rule in rules):
+        rows.append(["otherwise", "incumbent"])
+    return Table(["when", "use"], rows, "<<")
+
+
+def _verdict_table(verdicts: Mapping[str, Verdict], units: Units) -> Blocks:
+    rows = []
+    for letter, verdict in verdicts.items():
+        for name, found in verdict.subdomains.items():
+            low, high = found.interval
+            drawn = Estimate(units.number(found.mean), units.number(low), units.number(high), tone=tone(verdict))
+            interval = f"{units.signed(low)} to {units.signed(high)}"
+            label = letter if len(verdict.subdomains) == 1 else f"{letter} in {name}"
+            rows.append([label, drawn, f"{found.n:,}", units.signed(found.mean), interval, f"{found.pwin:.3f}"])
+    return Table(["hypothesis", "", "unseen cases", "improvement", "95% interval", "Pwin"], rows)
+
+
+def _reasons(rules: Sequence[Rule], names: Names) -> Blocks:
+    return Items(f"{names[id(rule.hypothesis)][0]}: {rule.verdict.reason}" for rule in rules if rule.verdict)
+
+
+def _incumbent(selector: Described) -> Cell:
+    return Cell(textwrap.shorten(selector.describe(selector.incumbent), 200, placeholder=" …"), code=True)
