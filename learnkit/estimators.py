@@ -120,7 +120,7 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):
         self.classes_ = self._classes(labels, classes, first)
         self._classes_are_fixed |= classes is not None
         rows = self._columns.absorb(table)
-        self.space_ = Rules(self._columns.attributes(), self.classes_.tolist())
+        self.space_ = self._columns.space(self.classes_.tolist())
         return list(zip(rows, labels.tolist(), strict=True))
 
     def _classes(self, labels: np.ndarray, given: Any, first: bool) -> np.ndarray:

@@ -5,9 +5,9 @@ import importlib
 import pytest
 
 PUBLIC = {
-    "learnkit": "Case Constraint Gate Lab LearnkitError Outcome Outlook Problem Result Run STOP Scores Verdict "
-    "check_problem check_space compare confirm export improvements learn learn_subspaces learning_curves "
-    "load pwin read_journal save strategy",
+    "learnkit": "Case Constraint Gate Lab LearnkitError Outcome Outlook Problem Result Run STOP Scores Selector "
+    "Verdict check_problem check_space compare confirm export improvements learn learn_selector learn_subspaces "
+    "learning_curves load pwin read_journal save strategy",
     "learnkit.checks": "check_count check_number field_check unpack_example",
     "learnkit.comparison": "Comparison Judgement Ordering compare",
     "learnkit.credit": "BucketBrigade COCOA Counterfactual Episode Experiment Explained GAE GroupRelative Hindsight "
@@ -17,6 +17,8 @@ PUBLIC = {
     "shapley share structural testbeds through_proof",
     "learnkit.credit.testbeds": "Game additive continuous disc from_gymnasium gates grid immediate inventory key "
     "key_to_door lock rules scope umbrella",
+    "learnkit.display": "Blocks Cell Chart Charts Code Displayed Estimate Facts Items Page PageOnly Paragraph Section "
+    "Series Table Units as_svg as_text",
     "learnkit.domains.binpacking": "FEATURES Items Packing PackingRules generate lower_bound pack problem read_items "
     "rule",
     "learnkit.domains.corridor": "NETWORK RULES problem sight",
@@ -29,7 +31,7 @@ PUBLIC = {
     "learnkit.domains.proofs": "problem read_theory",
     "learnkit.domains.truck": "NETWORK problem",
     "learnkit.estimators": "RuleClassifier",
-    "learnkit.evaluation": "Gate Outlook SubdomainVerdict Verdict improvements pwin",
+    "learnkit.evaluation": "Gate Outlook Slice SubdomainVerdict Verdict improvements pwin",
     "learnkit.evaluation.bounds": "OrderOfGrowth barron_order baum_haussler_examples blumer_examples "
     "ehrenfeucht_examples finite_class_examples haussler_order network_dimension "
     "sauer_labelings supported_error vc_dimension",
@@ -39,7 +41,7 @@ PUBLIC = {
     "learnkit.spaces": "Boxed Choice Classifier Classifiers Condition Conjunction Conjunctions DecisionList "
     "DecisionRule DecisionTerms DecisionTrace Decisions Decomposable ExploringRule Expression "
     "Formula Geometric Integer Interval LearnedRule Network NoneOf OneOf Options Ordered "
-    "Parameters Production Proof Real Reducible Rules Sampled Text Theory Tree Trees Within "
+    "Parameters Production Proof Real Reducible Rules RulesByKind Sampled Text Theory Tree Trees Within "
     "check_space decode describe encode require unify",
     "strategies": "ActorCritic BreadthFirst Brief ChatModel ClassifierSystem Conflict Credit DepthFirst "
     "ExplanationBased HybridRuleLists Lexicase Population ProductionRules Proposer ProposerUnavailable "

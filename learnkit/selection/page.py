@@ -15,22 +15,30 @@ from learnkit.report.hypotheses import Described, brief
 from learnkit.report.verdicts import tone
 from learnkit.selection.rules import Rule
 
+_LONGEST_NAME = 24
+
 
 def selector_page(
     selector: Described, data: Mapping[str, Any], rules: Sequence[Rule], refused: Sequence[Rule], guess: Sequence[Rule]
 ) -> Page:
     measure = Measure(**data["measure"])
     units = Units(measure.normalization, measure.maximize, measure.name)
-    names = _names([*rules, *refused, *guess])
+    names = _names(selector, [*rules, *refused, *guess])
     proven, turned_down = _verdicts(rules, names), _verdicts(refused, names)
-    evidence = {f"the cases of {name}": one for name, verdict in proven.items() for one in verdict.subdomains.values()}
+    evidence = {
+        f"{name}'s {cases.removeprefix('its ')}": found
+        for name, verdict in proven.items()
+        for cases, found in verdict.subdomains.items()
+    }
     terms = [
+        f"The incumbent is {_incumbent(selector)}.",
         guarantee(evidence, measure, data["tolerance"]),
         f"{counted(data['evaluations'], 'evaluation')}. The risk of a wrong proof is {data['risk']:.3g} in all.",
     ]
     if data["categories"]:
         terms.append(f"A case with a new value of {listing(data['categories'])} gets the incumbent.")
-    legend = [[name, Cell(brief(selector, hypothesis), code=True)] for name, hypothesis in names.values()]
+    texts = {name: brief(selector, hypothesis) for name, hypothesis in names.values()}
+    legend = [[name, Cell(text, code=True)] for name, text in texts.items() if name != text]
     blocks = [
         PageOnly(Facts({"rules proven": f"{len(rules)} of {len(rules) + len(refused)}"})),
         _rule_table(rules, names),
@@ -38,12 +46,16 @@ def selector_page(
         Items(filter(None, terms)),
         Section(
             "Not proven",
-            [_rule_table(refused, names, default=False), _verdict_table(turned_down, units), _reasons(refused, names)],
+            [
+                PageOnly(_rule_table(refused, names, default=False)),
+                _verdict_table(turned_down, units),
+                _reasons(refused, names),
+            ],
         ),
         Section("The guess", _rule_table(guess, names), lead="It is fitted to all the cases, and has no guarantee."),
         Section(
             "The hypotheses",
-            legend and Table(["name", "hypothesis"], [*legend, ["incumbent", _incumbent(selector)]], "<<"),
+            Table(["name", "hypothesis"], legend, "<<"),
             lead="Parameters are shown where they differ from the incumbent's.",
         ),
         Items(data["remarks"], prefix="Note: "),
@@ -53,12 +65,16 @@ def selector_page(
 
 
 Names = Mapping[int, tuple[str, Any]]
-"""For the id of each hypothesis: a letter, and the hypothesis."""
+"""For the id of each hypothesis: its name, and the hypothesis."""
 
 
-def _names(rules: Sequence[Rule]) -> Names:
+def _names(selector: Described, rules: Sequence[Rule]) -> Names:
+    """Hypotheses go by their own texts if all are short, and otherwise by letters."""
     distinct = {id(rule.hypothesis): rule.hypothesis for rule in rules}
-    return {key: (_letter(number), hypothesis) for number, (key, hypothesis) in enumerate(distinct.items())}
+    texts = [brief(selector, hypothesis) for hypothesis in distinct.values()]
+    if len(set(texts)) < len(texts) or any(len(text) > _LONGEST_NAME or not text.isprintable() for text in texts):
+        texts = [_letter(number) for number in range(len(texts))]
+    return {key: (text, hypothesis) for text, (key, hypothesis) in zip(texts, distinct.items(), strict=True)}
 
 
 def _letter(number: int) -> str:
@@ -67,7 +83,7 @@ def _letter(number: int) -> str:
 
 
 def _verdicts(rules: Sequence[Rule], names: Names) -> dict[str, Verdict]:
-    """By the letter of the hypothesis. One that was judged apart for several rules has them side by side."""
+    """By the name of the hypothesis. One that was judged apart for several rules has them side by side."""
     found: dict[str, Verdict] = {}
     for rule in rules:
         letter = names[id(rule.hypothesis)][0]
@@ -79,18 +95,23 @@ def _verdicts(rules: Sequence[Rule], names: Names) -> dict[str, Verdict]:
 
 def _headline(proven: Mapping[str, Verdict], rules: int, refused: int, units: Units) -> str:
     if proven:
-        gains = [f"{name} has {units.change(verdict.mean)}" for name, verdict in proven.items()]
-        return f"Proven: {counted(rules, 'rule')}. On the cases sent to it, {enumeration(gains)} than the incumbent."
+        gains = [f"{units.change(verdict.mean)} with {name}" for name, verdict in proven.items()]
+        return f"Proven: {counted(rules, 'rule')}. Where they apply, against the incumbent: {enumeration(gains)}."
     if refused:
         return "The incumbent stays: no rule was proven on the unseen cases. More cases may prove one."
     return "The incumbent stays: the search found no kind of case in which another hypothesis looked better."
 
 
 def _rule_table(rules: Sequence[Rule], names: Names, *, default: bool = True) -> Blocks:
-    rows = [[Cell(rule.when, code=True), names[id(rule.hypothesis)][0]] for rule in rules]
+    """One condition a row."""
+    rows = []
+    for rule in rules:
+        first, *others = [*map(str, rule.conditions)] or ["always"]
+        rows.append([names[id(rule.hypothesis)][0], first])
+        rows += [["", f"and {condition}"] for condition in others]
     if default and rules and all(rule.conditions for rule in rules):
-        rows.append(["otherwise", "incumbent"])
-    return Table(["when", "use"], rows, "<<")
+        rows.append(["incumbent", "otherwise"])
+    return Table(["use", "when"], rows, "<<")
 
 
 def _verdict_table(verdicts: Mapping[str, Verdict], units: Units) -> Blocks:
@@ -109,5 +130,5 @@ def _reasons(rules: Sequence[Rule], names: Names) -> Blocks:
     return Items(f"{names[id(rule.hypothesis)][0]}: {rule.verdict.reason}" for rule in rules if rule.verdict)
 
 
-def _incumbent(selector: Described) -> Cell:
-    return Cell(textwrap.shorten(selector.describe(selector.incumbent), 200, placeholder=" …"), code=True)
+def _incumbent(selector: Described) -> str:
+    return textwrap.shorten(selector.describe(selector.incumbent), 100, placeholder=" …")

@@ -4,7 +4,7 @@ from learnkit.spaces.classifiers import Classifier, Classifiers
 from learnkit.spaces.codec import decode, describe, encode
 from learnkit.spaces.conformance import check_space
 from learnkit.spaces.conjunctions import Condition, Conjunction, Conjunctions, Interval, NoneOf, OneOf, Options, Within
-from learnkit.spaces.decisions import DecisionRule, Decisions, DecisionTerms, DecisionTrace, ExploringRule
+from learnkit.spaces.decisions import DecisionRule, Decisions, DecisionTerms, DecisionTrace, ExploringRule, RulesByKind
 from learnkit.spaces.formula import Expression, Formula
 from learnkit.spaces.horn import LearnedRule, Proof, Theory, unify
 from learnkit.spaces.network import Network
@@ -46,6 +46,7 @@ __all__ = [
     "Real",
     "Reducible",
     "Rules",
+    "RulesByKind",
     "Sampled",
     "Text",
     "Theory",
