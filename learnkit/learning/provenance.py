@@ -18,7 +18,7 @@ def remember_run(session: Session) -> None:
     baselines = {number for stage in session.stages.past for number in stage.baselines}
     met = {slot[:2] for number in baselines for slot in store.entries[number].results}
     judged = {
-        name: sorted((id_ for home, id_ in met if home == name and pool.side_of(id_) != "search"), key=str)
+        name: sorted((id_ for home, id_ in met if home == name and pool.role_of(id_) != "search"), key=str)
         for name, pool in lists.items()
     }
     generated = {

@@ -16,7 +16,7 @@ from learnkit.problem.pickling import dumps
 from learnkit.problem.problem import Problem
 
 CaseId = int | str
-Side = Literal["search", "confirmation"]
+Role = Literal["search", "confirmation"]
 """The set that a case is in."""
 Slot = tuple[str, CaseId, int]
 """Where a result is kept: subdomain, case and repetition."""
@@ -67,7 +67,7 @@ class CasePool:
     def __init__(self, problem: Problem, evaluator: Evaluator, name: str, seed: int) -> None:
         self.name = name
         self.endless = callable(problem.subdomains[name])
-        self.sides: dict[CaseId, Side] = {}
+        self.roles: dict[CaseId, Role] = {}
         self.originals: dict[CaseId, CaseId] = {}
         self.barred: Container[CaseId] = ()
         self.generated = 0
@@ -116,32 +116,32 @@ class CasePool:
                 self.originals[id_] = original
         self.positions = {id_: position for id_, position in self.positions.items() if id_ not in self.originals}
 
-    def divide(self, wanted: int, known: Mapping[CaseId, Side]) -> None:
-        """Keep the `wanted` number of a list's cases for confirmation, as nearly as the `known` sides allow."""
+    def divide(self, wanted: int, known: Mapping[CaseId, Role]) -> None:
+        """Keep the `wanted` number of a list's cases for confirmation, as nearly as the `known` roles allow."""
         order = sorted(self.positions, key=lambda id_: (shuffled(self._seed, self.name, id_), str(id_)))
         lacking = wanted - sum(known.get(id_) == "confirmation" for id_ in order)
         kept = set([id_ for id_ in order if id_ not in known][: max(lacking, 0)])
-        self.sides = {id_: known.get(id_) or ("confirmation" if id_ in kept else "search") for id_ in order}
+        self.roles = {id_: known.get(id_) or ("confirmation" if id_ in kept else "search") for id_ in order}
 
     def for_search(self) -> "CasePool":
         """This pool; or, if `confirm` took every case, a copy with all of them free now that the verdict is in."""
-        if self.endless or "search" in self.sides.values():
+        if self.endless or "search" in self.roles.values():
             return self
         freed = copy.copy(self)
-        freed.sides = dict.fromkeys(self.sides, "search")
+        freed.roles = dict.fromkeys(self.roles, "search")
         return freed
 
     def restricted(self, cases: Iterable[Case]) -> "CasePool":
         """A list that has only these search cases."""
         part = copy.copy(self)
         part.endless, part.positions = False, {case.id: case.position for case in cases}
-        part.sides = dict.fromkeys(part.positions, "search")
+        part.roles = dict.fromkeys(part.positions, "search")
         return part
 
-    def ids(self, side: Side) -> Iterator[CaseId]:
+    def ids(self, role: Role) -> Iterator[CaseId]:
         if self.endless:
-            return (self.index(side, pair) for pair in itertools.count())
-        return (id_ for id_, found in self.sides.items() if found == side)
+            return (self.index(role, pair) for pair in itertools.count())
+        return (id_ for id_, found in self.roles.items() if found == role)
 
     def reseeded_ids(self) -> Iterator[CaseId]:
         """Without end: every listed case under a new seed, in an order that the search's has no part in, and again."""
@@ -149,14 +149,14 @@ class CasePool:
             ids = [reseeded_id(id_, turn) for id_ in self.positions]
             yield from sorted(ids, key=lambda id_: (shuffled(self._seed, self.name, id_), id_))
 
-    def index(self, side: Side, pair: int) -> int:
-        """The member of this pair of a function's indices that the coin sent to this side."""
-        return 2 * pair + (shuffled(self._seed, self.name, pair) + (side == "search")) % 2
+    def index(self, role: Role, pair: int) -> int:
+        """The member of this pair of a function's indices that the coin gave this role."""
+        return 2 * pair + (shuffled(self._seed, self.name, pair) + (role == "search")) % 2
 
-    def side_of(self, id_: CaseId) -> Side | None:
+    def role_of(self, id_: CaseId) -> Role | None:
         if self.endless and isinstance(id_, int):
             return "search" if self.index("search", id_ // 2) == id_ else "confirmation"
-        return self.sides.get(id_)
+        return self.roles.get(id_)
 
     def instance_of(self, id_: CaseId) -> CaseId:
         """The listed case that a copy or a reseeded case stands for; any other id as it is."""

@@ -6,7 +6,7 @@ import attrs
 
 from learnkit.engine.journal.format import VERSION
 from learnkit.engine.store.record import Entry, Stage
-from learnkit.problem.cases import CaseId, Side, Slot
+from learnkit.problem.cases import CaseId, Role, Slot
 from learnkit.problem.jobs import Observation
 
 
@@ -15,7 +15,7 @@ class Contents:
     """The results and the clock's `readings` of a step that did not finish are kept apart, to be replayed.
 
     Attributes:
-        cases: by subdomain and id, the side and the digest of the content. None stands for any content.
+        cases: by subdomain and id, the role and the digest of the content. None stands for any content.
         confirming: by the number of a stage, the evaluations that its gate made.
         version: that of the file. What is here has today's form.
     """
@@ -23,7 +23,7 @@ class Contents:
     facts: dict[str, Any] = attrs.field(factory=dict)
     stages: list[Stage] = attrs.field(factory=list)
     entries: list[Entry] = attrs.field(factory=list)
-    cases: dict[str, dict[CaseId, tuple[Side, str | None]]] = attrs.field(factory=dict)
+    cases: dict[str, dict[CaseId, tuple[Role, str | None]]] = attrs.field(factory=dict)
     unfinished: dict[tuple[Entry, Slot], list[Observation]] = attrs.field(factory=dict)
     confirming: dict[int, list[tuple[Entry, Slot]]] = attrs.field(factory=dict)
     readings: list[int] = attrs.field(factory=list)

@@ -137,7 +137,7 @@ class Identity:
                 continue  # The list has gained a case that is no file.
             if stored not in (None, own):  # A case that was known by its name adopts the bytes of its file.
                 self.doubts.doubt(f"case {_shown(label, case.data)} of subdomain {pool.name!r} has other content")
-            rows.append((label, pool.sides.get(label, "search"), content))
+            rows.append((label, pool.roles.get(label, "search"), content))
         return rows
 
 

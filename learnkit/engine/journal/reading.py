@@ -64,8 +64,8 @@ def _read(connection: sqlite3.Connection) -> Contents:
         facts={name: json.loads(text) for name, text in rows("facts")},
         stages=[Stage.from_dict(json.loads(text)) for _, text in rows("stages")],
     )
-    for subdomain, id_, side, content in rows("cases"):
-        found.cases.setdefault(subdomain, {})[id_] = (side, content)
+    for subdomain, id_, role, content in rows("cases"):
+        found.cases.setdefault(subdomain, {})[id_] = (role, content)
     for number, key, data, text, parents, baseline, first_evaluation in rows("hypotheses"):
         if number != len(found.entries):
             raise ValueError(f"hypothesis {len(found.entries)} is missing")

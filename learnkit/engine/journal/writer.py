@@ -21,7 +21,7 @@ from learnkit.engine.running.clock import Clock
 from learnkit.engine.store.record import Entry, Stage
 from learnkit.engine.store.store import Listener
 from learnkit.errors import LearnkitError
-from learnkit.problem.cases import CaseId, Side, Slot
+from learnkit.problem.cases import CaseId, Role, Slot
 from learnkit.problem.jobs import Censored, Failure, Observation
 from learnkit.spaces.codec import describe, encode, plain_text
 
@@ -72,7 +72,7 @@ class Journal(Listener):
                 self._saved_facts[name] = text
                 self._queue.append(("facts", (name, text)))
 
-    def add_cases(self, subdomain: str, cases: Iterable[tuple[CaseId, Side, str]]) -> None:
+    def add_cases(self, subdomain: str, cases: Iterable[tuple[CaseId, Role, str]]) -> None:
         self._queue += [("cases", (subdomain, *case)) for case in cases]
 
     def on_entry(self, entry: Entry) -> None:

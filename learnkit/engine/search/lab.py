@@ -264,7 +264,7 @@ class Lab:
         return part
 
     def _is_search_slot(self, slot: Slot) -> bool:
-        return slot[0] in self._pools and self._pools[slot[0]].side_of(slot[1]) == "search"
+        return slot[0] in self._pools and self._pools[slot[0]].role_of(slot[1]) == "search"
 
 
 def _search_case(pool: CasePool, index: int) -> Any:

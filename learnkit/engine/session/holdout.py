@@ -11,7 +11,7 @@ from learnkit.errors import LearnkitError
 from learnkit.evaluation.gate import Gate, fewest_cases, sets_holdout
 from learnkit.evaluation.looks import THOROUGH
 from learnkit.evaluation.verdict import Verdict
-from learnkit.problem.cases import CaseId, CasePool, Side
+from learnkit.problem.cases import CaseId, CasePool, Role
 from learnkit.problem.examples import Loss
 from learnkit.problem.problem import Problem, takes_seed
 from learnkit.problem.provenance import UsedCases
@@ -58,7 +58,7 @@ def divide(
     gate: Gate,
     pairs: float,
     *,
-    recorded: Mapping[str, Mapping[CaseId, Side]],
+    recorded: Mapping[str, Mapping[CaseId, Role]],
     near_miss: Verdict | None,
 ) -> None:
     """Put every listed case in the search set or the confirmation set.
@@ -69,24 +69,24 @@ def divide(
         near_miss: cases that are added while one waits go first to its retest.
     """
     unproven = unsettled(near_miss) if near_miss else {}
-    moved = {id_: side for name, sides in recorded.items() for id_, side in sides.items() if has_left(pools, name, id_)}
-    elsewhere: dict[CaseId, Side] = {}
+    moved = {id_: role for name, roles in recorded.items() for id_, role in roles.items() if has_left(pools, name, id_)}
+    elsewhere: dict[CaseId, Role] = {}
     # A case that two subdomains share is in the same set in both. Short lists go first, since they have least to spare.
     for name, pool in sorted(pools.items(), key=lambda item: len(item[1])):
-        known = _known_sides(pool, recorded.get(name, {}), moved)
+        known = _known_roles(pool, recorded.get(name, {}), moved)
         wanted = allocation.confirmation_cases(gate, len(pool), pairs)
         found = unproven.get(name)
         retested = found and found.status != "lost" and not pool.positions.keys().isdisjoint(recorded.get(name, {}))
         if found and retested and not sets_holdout(gate) and not gate.fresh_seeds:
-            kept = sum(side == "confirmation" for side in known.values())
+            kept = sum(role == "confirmation" for role in known.values())
             wanted = max(wanted, kept + max(found.retest_cases or 0, THOROUGH))
         pool.divide(wanted, {**elsewhere, **known})
-        held = sum(side == "confirmation" for side in pool.sides.values())
+        held = sum(role == "confirmation" for role in pool.roles.values())
         if held < min(wanted, fewest_cases(gate)) or held == len(pool):
             pool.divide(wanted, known)
-        elsewhere |= pool.sides
+        elsewhere |= pool.roles
     if _copies_count_once(problem):  # Where the subdomains could not agree, a searched case confirms in none.
-        searched = {id_ for pool in pools.values() for id_ in pool.sides if pool.sides[id_] == "search"}
+        searched = {id_ for pool in pools.values() for id_ in pool.roles if pool.roles[id_] == "search"}
         for pool in pools.values():
             if isinstance(pool.barred, set):
                 pool.barred |= searched
@@ -110,15 +110,15 @@ def check_enough(pools: Mapping[str, CasePool], gate: Gate, *, searching: bool) 
             )
 
 
-def _known_sides(pool: CasePool, recorded: Mapping[CaseId, Side], moved: Mapping[CaseId, Side]) -> dict[CaseId, Side]:
-    known: dict[CaseId, Side] = {id_: "search" for id_ in pool.positions if id_ in pool.barred}
+def _known_roles(pool: CasePool, recorded: Mapping[CaseId, Role], moved: Mapping[CaseId, Role]) -> dict[CaseId, Role]:
+    known: dict[CaseId, Role] = {id_: "search" for id_ in pool.positions if id_ in pool.barred}
     if pool.digests:
         known |= moved
     known |= recorded
     for copy, original in pool.originals.items():
         if known.get(copy) == "search":
             known[original] = "search"
-    return {id_: side for id_, side in known.items() if id_ in pool.positions}
+    return {id_: role for id_, role in known.items() if id_ in pool.positions}
 
 
 def _runs_differ(problem: Problem) -> bool:

@@ -24,7 +24,7 @@ from learnkit.engine.store.memo import Memos
 from learnkit.engine.store.record import near_miss
 from learnkit.engine.store.scoring import Scoring
 from learnkit.engine.store.store import Store
-from learnkit.problem.cases import CaseId, CasePool, Side
+from learnkit.problem.cases import CaseId, CasePool, Role
 from learnkit.problem.evaluator import Evaluator
 from learnkit.problem.problem import DefaultNormalization, Problem
 from learnkit.problem.provenance import UsedCases
@@ -91,7 +91,7 @@ def open_session(
         if journal:
             identity = Identity(journal, problem, store, pools, Doubts(journal.path, settings.trust_journal, remarks))
             identity.restore(task)
-        recorded = {name: {id_: side for id_, (side, _) in rows.items()} for name, rows in contents.cases.items()}
+        recorded = {name: {id_: role for id_, (role, _) in rows.items()} for name, rows in contents.cases.items()}
         remarks += holdout.leave_out_copies(problem, pools)
         holdout.bar(pools, barred)
         _divide(problem, settings, pools, recorded, contents, searching=searching)
@@ -182,7 +182,7 @@ def _divide(
     problem: Problem,
     settings: Settings,
     pools: Mapping[str, CasePool],
-    recorded: Mapping[str, Mapping[CaseId, Side]],
+    recorded: Mapping[str, Mapping[CaseId, Role]],
     contents: Contents,
     *,
     searching: bool,

@@ -69,9 +69,9 @@ class Translator(version_2.Translator):
             if pool.digests:
                 self._restore_ids(pool, known)
             for label, case in pool.labelled():
-                side, stored = known.get(label, (None, None))
-                if side and stored and stored != pool.content_digests(case)[0] and stored == self._content(case.data):
-                    known[label] = (side, None)
+                role, stored = known.get(label, (None, None))
+                if role and stored and stored != pool.content_digests(case)[0] and stored == self._content(case.data):
+                    known[label] = (role, None)
 
     def _restore_ids(self, pool: CasePool, known: dict[CaseId, Any]) -> None:
         old_ids = self.contents.facts.setdefault("old ids", {}).setdefault(pool.name, {})
