@@ -1,5 +1,6 @@
 """When a cell is missing, and when two cells hold the same value. Every reader and every command goes by these."""
 
+import math
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable
@@ -16,6 +17,11 @@ _NUMBER = re.compile(r"[-+]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:[eE][-+]?\d+)?")
 def is_missing_number(cell: str) -> bool:
     """Whether a cell, in a place where a number belongs, says that there is none."""
     return cell.casefold() in _MISSING
+
+
+def finite_or_none(number: float | None) -> float | None:
+    """A number as JSON can hold it: NaN and infinity are missing."""
+    return number if number is not None and math.isfinite(number) else None
 
 
 def is_plain_number(cell: str) -> bool:

@@ -14,12 +14,14 @@ import attrs
 from learnkit.cli import dialect, options, userfile
 from learnkit.credit import World, assign, catalog, read_episodes, run_experiment, run_learning
 from learnkit.credit.laboratory import entries
+from learnkit.credit.laboratory.experiment.rules import run_rules
 from learnkit.credit.laboratory.logs.reading import read_policy
 from learnkit.credit.testbeds import Game
 from learnkit.errors import LearnkitError
 from learnkit.files import refuse_overwriting
 from learnkit.formats.tables import write_table
 from learnkit.phrases import counted
+from learnkit.problem import Problem
 
 _CLEAR_LINE = "\r\x1b[K"
 _MOST_WORKERS = 4  # More are used only if asked for, since a machine may be shared.
@@ -61,6 +63,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     learning = parser.add_argument_group("learning")
     learning.add_argument("--learn", action="store_true", help="train a policy with each method, and give its return")
     learning.add_argument("--step", type=float, help="the length of the learner's step, in logits (default 0.3)")
+    learning.add_argument(
+        "--rule",
+        metavar="FILE.py[:NAME]",
+        help="with each method, learn a rule for this problem in --budget runs (default 100), and give its gain",
+    )
     logged = parser.add_argument_group("logged episodes")
     logged.add_argument(
         "--episodes-from", metavar="FILE", help="give credit to each step of a table or of JSON lines (by inferred)"
@@ -96,11 +103,15 @@ def run(args: argparse.Namespace) -> int:
 def _refuse_strays(args: argparse.Namespace) -> None:
     """A flag that would have no effect is a mistake."""
     scoring = ["baseline", "budget", "curves", "risk", "delta", "tolerance", "worst_loss"]
-    running = ["testbeds", "episodes", "seeds", "seed", "sweep", "workers", "scheduler", "journal", "learn", "step"]
+    running = ["testbeds", "episodes", "seeds", "seed", "sweep", "workers", "scheduler", "journal"]
+    logs = ["features", "target", *dialect.keywords(args)]
     if args.episodes_from:
-        strays = dict.fromkeys([*scoring, *running], "has no use with --episodes-from")
+        strays = dict.fromkeys([*scoring, *running, "learn", "step", "rule"], "has no use with --episodes-from")
+    elif args.rule:
+        unused = [*scoring, *logs, "sweep", "journal", "figures", "learn", "step"]
+        strays = {flag: "has no use with --rule" for flag in unused if flag != "budget"}
     else:
-        strays = dict.fromkeys(["features", "target", *dialect.keywords(args)], "needs --episodes-from")
+        strays = dict.fromkeys(logs, "needs --episodes-from")
         strays |= dict.fromkeys(scoring, "has no use with --learn") if args.learn else {"step": "needs --learn"}
     for flag, complaint in strays.items():
         if (value := getattr(args, flag, None)) is not None and value is not False:
@@ -116,9 +127,11 @@ def _logged(args: argparse.Namespace, methods: Any) -> Any:
 def _experiment(args: argparse.Namespace, methods: Any) -> Any:
     testbeds = args.testbeds and _entries(args.testbeds, entries.testbed_entries, _is_testbed)
     with options.run_settings(args) as settings:
+        settings |= options.given(args, "episodes", "seeds", "step")
+        if args.rule:
+            return run_rules(_problem(args.rule), testbeds, methods, **settings)
         if not any(map(_FILE.fullmatch, _named(args))):  # A user's own code may not be fit to send to a worker.
             settings.setdefault("workers", min(_MOST_WORKERS, _cores()))
-        settings |= options.given(args, "episodes", "seeds", "step")
         settings |= {"sweep": _sweep(args.sweep or []), "progress": _progress if sys.stderr.isatty() else None}
         if args.learn:
             return run_learning(testbeds, methods, **settings)
@@ -126,8 +139,15 @@ def _experiment(args: argparse.Namespace, methods: Any) -> Any:
         return run_experiment(testbeds, methods, baseline=baseline, gate=options.gate_from(args), **settings)
 
 
+def _problem(target: str) -> Problem:
+    problem = userfile.load(target, "problem")
+    if not isinstance(problem, Problem):
+        raise LearnkitError(f"{target} must give a learnkit.Problem, but gives a {type(problem).__name__}.")
+    return problem
+
+
 def _named(args: argparse.Namespace) -> list[str]:
-    return _specs([*(args.testbeds or []), *(args.methods or []), args.baseline or ""])
+    return _specs([*(args.testbeds or []), *(args.methods or []), args.baseline or "", args.rule or ""])
 
 
 def _cores() -> int:
@@ -149,7 +169,7 @@ def _entries(words: list[str], convert: Callable[[Any], list[Any]], wanted: Call
 
 
 def _specs(words: list[str]) -> list[str]:
-    """Names may be parted by spaces or by commas. After a comma, a bare `setting=value` goes with the name before."""
+    """Names are separated by spaces or commas. After a comma, a bare `setting=value` goes with the name before."""
     specs: list[str] = []
     for word in words:
         for piece in [word] if word.endswith(".py") and Path(word).is_file() else catalog.split(word):
@@ -198,7 +218,7 @@ def _baseline(word: str) -> Any:
 
 
 def _sweep(words: list[str]) -> dict[str, list[Any]]:
-    """Read `rate=0.01,0.1 lam=0,1`. Values may be parted by spaces too."""
+    """Read `rate=0.01,0.1 lam=0,1`. Values may be separated by spaces too."""
     sweep: dict[str, list[Any]] = {}
     values = None
     for piece in (piece for word in words for piece in catalog.split(word)):

@@ -155,3 +155,33 @@ def test_a_fault_in_a_users_method_is_named_wherever_it_runs(workers):
 def test_a_refusal_names_the_pwin_that_was_needed():
     result = run_experiment(COIN, dict.fromkeys("abc", "last-decision"), episodes=5, seeds=4)
     assert "its Pwin is 0.5000 and must reach 0.9750, since 2 methods share the risk" in str(result)
+
+
+RULE_PROBLEM = """
+import numpy as np
+import learnkit as lk
+from learnkit.spaces import Decisions
+
+def cost(policy, case):
+    total = 0.0
+    for options in np.random.default_rng(case).random((40, 3, 2)):
+        paid = options[policy.choose(options), 0]
+        policy.feedback(-paid)
+        total += paid
+    return total
+
+space = Decisions(["price", "colour"])
+problem = lk.Problem(space, space.parse("colour"), {"all": range(200)}, cost)
+other = lk.Problem(lk.spaces.Text(), "", {"all": range(200)}, cost)
+"""
+
+
+def test_one_command_gives_each_methods_error_and_the_gain_of_its_rule(cli, tmp_path):
+    (path := tmp_path / "shop.py").write_text(RULE_PROBLEM)
+    words = "--testbeds", "key:length=3", "--methods", "last-decision", "gae", "--episodes", 10, "--seeds", 1, "--json"
+    rows = json.loads(cli("credit", "--rule", path, *words)[1])["rows"]
+    errors = run_experiment("key:length=3", ["last-decision", "gae"], episodes=10, seeds=1).errors["key:length=3"]
+    assert {row["method"]: row["error_key:length=3"] for row in rows} == errors
+    assert rows[0]["gain"] > 0.2  # The cheapest of three costs half as much as any one: a gain of 0.69.
+    status, _, err = cli("credit", "--rule", f"{path}:other", *words)
+    assert status == 2 and "not in Text" in err

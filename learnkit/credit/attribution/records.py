@@ -1,6 +1,5 @@
 """What structural credit looks like: mappings from part to credit that also say how it was found."""
 
-import math
 from collections.abc import Hashable, Iterator, Mapping
 from typing import Any
 
@@ -8,6 +7,7 @@ import attrs
 
 from learnkit.credit.attribution.display import credit_section
 from learnkit.display import Cell, Displayed, Page, Paragraph, Table, Units, as_text
+from learnkit.values import finite_or_none
 
 
 @attrs.frozen(kw_only=True, eq=False)
@@ -78,9 +78,9 @@ class StructuralCredit(Displayed, Mapping[str, PartCredit]):
             {
                 "part": str(part),
                 "credit": credit,
-                "error": _known(self.overall.errors[part]),
+                "error": finite_or_none(self.overall.errors[part]),
                 "credits": {name: found[part] for name, found in self.items()},
-                "errors": {name: _known(found.errors[part]) for name, found in self.items()},
+                "errors": {name: finite_or_none(found.errors[part]) for name, found in self.items()},
             }
             for part, credit in self.overall.items()
         ]
@@ -95,7 +95,3 @@ class StructuralCredit(Displayed, Mapping[str, PartCredit]):
             best = max(self.overall, key=self.overall.__getitem__)
             headline += f" The most credit goes to {best}, with {self._units.signed(self.overall[best])}."
         return Page(kind="Structural credit", headline=headline, blocks=credit_section(self.to_dict()))
-
-
-def _known(error: float) -> float | None:
-    return error if math.isfinite(error) else None

@@ -62,7 +62,7 @@ def hyperfine_output(data: Mapping[str, Any]) -> Output:
                 names=[full, full if several and not setting else by_setting, full.partition(" ")[2] or full],
                 parts={"command": template, **setting},
                 measures=_measures(result, data.get("primary_metric", "time_wall_clock")),
-                state=State.FAILED if any(str(code) != "0" for code in codes) else State.OK,  # A signal gives null.
+                state=State.FAILED if any(code not in (0, "0") for code in codes) else State.OK,  # A signal gives null.
             )
         )
     caveats = {"memory": _MEMORY_CAVEAT} if len(results) > 1 else {}

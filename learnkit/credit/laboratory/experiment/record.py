@@ -14,6 +14,7 @@ from learnkit.credit.laboratory.experiment.results import Findings, Point, Score
 from learnkit.display import Charts, Displayed, Items, Page, Section, as_text
 from learnkit.evaluation import Verdict
 from learnkit.phrases import enumeration
+from learnkit.values import finite_or_none
 
 
 @attrs.frozen(kw_only=True)
@@ -59,14 +60,14 @@ class Experiment(Displayed):
     def to_dict(self) -> dict[str, Any]:
         """The experiment as JSON values. The error of a method that diverged is null."""
         return {
-            "errors": self._by_cell(lambda score: _finite(score.error)),
+            "errors": self._by_cell(lambda score: finite_or_none(score.error)),
             "standard_errors": self._by_cell(lambda score: score.standard_error),
             "intervals": self._by_cell(lambda score: score.interval),
             "biases": self._by_cell(lambda score: score.bias),
             "variances": self._by_cell(lambda score: score.variance),
-            "gradient_errors": self._by_cell(lambda score: _finite(score.gradient_error)),
-            "gradient_biases": self._by_cell(lambda score: _finite(score.gradient_bias)),
-            "gradient_variances": self._by_cell(lambda score: _finite(score.gradient_variance)),
+            "gradient_errors": self._by_cell(lambda score: finite_or_none(score.gradient_error)),
+            "gradient_biases": self._by_cell(lambda score: finite_or_none(score.gradient_bias)),
+            "gradient_variances": self._by_cell(lambda score: finite_or_none(score.gradient_variance)),
             "cosines": self._by_cell(lambda score: score.cosine),
             "curves": self._by_cell(lambda score: [_point_dict(point) for point in score.curve]),
             "truths": {name: found.truth for name, found in self.testbeds.items()},
@@ -131,10 +132,6 @@ def _closest(testbeds: Mapping[str, Findings]) -> str:
     return f"Closest to the true {first.kind} credit: {enumeration(best)}, with errors up to {least:.3g}."
 
 
-def _finite(number: float | None) -> float | None:
-    return number if number is not None and math.isfinite(number) else None
-
-
 def _final_columns(score: Score, seed: int) -> dict[str, float | None]:
     """Bias and variance belong to all the seeds together; the gradient's are the seed's own."""
     columns = {"bias": score.bias, "variance": score.variance}
@@ -144,5 +141,5 @@ def _final_columns(score: Score, seed: int) -> dict[str, float | None]:
 
 
 def _point_dict(point: Point) -> dict[str, Any]:
-    errors = {"error": _finite(point.error), "standard_error": point.standard_error, "interval": point.interval}
+    errors = {"error": finite_or_none(point.error), "standard_error": point.standard_error, "interval": point.interval}
     return {"spent": point.spent} | errors
