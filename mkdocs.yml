@@ -31,8 +31,8 @@ plugins:
 
 nav:
   - Home: index.md
-  - Tutorials: [first-run.md, your-rules.md, your-credit.md]
-  - Basics: [concepts.md, gate.md, running.md, long-runs.md, commands.md]
+  - Tutorials: [first-run.md, your-rules.md, your-credit.md, three-weeks.md]
+  - Basics: [concepts.md, gate.md, running.md, long-runs.md, selector.md, commands.md]
   - Strategies:
       [strategies.md, population.md, decisions.md, proposer.md, concept-learning.md, explanation-based.md, learners.md]
   - Spaces and domains: [parameters.md, formulas.md, trees.md, tune.md, jobshop.md, binpacking.md]

@@ -10,7 +10,7 @@ from mkdocs.structure.files import File, Files
 ROOT = Path(__file__).parent.parent
 PUBLIC = (
     "learnkit learnkit.events learnkit.spaces strategies learnkit.credit learnkit.credit.testbeds learnkit.comparison "
-    "learnkit.evaluation.bounds learnkit.formats learnkit.report learnkit.estimators learnkit.checks "
+    "learnkit.evaluation.bounds learnkit.formats learnkit.report learnkit.display learnkit.estimators learnkit.checks "
     "learnkit.domains.jobshop learnkit.domains.binpacking learnkit.domains.programs learnkit.domains.proofs "
     "learnkit.domains.gym"
 )
