@@ -66,8 +66,13 @@ class Behaviour:
             facts["noisy"] = False
             spot_checks = self._spot_checks()
             if self._verify(executor, list(spot_checks.values()), edited=edited) and changed:
-                others = [self._check(*key) for key in self._evidence() if key not in spot_checks]
-                self._verify(executor, list(filter(None, others)), edited=edited)
+                evidence = {key: self._check(*key) for key in self._evidence()}
+                others = [check for key, check in evidence.items() if check and key not in spot_checks]
+                self._verify(executor, others, edited=edited)
+                judged = self.pools.keys() & {subdomain for _, (subdomain, _, _) in evidence}
+                unchecked = judged - {check.job.subdomain for check in evidence.values() if check}
+                if edited and unchecked:
+                    self.doubts.doubt(f"its code differs, and the cases of its verdict in {min(unchecked)!r} are gone")
             if facts["noisy"] and looks_different:
                 self.doubts.remarks.append(_UNCHECKED)
         for part in changed:  # From now on, going back to the earlier code is a change too.

@@ -82,8 +82,7 @@ def open_session(
         if settings.journal is not None:
             journal = stack.enter_context(contextlib.closing(Journal(settings.journal, problem.space, clock)))
         contents = journal.contents if journal else Contents()
-        problem = _with_journals_normalization(problem, contents)
-        problem = _with_typed_incumbent(problem)
+        problem = _as_it_is_run(problem, contents)
         evaluator, store = Evaluator(problem), Store(problem)
         # The first call's seed divides the cases and seeds their evaluations, so that stored results stay valid.
         seed = contents.stages[0].call["seed"] if contents.stages else settings.seed
@@ -136,12 +135,14 @@ def open_session(
         )
 
 
-def _with_journals_normalization(problem: Problem, contents: Contents) -> Problem:
-    """A journal keeps the normalization that it has, unless the problem names one."""
-    if not contents.facts or not isinstance(problem.normalization, DefaultNormalization):
+def _as_it_is_run(problem: Problem, contents: Contents) -> Problem:
+    """The incumbent gets the space's own types. A journal keeps its normalization, unless the problem names one."""
+    incumbent, normalization = with_own_types(problem.space, problem.incumbent), problem.normalization
+    if contents.facts and isinstance(normalization, DefaultNormalization):
+        normalization = Scoring.from_dict(contents.facts["scoring"]).measures[0].normalization
+    if incumbent is problem.incumbent and normalization is problem.normalization:
         return problem
-    stored = Scoring.from_dict(contents.facts["scoring"])
-    return attrs.evolve(problem, normalization=stored.measures[0].normalization)
+    return attrs.evolve(problem, incumbent=incumbent, normalization=normalization)
 
 
 def _replay(contents: Contents) -> Replay:
@@ -156,11 +157,6 @@ def _replay(contents: Contents) -> Replay:
             if not replay.results[key]:
                 del replay.results[key]
     return replay
-
-
-def _with_typed_incumbent(problem: Problem) -> Problem:
-    incumbent = with_own_types(problem.space, problem.incumbent)
-    return problem if incumbent is problem.incumbent else attrs.evolve(problem, incumbent=incumbent)
 
 
 def _check_and_record(

@@ -137,7 +137,6 @@ class Stages:
         self.past.append(stage)
         seconds = stage.seconds and max(stage.seconds - stage.elapsed, 1e-9)
         afresh: dict[str, Any] = {"abandoned": False, "elapsed": 0.0, "notes": {}, "estimates": {}, "late": []}
-        afresh["reviewable"] = True
         stop_after = stage.stop_after and 0
         return self.enter(attrs.evolve(stage, number=len(self.past), seconds=seconds, stop_after=stop_after, **afresh))
 

@@ -195,6 +195,13 @@ def test_an_edit_in_another_module_or_in_a_method_counts(path, tmp_path, monkeyp
         learn(task(f"2 if case == {case} else 1"), path, GOOD, gate=lk.Gate(min_cases=100))
 
 
+def test_a_verdict_whose_cases_are_gone_does_not_outlive_an_edit(path):
+    learn(problem(), path, GOOD)
+    assert learn(problem(cases=range(200, 300)), path).accepted
+    with pytest.raises(lk.LearnkitError, match="are gone"):
+        learn(problem(evaluate=lambda h, case: cost(h, case), cases=range(200, 300)), path)
+
+
 def test_a_harmless_edit_is_checked_once(path):
     class Logged:
         calls = 0

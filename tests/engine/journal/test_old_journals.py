@@ -14,7 +14,7 @@ from learnkit.engine.journal import Contents
 from learnkit.engine.journal.migrations import version_1
 from learnkit.spaces import Text
 from tests.engine.journal.samples import built_in
-from tests.engine.journal.samples.make import cost, learn_decisions, learn_texts, problem
+from tests.engine.journal.samples.make import cost, learn_decisions, learn_texts, learn_weeks, problem
 from tests.problems import Nominate
 
 SAMPLES = Path(__file__).parent / "samples"
@@ -25,7 +25,7 @@ def query(path, statement):
         return connection.execute(statement).fetchall()
 
 
-@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("version", [1, 2, 3])
 @pytest.mark.parametrize(("name", "evaluations"), [("searching", 119), ("confirming", 249), ("functions", 119)])
 def test_an_unfinished_run_opens_whole_and_goes_on(tmp_path, version, name, evaluations):
     path = Path(shutil.copy(SAMPLES / f"journal-{version}-{name}.db", tmp_path))
@@ -82,11 +82,18 @@ def test_stored_proposals_are_not_asked_for_again(tmp_path):
     assert (result.best, asked) == ("16", [])
 
 
+def test_a_journal_whose_space_and_incumbent_have_changed_repeats_its_verdict(tmp_path):
+    path = shutil.copy(SAMPLES / "journal-3-weeks.db", tmp_path)
+    stored, result = lk.read_journal(path), learn_weeks(path)
+    assert (result.repeated, result.accepted, result.evaluations) == (True, True, stored.evaluations)
+    assert result.best["x"] == stored.best.data["x"]
+
+
 def test_a_saved_hypothesis_for_each_subdomain_opens():
     assert lk.load(SAMPLES / "hypotheses-by-subdomain-1.json", Text()) == {"all": "16"}
 
 
-@pytest.mark.parametrize("version", [2])
+@pytest.mark.parametrize("version", [2, 3])
 @pytest.mark.parametrize("name", built_in.runs(None))
 def test_a_finished_run_of_each_built_in_space_and_strategy_repeats_its_verdict(tmp_path, version, name):
     with zipfile.ZipFile(SAMPLES / f"built-in-{version}.zip") as archive:

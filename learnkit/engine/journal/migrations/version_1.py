@@ -37,7 +37,7 @@ def upgrade(connection: sqlite3.Connection) -> None:
                 found.setdefault("proven", verdict["accepted"])  # Nothing was proven short of an acceptance.
             if not verdict["accepted"] and verdict["subdomains"]:
                 _add_retest_cases(verdict["subdomains"], Gate(**stage["call"]["gate"]))
-        stage["reviewable"] = False
+        stage["reviewable"] = stage["verdicts"] is None  # Its supported tolerances had no test of "better somewhere".
         connection.execute("UPDATE stages SET json = ? WHERE number = ?", (json.dumps(stage), number))
 
 

@@ -4,14 +4,16 @@ python tests/engine/journal/samples/make.py FOLDER VERSION
 """
 
 import contextlib
+import math
 import sys
 from pathlib import Path
 
+import attrs
 import numpy as np
 
 import learnkit as lk
 from learnkit import spaces
-from learnkit.spaces import Parameters, Real
+from learnkit.spaces import Choice, Parameters, Real
 
 
 def shifted(by):
@@ -64,13 +66,29 @@ def learn_texts(journal, propose):
     return lk.learn(problem, lk.strategy("proposer", propose=propose, proposals=2), budget=200, journal=journal)
 
 
+def learn_weeks(journal):
+    """A run whose space and incumbent have changed, which version 3 allows. Each call is a week."""
+    first = problem()
+    grown = attrs.evolve(
+        first,
+        space=Parameters({"x": Real(0, 2), "f": Choice([math.sin, math.cos])}),
+        incumbent={"x": 1.5, "f": math.cos},
+    )
+    gate = lk.Gate(max_cases=10)
+    if not Path(journal).exists():
+        lk.learn(first, budget=150, gate=gate, journal=journal)
+    return lk.learn(grown, budget=300, gate=gate, journal=journal)
+
+
 def main(folder, version):
     for name, calls, functions in (("searching", 120, False), ("confirming", 250, False), ("functions", 120, True)):
         Interrupted.left = calls
         with contextlib.suppress(KeyboardInterrupt):
             journal = Path(folder, f"journal-{version}-{name}.db")
             lk.learn(problem(Interrupted(), functions), budget=300, journal=journal)
-    if version != "1":
+    if version == "3":
+        learn_weeks(Path(folder, "journal-3-weeks.db"))
+    if version == "2":
         learn_decisions(Path(folder, f"journal-{version}-decisions.db"))
         result = learn_texts(Path(folder, f"journal-{version}-texts.db"), lambda brief: str(8 << brief.number))
         lk.save(Path(folder, "hypotheses-by-subdomain-1.json"), spaces.Text(), result.proven)
