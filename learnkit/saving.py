@@ -5,12 +5,14 @@ import os
 from collections.abc import Mapping
 from typing import Any
 
+from learnkit.digest import portable_digest
 from learnkit.engine.journal.migrations.version_2 import with_named_options
 from learnkit.errors import LearnkitError, blaming
 from learnkit.files import read_bytes, writing
 from learnkit.problem import provenance
 from learnkit.results.findings import BySubdomain
 from learnkit.selection.selector import Selector
+from learnkit.spaces import Classifiers, Network
 from learnkit.spaces.codec import belongs, decode, describe, encode
 
 _FORMAT = "learnkit hypothesis"
@@ -42,6 +44,8 @@ def save(path: str | os.PathLike[str], space: Any, hypothesis: Any) -> None:
         hypotheses = [hypothesis]
     if chosen_on := provenance.for_file(space, hypotheses):
         document["chosen_on"] = chosen_on
+    if layout := _layout(space):
+        document["layout"] = layout
     try:
         text = json.dumps(document, indent=2, allow_nan=False) + "\n"
     except (TypeError, ValueError) as error:
@@ -66,6 +70,10 @@ def load(path: str | os.PathLike[str], space: Any) -> Any:
             f"{path} has format version {document.get('version')!r}, and this learnkit reads version {_VERSION}. "
             "Upgrade learnkit to read a newer file."
         )
+    if "layout" in document and document["layout"] != _layout(space):
+        raise LearnkitError(
+            f"{path} was saved for a space with other inputs or actions, or in another order. Load it with that space."
+        )
     parts = {"": document} if kind == _FORMAT else document[content]
     found = {name: None if part is None else _hypothesis(path, space, part) for name, part in parts.items()}
     provenance.remember_file(found.values(), _chosen_on(path, document))
@@ -86,6 +94,14 @@ def _chosen_on(path: object, document: dict[str, Any]) -> list[provenance.UsedCa
         return [provenance.UsedCases(**cases) for cases in document.get("chosen_on", [])]
     except TypeError as error:
         raise LearnkitError(f'{path} is damaged: its "chosen_on" does not list the ids of cases.') from error
+
+
+def _layout(space: Any) -> str | None:
+    """A digest of what the places in a stored hypothesis mean, for the spaces that store no names."""
+    if not isinstance(space, Network | Classifiers):
+        return None
+    meaning = {name: part for name, part in space.journal_identity().items() if name != "max_rules"}
+    return portable_digest(meaning)[0]
 
 
 def _storable(space: Any, hypothesis: Any) -> bool:
