@@ -118,6 +118,11 @@ class Verdict:
         return tuple(sorted(failing, key=lambda name: self.subdomains[name].pwin))
 
     @property
+    def has_hidden_loss(self) -> bool:
+        """Whether it was shown to lose on a total or a slice, which its means do not tell."""
+        return any(one.status == "lost" and one.blocked_by in (TOTAL, SLICE) for one in self.subdomains.values())
+
+    @property
     def blind_spot(self) -> float:
         """A fault that strikes a smaller share of some subdomain's cases than this could well have been missed.
 
