@@ -8,7 +8,7 @@ from learnkit.engine.search.promising import most_tested, searched_belief, unfit
 from learnkit.engine.store.record import Entry, Stage
 from learnkit.engine.store.scoring import Scoring
 from learnkit.evaluation import Verdict
-from learnkit.evaluation.safe_gain import Belief, worth
+from learnkit.evaluation.safe_gain import Belief, worthiest
 
 
 def best_guess(
@@ -26,16 +26,17 @@ def best_guess(
     numbers = [*(verdict.hypothesis for verdict in verdicts), *estimates]
     if not numbers and not (stages and stages[-1].verdicts is not None):  # The search has not chosen yet.
         numbers = [entry.number for entry in most_tested(entry for entry in entries if entry is not first)]
-    best, beliefs, most = first, dict.fromkeys(subdomains, Belief(0.0, 0.0)), 0.0
+    beliefs: dict[Entry, list[Belief]] = {}
     for entry in (entries[number] for number in dict.fromkeys(numbers)):
         gains = scoring.common(entry.known, first.results)
-        if entry is first or unfit(entry, first, gains, scoring):
-            continue
         own = [verdict for verdict in verdicts if verdict.hypothesis == entry.number]
-        believed = {name: _belief(name, gains, own, estimates.get(entry.number, {})) for name in subdomains}
-        if (value := worth(list(believed.values()), tolerance)) > most:
-            best, beliefs, most = entry, believed, value
-    return best, beliefs
+        if entry is first or unfit(entry, first, gains, scoring) or any(one.has_hidden_loss for one in own):
+            continue
+        beliefs[entry] = [_belief(name, gains, own, estimates.get(entry.number, {})) for name in subdomains]
+    best = worthiest(beliefs, tolerance)
+    if best is None:
+        return first, dict.fromkeys(subdomains, Belief(0.0, 0.0))
+    return best, dict(zip(subdomains, beliefs[best], strict=True))
 
 
 def _belief(

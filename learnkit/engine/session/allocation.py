@@ -116,9 +116,7 @@ def outlook(gate: Gate, sizes: Sizes, runs: float, finalists: int, rounds: int) 
         for plan, n in zip(plans, cases, strict=True)
     ]
     rule = rule_of(gate)
-    return Outlook(
-        cases=np.array(cases), level=rule.level(finalists * rounds) * rule.look_share(min(shares)), rule=rule
-    )
+    return Outlook(cases=np.array(cases), level=rule.level(finalists * rounds) * min(shares), rule=rule)
 
 
 def _useful_look(gate: Gate, sizes: Sizes) -> float:
