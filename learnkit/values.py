@@ -29,6 +29,18 @@ def is_plain_number(cell: str) -> bool:
     return _NUMBER.fullmatch(cell) is not None
 
 
+def comma_separated(text: str) -> list[str]:
+    """Return the pieces between the commas that are outside brackets and quotes, without the spaces around them."""
+    pieces, depth = [""], 0
+    for token in re.findall(r'"[^"]*"|.', text):
+        depth += (token in "([") - (token in ")]")
+        if token == "," and not depth:
+            pieces.append("")
+        else:
+            pieces[-1] += token
+    return [piece.strip() for piece in pieces]
+
+
 def value_key(cell: str) -> str:
     """Return a text that is equal for two cells just when they hold the same value.
 

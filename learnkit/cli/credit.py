@@ -5,7 +5,7 @@ import inspect
 import os
 import re
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +22,7 @@ from learnkit.files import refuse_overwriting
 from learnkit.formats.tables import write_table
 from learnkit.phrases import counted
 from learnkit.problem import Problem
+from learnkit.values import comma_separated
 
 _CLEAR_LINE = "\r\x1b[K"
 _MOST_WORKERS = 4  # More are used only if asked for, since a machine may be shared.
@@ -119,7 +120,7 @@ def _refuse_strays(args: argparse.Namespace) -> None:
 
 
 def _logged(args: argparse.Namespace, methods: Any) -> Any:
-    features = [name for word in args.features or [] for name in catalog.split(word)]
+    features = list(_pieces(args.features or []))
     log = read_episodes(args.episodes_from, features=features, **dialect.keywords(args))
     return assign(log, methods or "inferred", target=args.target and read_policy(args.target, **dialect.keywords(args)))
 
@@ -168,15 +169,20 @@ def _entries(words: list[str], convert: Callable[[Any], list[Any]], wanted: Call
     return found
 
 
+def _pieces(words: list[str]) -> Iterator[str]:
+    """The words, split at their commas. The name of a Python file may hold one."""
+    for word in words:
+        yield from [word] if word.endswith(".py") and Path(word).is_file() else filter(None, comma_separated(word))
+
+
 def _specs(words: list[str]) -> list[str]:
     """Names are separated by spaces or commas. After a comma, a bare `setting=value` goes with the name before."""
     specs: list[str] = []
-    for word in words:
-        for piece in [word] if word.endswith(".py") and Path(word).is_file() else catalog.split(word):
-            if specs and ":" in specs[-1] and re.match(r"[\w-]+\s*=", piece):
-                specs[-1] += f",{piece}"
-            else:
-                specs.append(piece)
+    for piece in _pieces(words):
+        if specs and ":" in specs[-1] and re.match(r"[\w-]+\s*=", piece):
+            specs[-1] += f",{piece}"
+        else:
+            specs.append(piece)
     return specs
 
 
@@ -221,7 +227,7 @@ def _sweep(words: list[str]) -> dict[str, list[Any]]:
     """Read `rate=0.01,0.1 lam=0,1`. Values may be separated by spaces too."""
     sweep: dict[str, list[Any]] = {}
     values = None
-    for piece in (piece for word in words for piece in catalog.split(word)):
+    for piece in _pieces(words):
         setting, equals, value = piece.rpartition("=")
         if equals:
             values = sweep.setdefault(catalog.setting_name(setting), [])

@@ -23,6 +23,7 @@ from learnkit.credit.temporal.replay import Counterfactual
 from learnkit.credit.temporal.window import LastDecision, Window
 from learnkit.errors import LearnkitError
 from learnkit.phrases import offer
+from learnkit.values import comma_separated
 
 Catalog = Mapping[str, Callable[..., Any]]
 
@@ -132,22 +133,10 @@ def fold(name: str) -> str:
     return re.sub(r"[\W_]", "", name.casefold().replace("λ", "lambda"))
 
 
-def split(text: str) -> list[str]:
-    """The pieces between the commas that are outside brackets."""
-    pieces, depth = [""], 0
-    for character in text:
-        depth += (character in "([") - (character in ")]")
-        if character == "," and not depth:
-            pieces.append("")
-        else:
-            pieces[-1] += character
-    return [piece.strip() for piece in pieces if piece.strip()]
-
-
 def parse_settings(text: str) -> dict[str, Any]:
     """Read `rate=0.1,weights=[1,1]`."""
     settings = {}
-    for piece in split(text):
+    for piece in filter(None, comma_separated(text)):
         setting, equals, value = piece.partition("=")
         if not equals:
             raise LearnkitError(f"Cannot read the setting {setting!r}. Write rate=0.1, or weights=[1,0.5] for a list.")

@@ -13,6 +13,7 @@ from learnkit.spaces.parameters import Choice, Integer, Parameters, Real
 from learnkit.spaces.parameters.constraints import check_names
 from learnkit.spaces.parameters.dimensions import Dependent, Dimension
 from learnkit.spaces.parameters.expressions import Expression
+from learnkit.values import comma_separated
 
 _DECLARATION = re.compile(r'([^\s"]+)\s*"([^"]*)"\s*([a-z](?:\s*,\s*log)?)\s*\(((?:"[^"]*"|[^|"])*)\)\s*(?:\|(.*))?')
 _FORM = 'name "switch" type (domain) | condition, such as: ants "--ants " i (5, 100)'
@@ -116,9 +117,9 @@ def _digits(text: str) -> int:
 
 
 def _dimension(kind: str, domain: str, digits: int) -> Dimension | Dependent:
-    items = _items(domain)
+    items = comma_separated(domain)
     if kind in ("c", "o"):
-        if not all(item.strip() for item in items):
+        if not all(items):
             raise LearnkitError(f'({domain:.60}) has a gap. Remove the spare comma, or write "" for an empty value.')
         return Choice(map(unquoted, items), ordered=kind == "o")
     if kind not in ("r", "i", "r,log", "i,log"):
@@ -133,15 +134,3 @@ def _dimension(kind: str, domain: str, digits: int) -> Dimension | Dependent:
         return Integer(low, high, log)  # type: ignore[arg-type]
     # irace refuses bounds that need more decimals than `digits`. Here they turn the rounding off.
     return Real(low, high, log, digits=digits if (round(low, digits), round(high, digits)) == (low, high) else None)
-
-
-def _items(domain: str) -> list[str]:
-    """Split at the commas that are outside quotes and parentheses."""
-    items, depth = [""], 0
-    for piece in re.findall(r'"[^"]*"|.', domain):
-        depth += (piece == "(") - (piece == ")")
-        if piece == "," and not depth:
-            items.append("")
-        else:
-            items[-1] += piece
-    return items

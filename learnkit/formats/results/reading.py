@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 from learnkit.errors import LearnkitError
-from learnkit.files import read_bytes
 from learnkit.formats.json_text import GAP, json_values
 from learnkit.formats.results import aslib, go, google_benchmark, hyperfine, pytest_benchmark
 from learnkit.formats.results.data import data_table
@@ -15,9 +14,7 @@ from learnkit.formats.results.records import Output, output_runs
 from learnkit.formats.results.runs import ReadOptions, Runs
 from learnkit.formats.results.tabular import table_runs
 from learnkit.formats.tables import Table
-from learnkit.formats.tables.reading import Dialect, parse_table
-from learnkit.formats.tables.xlsx import is_workbook, parse_workbook
-from learnkit.formats.text import decode
+from learnkit.formats.tables.reading import Dialect, parse_table, workbook_or_text
 
 _JSON_TOOLS = (
     ("hyperfine", hyperfine.is_hyperfine, hyperfine.hyperfine_output),
@@ -41,8 +38,8 @@ def read_results(path: str | os.PathLike[str], options: ReadOptions) -> Runs:
         file /= aslib.RUNS_FILE
     elif file.name == aslib.DESCRIPTION_FILE and file.with_name(aslib.RUNS_FILE).is_file():
         file = file.with_name(aslib.RUNS_FILE)
-    data, source = read_bytes(file), str(file)
-    found = parse_workbook(data, source) if is_workbook(data) else _parse_text(data, source, options.dialect)
+    content, source = workbook_or_text(file, options.dialect), str(file)
+    found = content if isinstance(content, Table) else _parse_text(content, source, options.dialect)
     if isinstance(found, Table) and aslib.is_aslib(found):
         return aslib.aslib_runs(found, file.with_name(aslib.DESCRIPTION_FILE), options)
     return _runs(found, source, options)
@@ -64,8 +61,7 @@ def _runs(found: Table | Output, source: str, options: ReadOptions) -> Runs:
     return output_runs(found, source, options)
 
 
-def _parse_text(data: bytes, source: str, dialect: Dialect) -> Table | Output:
-    text = decode(data, source, dialect.encoding)
+def _parse_text(text: str, source: str, dialect: Dialect) -> Table | Output:
     if "\x1b" in text:
         text = _COLOUR.sub("", text)
     if start := _JSON_START.match(text) or _TOOL_JSON_START.search(text, 0, 10_000):  # A tool may print above its JSON.

@@ -48,11 +48,15 @@ def read_table(
         separator: the character between the cells of a CSV file, or "tab" or "space".
         decimal: its decimal mark, "." or ",". All three are found from the file unless they are given.
     """
-    data, source = read_bytes(path), str(path)
     dialect = Dialect(encoding=encoding, separator=separator, decimal=decimal)
-    if is_workbook(data):
-        return parse_workbook(data, source)
-    return parse_table(decode(data, source, encoding), source, dialect)
+    content = workbook_or_text(path, dialect)
+    return content if isinstance(content, Table) else parse_table(content, str(path), dialect)
+
+
+def workbook_or_text(path: str | os.PathLike[str], dialect: Dialect) -> Table | str:
+    """A workbook's table, or any other file's text."""
+    data = read_bytes(path)
+    return parse_workbook(data, str(path)) if is_workbook(data) else decode(data, str(path), dialect.encoding)
 
 
 def parse_table(text: str, source: str, dialect: Dialect) -> Table:

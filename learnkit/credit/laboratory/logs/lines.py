@@ -6,13 +6,10 @@ import re
 from typing import Any
 
 from learnkit.errors import LearnkitError
-from learnkit.files import read_bytes
 from learnkit.formats import Table
 from learnkit.formats.json_text import GAP, json_values
 from learnkit.formats.names import cleaned
-from learnkit.formats.tables.reading import Dialect, parse_table
-from learnkit.formats.tables.xlsx import is_workbook, parse_workbook
-from learnkit.formats.text import decode
+from learnkit.formats.tables.reading import Dialect, parse_table, workbook_or_text
 
 _JSON_START = re.compile(rf'\A{GAP}[{{\[]|\n\{{"')
 _MOST_COLUMNS = 10_000
@@ -20,10 +17,9 @@ _MOST_COLUMNS = 10_000
 
 def read_steps(path: str | os.PathLike[str], **dialect: Any) -> Table:
     """A table with a row a step. The content, and not the name, tells JSON from a table."""
-    data, source, given = read_bytes(path), str(path), Dialect(**dialect)
-    if is_workbook(data):
-        return parse_workbook(data, source)
-    text = decode(data, source, given.encoding)
+    source, given = str(path), Dialect(**dialect)
+    if isinstance(text := workbook_or_text(path, given), Table):
+        return text
     if not _JSON_START.search(text, 0, 4096):
         return parse_table(text, source, given)
     values = json_values(text, source)
