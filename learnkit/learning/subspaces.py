@@ -79,7 +79,9 @@ def learn_subspaces(
 def _selector(problem: Problem, results: Mapping[tuple[str, ...], Result], tolerance: float) -> SubspaceSelector:
     """Each group is one rule."""
     hypotheses = {"incumbent": problem.incumbent}
-    rules, refused, guess = [], [], []
+    rules: list[Rule] = []
+    refused: list[Rule] = []
+    guess: list[Rule] = []
     for number, (group, result) in enumerate(results.items()):
         conditions, finalist, guessed = (OneOf(_FEATURE, group),), f"finalist {number}", f"guess {number}"
         if result.verdict.subdomains:

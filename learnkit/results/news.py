@@ -57,7 +57,7 @@ def news(
     return News(
         further=bool(earlier),
         risk=min(round(sum(stage.risk for stage in own if stage.finalists), 12), 1.0),
-        newly_accepted=winner is not None and _is_new(winner.hypothesis, former and former.hypothesis, own),
+        newly_accepted=winner is not None and _is_new(winner.hypothesis, former.hypothesis if former else None, own),
         new=[name for name, one in held.items() if one.call == call],
         standing=[name for name, one in held.items() if one.call != call],
         waiting=[name for name in subdomains if name in waiting],

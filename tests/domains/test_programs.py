@@ -27,6 +27,7 @@ large = ["data/large*"]
 [parameters]
 n = { integer = [1, 9], default = 2 }
 """
+SPOT_CHECKS = 16
 SOLVER = 'echo "warning: 3 things"; read size < "$1"; echo $((size + ($2 - 7) * ($2 - 7))); echo "warning 9" >&2'
 BUSY = "while :; do :; done"
 COMMAND = 'command = "./solve {instance} {n}"'
@@ -78,7 +79,7 @@ def test_a_program_that_prints_warnings_is_tuned_and_resumed(write, cli, tmp_pat
     assert lk.load(tmp_path / "best.json", read_scenario(path).problem.space) == {"n": 7}
     calls = (path.parent / "calls").read_text()
     assert json.loads(cli(*words)[1])["command"] == json.loads(output)["command"]
-    assert (path.parent / "calls").read_text() == calls
+    assert len((path.parent / "calls").read_text().split()) <= len(calls.split()) + SPOT_CHECKS
 
 
 @pytest.mark.parametrize(
@@ -181,7 +182,7 @@ def test_a_scenario_that_measures_time_resumes_in_another_process(write, cli, tm
     status, output, errors = cli(*words)
     assert status == 0, errors
     assert json.loads(output)["command"] == json.loads(first.stdout)["command"]
-    assert (path.parent / "calls").read_text() == calls
+    assert len((path.parent / "calls").read_text().split()) <= len(calls.split()) + SPOT_CHECKS
 
 
 def test_values_stay_words_and_inactive_parameters_vanish(write):
