@@ -1,10 +1,14 @@
 """A digest of what a function or an object computes, as far as that can be read from its code and its data."""
 
+import contextlib
+import dis
 import functools
+import importlib.util
 import os
 import sys
 import tempfile
 import types
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -65,7 +69,10 @@ class _CodeWriter(IdentityWriter):
         self._home = self._home or function.__globals__
         if function.__globals__ is not self._home and not _is_users(function.__module__):
             return [code, *values]
-        return [code, *values, self._read_from(function.__globals__, names_in(code), set())]
+        parts = [code, *values, self._read_from(function.__globals__, names_in(code), set())]
+        if imported := _imported_code(code, function.__globals__.get("__package__")):
+            parts.append(imported)
+        return parts
 
     def object_text(self, value: Any) -> str:
         if self._steady and package_of(type(value)) in PASSING_PACKAGES:
@@ -115,11 +122,49 @@ def _methods(kind: type) -> dict[str, types.FunctionType]:
     return found
 
 
+def _imported_code(code: types.CodeType, package: str | None) -> dict[str, types.CodeType]:
+    """The user's modules that a function imports when it runs, with those that they import. None of them is run."""
+    found: dict[str, types.CodeType] = {}
+    waiting = list(_imports(code, package))
+    while waiting:
+        name = waiting.pop()
+        file = None if name in found else _source_file(name)
+        if file and _is_users_file(name, file):
+            with contextlib.suppress(SyntaxError, OSError):  # Running the function will report this.
+                found[name] = compile(file.read_bytes(), name, "exec")
+                waiting += _imports(found[name], name if file.stem == "__init__" else name.rpartition(".")[0])
+    return found
+
+
+def _imports(code: types.CodeType, package: str | None) -> Iterator[str]:
+    """The names that may be modules in its import statements. The level and the names are loaded before each."""
+    steps = [step for step in dis.get_instructions(code) if step.opname != "EXTENDED_ARG"]
+    for level, names, step in zip(steps, steps[1:], steps[2:], strict=False):
+        if step.opname == "IMPORT_NAME":
+            with contextlib.suppress(ImportError):
+                module = importlib.util.resolve_name("." * level.argval + step.argval, package)
+                yield module
+                yield from (f"{module}.{name}" for name in names.argval or ())
+    for constant in code.co_consts:
+        if isinstance(constant, types.CodeType):
+            yield from _imports(constant, package)
+
+
+def _source_file(module: str) -> Path | None:
+    """Unlike `importlib.util.find_spec`, this imports no parent package."""
+    path = module.replace(".", "/")
+    files = (Path(folder, path + ending) for folder in sys.path for ending in ("/__init__.py", ".py"))
+    return next(filter(os.path.isfile, files), None)
+
+
 @functools.cache
 def _is_users(module: str | None) -> bool:
+    return _is_users_file(str(module), getattr(sys.modules.get(str(module)), "__file__", None))
+
+
+def _is_users_file(module: str, file: str | Path | None) -> bool:
     """Whether a module is neither learnkit's, nor Python's, nor that of an installed package."""
-    package = str(module).partition(".")[0]
+    package, _, _ = module.partition(".")
     if package == "learnkit" or package in sys.stdlib_module_names:
         return False
-    file = getattr(sys.modules.get(str(module)), "__file__", None) or ""
-    return {"site-packages", "dist-packages"}.isdisjoint(Path(file).parts)
+    return {"site-packages", "dist-packages"}.isdisjoint(Path(file or "").parts)

@@ -146,8 +146,9 @@ class Parameters:
 
         def pick(axis: int, name: str, dimension: Dimension) -> Any:
             old = hypothesis.get(name)
-            is_real = type(dimension) is Real and type(old) is float
-            if is_real and dimension.locate(old) == point[axis] and old in dimension:
+            if type(dimension) is not Real or type(old) is not float:
+                return dimension.at(point[axis])
+            if dimension.locate(old) == point[axis] and old in dimension:
                 return old  # Going there and back would change its last digit.
             return dimension.at(point[axis])
 

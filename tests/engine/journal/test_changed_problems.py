@@ -172,7 +172,13 @@ def test_an_edit_that_touches_a_fifth_of_the_cases_is_noticed(path, remainder):
     assert "was trusted" in str(learn(problem(evaluate=edited), path, GOOD, gate=gate, trust_journal=True))
 
 
-@pytest.mark.parametrize("form", ["module", "method"])
+def with_local_import(hypothesis, case):
+    from users_simulator import scale
+
+    return cost(hypothesis, case) * scale(case)
+
+
+@pytest.mark.parametrize("form", ["module", "method", "local import"])
 def test_an_edit_in_another_module_or_in_a_method_counts(path, tmp_path, monkeypatch, form):
     source = "def scale(case): return {0}\nclass Machine:\n    def scale(self, case): return {0}\n"
     monkeypatch.syspath_prepend(tmp_path)
@@ -184,6 +190,8 @@ def test_an_edit_in_another_module_or_in_a_method_counts(path, tmp_path, monkeyp
         sys.modules.pop("users_simulator", None)
         monkeypatch.setitem(globals(), "simulator", importlib.import_module("users_simulator"))
         machine = simulator.Machine()  # noqa: F821
+        if form == "local import":
+            return problem(evaluate=with_local_import)
         if form == "method":
             return problem(evaluate=lambda h, case: cost(h, case) * machine.scale(case))
         return problem(evaluate=lambda h, case: cost(h, case) * simulator.scale(case))  # noqa: F821
