@@ -1,5 +1,6 @@
 """How often the gate finds a loss that hides inside a subdomain, and what looking for one costs."""
 
+import functools
 import math
 
 import attrs
@@ -40,10 +41,10 @@ def by_compare(problem, seed):
     return lk.compare(results, baseline=0, features=features).verdict
 
 
-def shares(judge, problems, feature):
+def shares(judge, make, runs, feature):
     """The shares of runs that are accepted without features and with them, and that name a slice by this feature."""
-    blind = [judge(attrs.evolve(problem, features=None), seed) for seed, problem in enumerate(problems)]
-    verdicts = [judge(problem, seed) for seed, problem in enumerate(problems)]
+    blind = [judge(attrs.evolve(make(seed), features=None), seed) for seed in range(runs)]
+    verdicts = [judge(make(seed), seed) for seed in range(runs)]
     slices = [verdict.subdomains["all"].slice for verdict in verdicts]
     named = [found is not None and feature in found.condition for found in slices]
     columns = [verdict.accepted for verdict in blind], [verdict.accepted for verdict in verdicts], named
@@ -73,12 +74,12 @@ def main():
         ("30% better, and no better on a fifth", (0.7, 1.0), 0.5, (by_learn, by_compare)),
     ]
     for label, factors, noise, judges in rows:
-        problems = [make_problem(seed, factors, noise) for seed in range(RUNS)]
+        make = functools.partial(make_problem, factors=factors, noise=noise)
         for judge in judges:
             call = judge.__name__.removeprefix("by_")
-            print(f"| {label} | {noise} | `{call}` | {shares(judge, problems, 'size')} |", flush=True)
-    problems = [packing_problem(seed) for seed in range(20)]
-    print(f"| a learned bin-packing rule on 30 to 210 items | | `confirm` | {shares(by_packing, problems, 'length')} |")
+            print(f"| {label} | {noise} | `{call}` | {shares(judge, make, RUNS, 'size')} |", flush=True)
+    cells = shares(by_packing, packing_problem, 20, "length")
+    print(f"| a learned bin-packing rule on 30 to 210 items | | `confirm` | {cells} |")
 
 
 if __name__ == "__main__":
