@@ -2,9 +2,12 @@
 
 import array
 import contextlib
+import inspect
+import operator
 import types
 import zlib
 from collections import deque
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -61,6 +64,10 @@ def _shallow_copy(part: Any) -> Any:
         return part.number_of_nodes(), part.number_of_edges()
     if isinstance(part, list | tuple | deque):
         return list(part)
+    if isinstance(part, types.GeneratorType):
+        return inspect.getgeneratorstate(part)
+    if isinstance(part, Iterator) and package in ("builtins", "itertools"):
+        return operator.length_hint(part), digest(part)
     if isinstance(part, set):
         return frozenset(part)
     named = dict(part) if isinstance(part, dict) else _attributes(part)

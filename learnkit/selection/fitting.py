@@ -5,6 +5,7 @@ import math
 import numpy as np
 from scipy import stats
 
+from learnkit.evaluation import pwin
 from learnkit.problem.features import FeatureTable
 from learnkit.selection.conditions import Region, contains
 from learnkit.selection.tree import Leaf, Split, Splitter, explained, grow, saving
@@ -21,10 +22,31 @@ def best_choices(table: FeatureTable, gains: np.ndarray, most: int) -> list[tupl
     """
     if table.size < _FOLDS or not gains.size:
         return []
-    gains = np.column_stack([np.zeros(len(gains)), gains])  # The incumbent comes first, so it wins a tie.
+    gains = _with_incumbent(gains)
     size = _validated_size(table, gains, most)
     choices = [(leaf.region, _best_column(gains, leaf)) for leaf in _trees(table, gains, size)[-1]]
     return [(region, column - 1) for region, column in choices if column]
+
+
+def provable_columns(table: FeatureTable, gains: np.ndarray, most: int, risk: float) -> list[int]:
+    """The hypotheses that are worth a place at the gate, by backward elimination.
+
+    The weakest is dropped until each would pass on its own search cases at a `most`-th of the risk. Its cases then go
+    to the others, which gives them larger samples and a larger share of the risk.
+    """
+    kept = list(range(gains.shape[1]))
+    while len(kept) > 1 and table.size >= _FOLDS:
+        values = _with_incumbent(gains[:, kept])
+        chosen = np.zeros(table.size, dtype=int)
+        for leaf in _trees(table, values, most)[-1]:
+            chosen[leaf.rows] = _best_column(values, leaf)
+        used = set(chosen.tolist()) - {0}
+        sureness = {kept[column - 1]: pwin(values[chosen == column, column]) for column in sorted(used)}
+        kept = list(sureness)
+        if len(kept) <= 1 or min(sureness.values()) > 1 - risk / most:
+            break
+        kept.remove(min(sureness, key=sureness.__getitem__))
+    return kept
 
 
 def differing_regions(table: FeatureTable, gains: np.ndarray, most: int, rng: np.random.Generator) -> list[Region]:
@@ -32,7 +54,7 @@ def differing_regions(table: FeatureTable, gains: np.ndarray, most: int, rng: np
 
     None of the hypotheses need be good. Cases that disagree about them probably want different ones.
     """
-    ranks = stats.rankdata(np.column_stack([np.zeros(len(gains)), gains]), axis=1)
+    ranks = stats.rankdata(_with_incumbent(gains), axis=1)
     splitter = Splitter(table, explained, _fewest(table.size))
 
     def significant_split(rows: np.ndarray) -> Split | None:
@@ -45,6 +67,11 @@ def differing_regions(table: FeatureTable, gains: np.ndarray, most: int, rng: np
 
     *_, leaves = grow(table, significant_split, most)
     return [leaf.region for leaf in leaves]
+
+
+def _with_incumbent(gains: np.ndarray) -> np.ndarray:
+    """The incumbent's column comes first, so it wins a tie."""
+    return np.column_stack([np.zeros(len(gains)), gains])
 
 
 def _trees(table: FeatureTable, gains: np.ndarray, most: int) -> list[list[Leaf]]:

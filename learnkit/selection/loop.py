@@ -12,7 +12,7 @@ from learnkit.engine.search.step import search
 from learnkit.engine.session import admission
 from learnkit.engine.session.opening import Session
 from learnkit.engine.store.record import Entry, Kind, Stage, all_champions, latest_selector, standing
-from learnkit.selection.fitting import best_choices
+from learnkit.selection.fitting import best_choices, provable_columns
 from learnkit.selection.portfolio import PortfolioSearch, affordable_cases
 from learnkit.selection.proof import Proof
 from learnkit.selection.rules import Rule, decode_rules, encode_rules
@@ -52,7 +52,10 @@ def _fix_rules(session: Session, stage: Stage, strategy: Any, searched: Sample) 
     numbers += [champion.hypothesis for champion in session.stages.champions.values()]
     portfolio = PortfolioSearch(session, strategy, searched, [entries[int(number)].hypothesis for number in numbers])
     stage, _ = search(session, stage, portfolio)
-    planned = _fitted(session, searched, portfolio.members, _MOST_RULES)
+    members = _well_tested(session, searched, portfolio.members)
+    measured, gains = searched.measured(session.store, members)
+    kept = provable_columns(measured.table, gains, _MOST_RULES, session.settings.gate.risk)
+    planned = _fitted(session, searched, [members[column] for column in kept], _MOST_RULES)
     stage.finalists = list(dict.fromkeys(int(rule.hypothesis) for rule in planned))
     stage.selector = {"planned": encode_rules(planned), "portfolio": [entry.number for entry in portfolio.members]}
     stage.allowance = allowance(session, stage)
@@ -77,7 +80,7 @@ def _prove(session: Session, stage: Stage, searched: Sample, unseen: Sample) -> 
         sound = [entry for entry in members if not store.failed(entry)]
         count = affordable_cases(everything.cases, [store.first, *sound], last - store.spent)
         proof.runner.run(session.scheduler.plan(sound, store.first, everything.cases[:count]))
-    guess = _fitted(session, everything, members, _MOST_GUESSES)
+    guess = _fitted(session, everything, _well_tested(session, everything, members), _MOST_GUESSES)
 
     stage.selector = {
         "incumbent": str(store.first.number),
@@ -96,10 +99,13 @@ def _prove(session: Session, stage: Stage, searched: Sample, unseen: Sample) -> 
     session.stages.conclude(stage, [], standing(past), all_champions(past))
 
 
-def _fitted(session: Session, sample: Sample, members: Sequence[Entry], most: int) -> list[Rule]:
+def _well_tested(session: Session, sample: Sample, members: Sequence[Entry]) -> list[Entry]:
     """A hypothesis that has failed is run no more, so it is left out unless it ran on most of the cases."""
     measured, _ = sample.measured(session.store, members)
     slots = [case.slots[0] for case in measured.cases]
-    members = [entry for entry in members if sum(map(entry.known.__contains__, slots)) >= len(slots) / 2]
+    return [entry for entry in members if sum(slot in entry.known for slot in slots) >= len(slots) / 2]
+
+
+def _fitted(session: Session, sample: Sample, members: Sequence[Entry], most: int) -> list[Rule]:
     measured, gains = sample.measured(session.store, members)
     return [Rule(region, str(members[column].number)) for region, column in best_choices(measured.table, gains, most)]

@@ -6,7 +6,8 @@ from collections.abc import Collection
 import learnkit as lk
 
 _TAGS = "think|thinking|thought|reasoning"
-_OPENING_TAG = re.compile(rf"\s*<({_TAGS})>", re.IGNORECASE)
+_OPENING_TAG = re.compile(rf"\s*(?:<|\[(?=(?-i:THINK)))({_TAGS})[>\]]", re.IGNORECASE)  # Mistral writes [THINK].
+_CLOSING_LINE = re.compile(r"^</think>\r?$", re.MULTILINE)  # The opening tag may have been part of the prompt.
 # A closing tag after a space or a quotation mark is only mentioned, unless a blank line follows it.
 _CLOSING_TAG = re.compile(rf"""(?<![ "'`(\[])</(?:{_TAGS})>|</(?:{_TAGS})>(?=\r?\n\r?\n)""", re.IGNORECASE)
 _LANGUAGE = r"[A-Za-z][\w+#.-]*"
@@ -14,8 +15,12 @@ _LANGUAGE = r"[A-Za-z][\w+#.-]*"
 
 def without_tagged_reasoning(reply: str) -> str:
     """The reply after the blocks such as <think>…</think> that it begins with. Later tags are part of the answer."""
+    if not _OPENING_TAG.search(reply) and (closing := _CLOSING_LINE.search(reply)):
+        before, after = reply[: closing.start()], reply[closing.end() :]
+        if before.count("```") % 2 == 0 and after.strip():
+            return after.lstrip("\r\n")
     while opening := _OPENING_TAG.match(reply):
-        closing = re.search(rf"</{opening[1]}>", reply, re.IGNORECASE)
+        closing = re.search(rf"[<\[]/{opening[1]}[>\]]", reply, re.IGNORECASE)
         if closing is None:
             raise lk.LearnkitError("The reply ends in the middle of its reasoning.")
         reply = reply[closing.end() :].lstrip("\r\n")

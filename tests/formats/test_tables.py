@@ -247,3 +247,20 @@ def test_a_separator_can_be_given_by_name(name, separator):
 
 def test_quoted_cells_between_spaces():
     assert table('"a" "b c"\n"x" "2"\n"y" "3"\n').columns == {"a": ["x", "y"], "b c": ["2", "3"]}
+
+
+def test_names_with_a_point_do_not_settle_the_decimal_mark():
+    table = parse_table("case\told\tnew\n3.11\t900\t1.200\n3.12\t950\t1.300\n", "t", Dialect())
+    with pytest.raises(LearnkitError, match=r"1\.2 or 1200"):
+        table.numbers("new")
+
+
+@pytest.mark.parametrize("delimiter", " ,\t")
+@pytest.mark.parametrize("header", ["old new mem", "old, new, mem"])
+@pytest.mark.parametrize("comments", ["# ", "#"])
+def test_what_numpy_saves_is_read_back(delimiter, header, comments):
+    stream, numbers = io.StringIO(), np.arange(12.0).reshape(4, 3)
+    np.savetxt(stream, numbers, delimiter=delimiter, header=header, footer="the end", comments=comments)
+    table = parse_table(stream.getvalue(), "t", Dialect())
+    assert table.names == ["old", "new", "mem"]
+    assert table.numbers("new").tolist() == numbers[:, 1].tolist()

@@ -228,7 +228,7 @@ def test_the_progress_bar_shows_the_leader(capsys):
 
 
 def test_progress_given_a_function_names_callback():
-    with pytest.warns(UserWarning, match="callback"):
+    with pytest.raises(lk.LearnkitError, match="callback"):
         lk.learn(bowl(), HillClimb(), budget=100, progress=print)
 
 

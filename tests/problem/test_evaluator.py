@@ -115,3 +115,11 @@ def test_a_secret_that_evaluate_removes_from_the_environment_is_still_known(monk
     monkeypatch.setenv("SERVICE_PASSWORD", "made-up-password")
     (failure,) = evaluated(lambda case: int(os.environ.pop("SERVICE_PASSWORD")), 0, count=1)
     assert "'[the key]'" in failure.detail
+
+
+@pytest.mark.parametrize("make", [iter, lambda items: map(int, items), lambda items: (item for item in items)])
+def test_using_up_an_iterator_is_a_change(make):
+    cases = [make([number, 2, 3]) for number in range(10)]
+    problem = lk.Problem(Labels(), 0, {"all": cases}, lambda hypothesis, jobs: 1 + sum(jobs))
+    with pytest.raises(lk.LearnkitError, match="case"):
+        lk.confirm(problem, [1])

@@ -7,7 +7,7 @@ import pytest
 
 from learnkit.problem.features import FeatureTable
 from learnkit.selection.conditions import contains, decode_region, encode_region
-from learnkit.selection.fitting import best_choices, differing_regions
+from learnkit.selection.fitting import best_choices, differing_regions, provable_columns
 from learnkit.selection.tree import Splitter, grow, saving
 
 
@@ -69,3 +69,10 @@ def test_cases_that_disagree_are_told_apart_and_others_seldom_are():
 
     assert all(count(seed, 3) >= 2 for seed in range(10))
     assert sum(count(seed, 0) > 1 for seed in range(40)) <= 12
+
+
+def test_a_hypothesis_that_only_seems_to_gain_is_not_sent_to_the_gate():
+    rng = np.random.default_rng(0)
+    odd = np.arange(200.0) % 2
+    gains = np.column_stack([rng.normal(-0.3, 1, 200), 8 * odd - 4, rng.normal(-0.3, 1, 200)])
+    assert provable_columns(FeatureTable({"odd": odd, "noise": rng.random(200)}, 200), gains, 8, 0.05) == [1]

@@ -24,11 +24,19 @@ def cell_of(row: Mapping[Any, Any], column: str) -> Any:
 
 def read_number(cell: Any) -> float:
     """A cell as a number, which is NaN if it is missing."""
-    if isinstance(cell, str) and re.fullmatch(r"[^.,]*,(?!\d{3}\b)\d+\s*", cell):  # It is a decimal comma.
-        return float(cell.replace(",", "."))
-    if cell is None or (isinstance(cell, str) and is_missing_number(cell.strip())):
+    if not isinstance(cell, str):
+        return math.nan if cell is None else float(cell)
+    text = cell.strip().replace("\u2212", "-")
+    if is_missing_number(text):
         return math.nan
-    return float(cell)
+    if text.endswith("%"):
+        return read_number(text[:-1]) / 100
+    text = re.sub(r"[\s'\u2019]", "", text)
+    if "," in text and (text.count(",") > 1 or text.rfind(".") > text.rfind(",")):  # Commas group thousands.
+        return float(text.replace(",", ""))
+    if text.count(".") > 1 or re.search(r"\..*,|,(?!\d{3}\b)|^-?0,", text):  # The comma is the decimal mark.
+        return float(text.replace(".", "").replace(",", "."))
+    return float(text)  # This raises for 1,200, which could mean either.
 
 
 def read_category(cell: Any, values: Mapping[Any, Any], exact_case: bool, among_numbers: bool) -> Any:

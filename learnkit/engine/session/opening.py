@@ -3,7 +3,6 @@
 import contextlib
 import signal
 import threading
-import warnings
 from collections.abc import Iterator, Mapping, Sequence
 
 import attrs
@@ -112,9 +111,6 @@ def open_session(
             store.listeners.append(journal)
             memos.save, replay.trace_of = journal.save_memo, journal.trace_of
 
-        if callable(settings.progress):
-            remarks.append("progress only turns the bar on or off. To have a function called, use callback=.")
-            warnings.warn(remarks[-1], stacklevel=2)
         if settings.shows_progress:
             store.listeners.append(stack.enter_context(contextlib.closing(Progress(store, settings.budget))))
         if settings.callback:

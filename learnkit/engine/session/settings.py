@@ -55,6 +55,8 @@ class Settings:
             raise LearnkitError(f"gate must be a learnkit.Gate, such as Gate(risk=0.05); got {self.gate!r:.80}.")
         if self.journal == "" or not isinstance(self.journal, str | os.PathLike | None):
             raise LearnkitError(f"journal must be the path of a file; got {self.journal!r:.80}.")
+        if callable(self.progress):
+            raise LearnkitError("progress only turns the bar on or off. To have a function called, use callback=.")
         if self.callback is not None and not callable(self.callback):
             raise LearnkitError(f"callback must be a function of an event; got {self.callback!r:.80}.")
 

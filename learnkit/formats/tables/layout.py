@@ -26,6 +26,7 @@ def build_table(blocks: Iterator[Block], source: str, separator: str = ",") -> T
         sample += (row for row in zip(*block, strict=True) if _filled(row[1]))
     if not sample:
         raise LearnkitError(f"{source} is empty. A table needs a row of column names, then its rows.")
+    _uncomment_header(sample)
     start = _header_index(sample)
     header = _aligned(list(cleaned(sample[start][1])), [cells for _, cells in sample[start + 1 :]], separator)
     if len(header) > MAX_COLUMNS:
@@ -53,6 +54,15 @@ def _filled(cells: Sequence[str]) -> int:
 
 def _has_number(cells: Sequence[str]) -> bool:
     return any(is_plain_number(cell.strip().replace(",", "")) for cell in cells)
+
+
+def _uncomment_header(sample: list[Row]) -> None:
+    """numpy writes the names as a remark above the numbers, and does not put the table's separator between them."""
+    first = next((index for index, (_, cells) in enumerate(sample) if not cells[0].startswith("#")), 0)
+    (line, remark), below = sample[first - 1], [cell.strip() for cell in sample[first][1]]
+    names = re.findall(r"[^#,;\s]+", " ".join(remark))
+    if first and len(names) == len(below) and all(map(is_plain_number, below)) and "." in "".join(below):
+        sample[first - 1] = line, [f"# {names[0]}", *names[1:]]
 
 
 def _header_index(sample: list[Row]) -> int:
@@ -118,7 +128,8 @@ class _Body:
         width, text = len(self.header), "".join(cells).strip()
         if not text or text == "```" or ("---" in text and not text.strip("-:+ ")):  # Markdown has these.
             return False
-        if list(map(str.strip, cells)) == self.header or (text[0] == "#" and _filled(cells) < width):
+        is_remark = text[0] == "#" and (_filled(cells) < width or cells[0] == "#")
+        if is_remark or list(map(str.strip, cells)) == self.header:
             self.skipped.append(line)
             return False
         if len(cells) == width:

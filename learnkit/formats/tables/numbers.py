@@ -37,7 +37,8 @@ def table_mark(columns: Iterable[Sequence[str]], separator: str) -> str | None:
     """The decimal mark of a table, or None if a cell such as `1.200` could be read in two ways."""
     samples = [column[:_SAMPLE_ROWS] for column in columns]
     lines = "\n".join(cell for sample in samples for cell in sample)
-    if proven := _proven_mark(lines):
+    measured = samples[1:] if len(samples) > 2 else samples  # The first column may hold names such as 3.11.
+    if proven := _proven_mark("\n".join(cell for sample in measured for cell in sample)):
         return proven
     # Beside 900, 1.200 may be a thousand. But where points group thousands, commas do not separate cells.
     if separator != "," and any(map(_has_whole_amounts, samples)):
