@@ -7,7 +7,8 @@ that no fingerprint covers. If the code has changed, so are all those that a ver
 import itertools
 import math
 from collections.abc import Iterator, Mapping
-from typing import NamedTuple
+from functools import partial
+from typing import Any, NamedTuple
 
 import attrs
 import numpy as np
@@ -48,6 +49,7 @@ class Behaviour:
     pools: Mapping[str, CasePool]
     doubts: Doubts
     confirmed: int = 0
+    _sources: dict[Any, Any] = attrs.field(factory=dict)
 
     def check(self, executor: Executor, *, resuming: bool) -> None:
         """Refuse a problem whose results have changed.
@@ -128,14 +130,12 @@ class Behaviour:
                 portable, exact = pool.content_digests(case)
                 if portable != exact:
                     parts[f"case {label} of {pool.name}"] = [case.data]
-        return {
-            part: " ".join(sorted(fingerprint(value, steady=True, ignore=growing) for value in values))
-            for part, values in parts.items()
-        }
+        steady = partial(fingerprint, steady=True, ignore=growing, sources=self._sources)
+        return {part: " ".join(sorted(map(steady, values))) for part, values in parts.items()}
 
     def _surroundings(self) -> str:
         """This also covers what may differ without an edit, such as a temporary folder or learnkit's own code."""
-        return fingerprint(self.problem.evaluate)
+        return fingerprint(self.problem.evaluate, sources=self._sources)
 
     def _evidence(self) -> Iterator[tuple[Entry, Slot]]:
         """The gate's evaluations for the standing winner, the champions and the latest finalists, newest first."""

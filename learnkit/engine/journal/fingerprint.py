@@ -1,12 +1,16 @@
 """A digest of what a function or an object computes, as far as that can be read from its code and its data."""
 
+import ast
 import contextlib
 import dis
+import enum
 import functools
 import importlib.util
+import inspect
 import os
 import sys
 import tempfile
+import textwrap
 import types
 from collections.abc import Iterator
 from pathlib import Path
@@ -22,7 +26,7 @@ PASSING_PACKAGES = frozenset(
 """Packages whose objects belong to one run of a program, and say nothing of what it computes."""
 
 
-def fingerprint(value: Any, *, steady: bool = False, ignore: Any = None) -> str:
+def fingerprint(value: Any, *, steady: bool = False, ignore: Any = None, sources: dict[Any, Any] | None = None) -> str:
     """A digest that also covers the user's classes, and the globals and the user's modules that the code reads.
 
     Args:
@@ -30,9 +34,10 @@ def fingerprint(value: Any, *, steady: bool = False, ignore: Any = None) -> str:
         steady: leave out learnkit's own code, and what differs from one run of a program to the next, such as a
             temporary folder.
         ignore: an object to leave out, wherever it occurs.
+        sources: keeps the source that has been read, so that an edit during a run is not taken for the code that ran.
     """
     try:
-        return _CodeWriter(steady, ignore).digest(value)
+        return _CodeWriter(steady, ignore, {} if sources is None else sources).digest(value)
     except TooDeep:
         return digest(type(value).__qualname__)
 
@@ -48,9 +53,9 @@ def is_temporary(value: Any) -> bool:
 
 
 class _CodeWriter(IdentityWriter):
-    def __init__(self, steady: bool, ignore: Any) -> None:
+    def __init__(self, steady: bool, ignore: Any, sources: dict[Any, Any]) -> None:
         super().__init__()
-        self._steady, self._ignore = steady, ignore
+        self._steady, self._ignore, self._sources = steady, ignore, sources
         self._home: dict[str, Any] | None = None  # The globals of the first function that is met.
         self._classes: dict[type, str] = {}
 
@@ -69,14 +74,16 @@ class _CodeWriter(IdentityWriter):
         self._home = self._home or function.__globals__
         if function.__globals__ is not self._home and not _is_users(function.__module__):
             return [code, *values]
-        parts = [code, *values, self._read_from(function.__globals__, names_in(code), set())]
-        if imported := _imported_code(code, function.__globals__.get("__package__")):
-            parts.append(imported)
-        return parts
+        modules = list(_imports(code, function.__globals__.get("__package__")))
+        if function.__globals__ is not self._home:
+            modules.append(function.__module__)
+        return [code, *values, self._read_from(function.__globals__, names_in(code), set()), self._code_of(modules)]
 
     def object_text(self, value: Any) -> str:
         if self._steady and package_of(type(value)) in PASSING_PACKAGES:
             return type(value).__qualname__
+        if isinstance(value, enum.Enum):
+            return super().object_text(value) + self._class_text(type(value))
         return super().object_text(value)
 
     def instance_text(self, value: Any, attributes: dict[str, Any]) -> str:
@@ -90,50 +97,84 @@ class _CodeWriter(IdentityWriter):
     def _read_from(self, variables: dict[str, Any], names: set[str], modules: set[str]) -> dict[str, Any]:
         """The values of these names among a module's variables, and in the user's modules among them.
 
-        Outside the home module only code and constants count, since other values there are often caches.
+        Outside the home module and the main script, a list or a mapping may be a cache, so it counts by its source.
         """
-        found = {}
+        at_home = variables is self._home or variables.get("__name__") == "__main__"
+        found: dict[str, Any] = {}
         for name in sorted(names & variables.keys()):
             value = variables[name]
             if isinstance(value, types.ModuleType) and _is_users(value.__name__) and value.__name__ not in modules:
-                found[name] = self._read_from(vars(value), names, modules | {value.__name__})
-            elif variables is self._home or callable(value) or isinstance(value, (*PLAIN_TYPES, tuple)):
+                inner = self._read_from(vars(value), names, modules | {value.__name__})
+                found[name] = [inner, self._code_of([value.__name__])]
+            elif at_home or callable(value) or isinstance(value, (*PLAIN_TYPES, tuple)):
                 found[name] = value
         return found
 
     def _class_text(self, kind: type) -> str:
-        """A class counts by its name and by the methods that the user wrote."""
+        """A class counts by its name, and by the source and the members of those of its bases that the user wrote."""
         if kind not in self._classes:
             self._classes[kind] = kind.__qualname__  # Its methods may refer to it.
-            methods = [_methods(base) for base in kind.__mro__ if _is_users(base.__module__)]
-            self._classes[kind] += digest(self.text(methods))
+            parts = []
+            for base in kind.__mro__:
+                if _is_users(base.__module__):
+                    if base not in self._sources:
+                        self._sources[base] = _class_source(base)
+                    parts.append([self._sources[base], _members(base, has_source=bool(self._sources[base]))])
+            self._classes[kind] += digest(self.text(parts))
         return self._classes[kind]
 
+    def _code_of(self, modules: list[str]) -> dict[str, types.CodeType]:
+        """The code of those of these modules that are the user's, and of all that they import. None of it is run."""
+        found: dict[str, types.CodeType] = {}
+        while modules:
+            name = modules.pop()
+            if name not in self._sources:
+                self._sources[name] = _module_source(name)
+            if name not in found and self._sources[name]:
+                found[name], imported = self._sources[name]
+                modules += imported
+        return found
 
-def _methods(kind: type) -> dict[str, types.FunctionType]:
-    """Special methods but `__init__` are left out, since libraries write most of them."""
+
+def _class_source(kind: type) -> str | None:
+    """Without its comments and its layout."""
+    try:
+        return ast.dump(ast.parse(textwrap.dedent(inspect.getsource(kind))))
+    except (OSError, TypeError, SyntaxError):
+        return None
+
+
+def _members(kind: type, *, has_source: bool) -> dict[str, Any]:
+    """The methods and constants of a class. Other data may be counters or caches, so the source stands for them."""
     found = {}
     for name, member in vars(kind).items():
-        function = member.fget if isinstance(member, property) else member
-        if isinstance(member, staticmethod | classmethod):
-            function = member.__func__
-        if isinstance(function, types.FunctionType) and (name == "__init__" or not name.startswith("__")):
-            found[name] = function
+        if isinstance(member, property):
+            member = member.fget
+        elif isinstance(member, functools.cached_property):
+            member = member.func
+        elif isinstance(member, staticmethod | classmethod):
+            member = member.__func__
+        if isinstance(member, types.FunctionType):
+            # The special methods that a library writes differ from one process to the next.
+            counts = not name.startswith("__") or member.__code__.co_qualname.startswith(f"{kind.__qualname__}.")
+        else:
+            counts = not name.startswith("_") and (name.isupper() or not has_source)
+        if counts:
+            found[name] = member.value if isinstance(member, enum.Enum) else member
     return found
 
 
-def _imported_code(code: types.CodeType, package: str | None) -> dict[str, types.CodeType]:
-    """The user's modules that a function imports when it runs, with those that they import. None of them is run."""
-    found: dict[str, types.CodeType] = {}
-    waiting = list(_imports(code, package))
-    while waiting:
-        name = waiting.pop()
-        file = None if name in found else _source_file(name)
-        if file and _is_users_file(name, file):
-            with contextlib.suppress(SyntaxError, OSError):  # Running the function will report this.
-                found[name] = compile(file.read_bytes(), name, "exec")
-                waiting += _imports(found[name], name if file.stem == "__init__" else name.rpartition(".")[0])
-    return found
+def _module_source(name: str) -> tuple[types.CodeType, list[str]] | None:
+    """The code of a user's module, and the modules that it imports. The main script also holds a run's settings."""
+    file = _source_file(name)
+    if file is None or name == "__main__" or not _is_users_file(name, file):
+        return None
+    try:
+        code = compile(file.read_bytes(), name, "exec")
+    except (SyntaxError, OSError):  # Importing it will report this.
+        return None
+    package = name if file.stem == "__init__" else name.rpartition(".")[0]
+    return code, list(_imports(code, package))
 
 
 def _imports(code: types.CodeType, package: str | None) -> Iterator[str]:
