@@ -38,7 +38,7 @@ def portable_digest(value: Any) -> tuple[str, str]:
     return portable, digest(value) if writer.functions else portable
 
 
-def shuffled(*parts: Any) -> int:
+def stable_hash(*parts: Any) -> int:
     """A number under 2**31 that looks random, and depends only on the parts' `repr`."""
     return int.from_bytes(hashlib.blake2b(repr(parts).encode(), digest_size=4).digest()) >> 1
 

@@ -7,8 +7,8 @@ from typing import Any, Self
 import numpy as np
 
 from learnkit.checks import check_number
-from learnkit.domains._tables.arrays import Columns, unmixed
-from learnkit.domains._tables.searching import FEWEST_TO_CONFIRM, for_rules, gated, learns_one_concept, ungated
+from learnkit.domains.tables.arrays import Columns, unmixed
+from learnkit.domains.tables.searching import FEWEST_TO_CONFIRM, for_rules, gated, learns_one_concept, ungated
 from learnkit.engine.search import registry
 from learnkit.errors import LearnkitError, import_extra
 from learnkit.evaluation import Gate, Verdict

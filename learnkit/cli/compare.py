@@ -49,7 +49,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     group.add_argument(
         "--features",
         action="extend",
-        type=_features,
+        type=options.file_or_columns,
         metavar="COLUMNS|TABLE",
         help="look for a loss that hides inside a subdomain by these columns, as in size,kind, or by a table with "
         "case names in its first column (may be repeated)",
@@ -94,10 +94,6 @@ def run(args: argparse.Namespace) -> int:
         remarks = [line for one in comparison.candidates.values() for line in (one.reason, *one.remarks)]
         print(*map(printable, (*remarks, *wording.notes(comparison))), sep="\n", file=sys.stderr)
     return 1 if comparison.accepted is None else 0
-
-
-def _features(word: str) -> list[str]:
-    return [word] if Path(word).exists() else [name.strip() for name in word.split(",")]
 
 
 def _named(word: str) -> tuple[str | None, str]:

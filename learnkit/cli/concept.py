@@ -16,8 +16,8 @@ from learnkit.files import refuse_overwriting
 from learnkit.phrases import counted, listing, printable
 
 if TYPE_CHECKING:
-    from learnkit.domains._tables.concept import Concept
-    from learnkit.domains._tables.labelled import LabelledExamples
+    from learnkit.domains.tables.concept import Concept
+    from learnkit.domains.tables.labelled import LabelledExamples
     from learnkit.formats.tables import Table
     from learnkit.spaces.rules import DecisionList
 
@@ -61,8 +61,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from learnkit.domains._tables.exporting import saved_rules_source
-    from learnkit.domains._tables.saved import read_rules
+    from learnkit.domains.tables.exporting import saved_rules_source
+    from learnkit.domains.tables.saved import read_rules
     from learnkit.formats.tables import read_table
 
     _check_flags(args)
@@ -118,9 +118,9 @@ def _check_flags(args: argparse.Namespace) -> None:
 
 
 def _learn(args: argparse.Namespace, table: Table) -> Concept:
-    from learnkit.domains._tables.concept import learn_concept
-    from learnkit.domains._tables.labelled import labelled
-    from learnkit.domains._tables.saved import read_rules
+    from learnkit.domains.tables.concept import learn_concept
+    from learnkit.domains.tables.labelled import labelled
+    from learnkit.domains.tables.saved import read_rules
 
     if args.target is None:
         raise LearnkitError(f"Name the column of labels with --target. {table.source} has: {listing(table.names, 40)}.")
@@ -135,7 +135,7 @@ def _learn(args: argparse.Namespace, table: Table) -> Concept:
 
 
 def _strategy(args: argparse.Namespace, data: LabelledExamples) -> Any:
-    from learnkit.domains._tables.searching import for_rules
+    from learnkit.domains.tables.searching import for_rules
     from learnkit.engine.search.registry import resolve
 
     given = options.given(args, "simplicity", "noise", "limit")
@@ -156,7 +156,7 @@ def _tree(rules: DecisionList) -> str:
 
 
 def _save(path: Path, concept: Concept) -> None:
-    from learnkit.domains._tables.saved import write_rules
+    from learnkit.domains.tables.saved import write_rules
 
     if concept.refused and path.exists():
         print(f"No rules were accepted, so {path} was left as it is.", file=sys.stderr)
@@ -168,7 +168,7 @@ def _save(path: Path, concept: Concept) -> None:
 def _predict(args: argparse.Namespace, rules: DecisionList, table: Table) -> tuple[dict[str, Any], str]:
     """The predictions as JSON values and as text."""
     from learnkit import display
-    from learnkit.domains._tables.predicting import agreement, predict
+    from learnkit.domains.tables.predicting import agreement, predict
     from learnkit.formats.tables import write_table
 
     # With no table to learn from, --target can only mean a column of this one.

@@ -105,6 +105,11 @@ def answer_files(args: argparse.Namespace) -> list[Path | None]:
     return [args.save, args.save_guess, args.save_proven]
 
 
+def file_or_columns(word: str) -> list[str]:
+    """A value of --features: the path of a table, or names of columns with commas between them."""
+    return [word] if Path(word).exists() else [name.strip() for name in word.split(",")]
+
+
 def number(text: str) -> int | float:
     """An argument type for a count that may be written as 1e6. `learn` refuses a fraction."""
     value = float(text)

@@ -65,7 +65,7 @@ def _rule(args: argparse.Namespace) -> tuple[Any, Any]:
 
 def _jobshop(args: argparse.Namespace, rule: Any) -> Scored:
     from learnkit.domains import jobshop
-    from learnkit.domains._instances import read_all
+    from learnkit.domains.instances import read_all
     from learnkit.formats.jobshop import read_bounds
 
     shops = read_all(args.files, jobshop.read_shops)
@@ -95,7 +95,7 @@ def _jobshop(args: argparse.Namespace, rule: Any) -> Scored:
 
 def _binpacking(args: argparse.Namespace, rule: Any) -> Scored:
     from learnkit.domains import binpacking
-    from learnkit.domains._instances import instance_files
+    from learnkit.domains.instances import instance_files
 
     instances, excesses = [], []
     header, rows = ["file", "instances", "bins", "lower bound", "excess"], []

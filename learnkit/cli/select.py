@@ -92,7 +92,7 @@ def _from_results(args: argparse.Namespace) -> "lk.Selector":
     where = options.given(args, "baseline", "case", "hypothesis", "measure")
     reading = ReadOptions(name="results", dialect=Dialect(**dialect.keywords(args)), **where)
     scoring = ScoringOptions(**options.given(args, "maximize", "floor", "cutoff", "penalty"))
-    features = [name for word in args.features for name in ([word] if Path(word).exists() else word.split(","))]
+    features = [name for word in args.features for name in options.file_or_columns(word)]
     problem, notes = results_problem(args.targets, features, reading, scoring)
     for note in notes:
         print(f"learnkit: {printable(note)}", file=sys.stderr)

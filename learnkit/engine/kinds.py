@@ -3,7 +3,7 @@
 import attrs
 
 from learnkit.engine.confirmation import retest
-from learnkit.engine.confirmation.step import confirm
+from learnkit.engine.confirmation.step import run_gate
 from learnkit.engine.confirmation.succession import new_champions
 from learnkit.engine.confirmation.terms import Ruling, Terms
 from learnkit.engine.session.opening import Session
@@ -37,7 +37,7 @@ class Confirm:
         )
 
     def ruling(self, terms: Terms) -> Ruling:
-        return confirm(self.session, self.stage, terms)
+        return run_gate(self.session, self.stage, terms)
 
     def standing(self, winner: Verdict | None) -> Verdict | None:
         return winner or standing(self.session.stages.past)
@@ -56,10 +56,10 @@ class Audit(Confirm):
         return attrs.evolve(super().terms(), earlier={}, known_better=True)
 
     def standing(self, winner: Verdict | None) -> Verdict | None:
-        holder = standing(self.session.stages.past)
-        if holder is None or winner is None:
+        accepted = standing(self.session.stages.past)
+        if accepted is None or winner is None:
             return None
-        return attrs.evolve(holder, subdomains={**holder.subdomains, **winner.subdomains})
+        return attrs.evolve(accepted, subdomains={**accepted.subdomains, **winner.subdomains})
 
 
 class Retest(Confirm):

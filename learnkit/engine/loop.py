@@ -36,19 +36,19 @@ def learn(session: Session, strategy: Any) -> None:
             Kind.SEARCH, share=1 / rounds_left, least=least, rounds_left=rounds_left, attempts=rounds, tested=tested
         )
         finalists: Sequence[Entry] = ()
-        if stage.finalists is None:
+        if stage.searching:
             pools = {name: session.pools[name] for name in stage.tested}
             stage, finalists = search(attrs.evolve(session, pools=pools), stage, strategy)
-        judge(session, stage, finalists)
+        finish_stage(session, stage, finalists)
 
 
-def judge(session: Session, stage: Stage, finalists: Sequence[Entry]) -> None:
+def finish_stage(session: Session, stage: Stage, finalists: Sequence[Entry]) -> None:
     """Fix the finalists, confirm them on unseen cases, and promote the winner."""
-    if stage.finalists is None:  # They are stored first, so that a crash cannot buy a second try.
+    if stage.searching:  # They are stored first, so that a crash cannot buy a second try.
         stage.finalists = [entry.number for entry in finalists]
         stage.allowance = allowance(session, stage)
         session.stages.save(stage)
-    if stage.verdicts is None:
+    if not stage.finished:
         KINDS[stage.kind](session, stage).settle()
     session.stages.past.append(stage)
 
@@ -62,7 +62,7 @@ def confirm(session: Session, candidates: Sequence[Any] | None) -> None:
         least = admission.least_for_gate(session.problem, session.settings, len(candidates))
         if session.stages.resuming or admission.can_begin(session, least):
             finalists = list(dict.fromkeys(map(session.store.entry, candidates)))
-            judge(session, session.stages.begin(Kind.CONFIRM), finalists)
+            finish_stage(session, session.stages.begin(Kind.CONFIRM), finalists)
 
 
 def catch_up(session: Session, parts: int) -> None:
@@ -72,15 +72,15 @@ def catch_up(session: Session, parts: int) -> None:
     """
     stages, incumbent = session.stages, session.store.first
     if stages.interrupted:
-        judge(session, stages.enter(stages.interrupted), ())
+        finish_stage(session, stages.enter(stages.interrupted), ())
     if stages.past and stages.past[-1].first != incumbent.number:
-        judge(session, stages.begin(Kind.HANDOVER, baseline=incumbent), ())
+        finish_stage(session, stages.begin(Kind.HANDOVER, baseline=incumbent), ())
     if stages.resuming is Kind.AUDIT or (stages.unaudited() and not stages.resuming):
         least, added = admission.least_for_audit(session), stages.unaudited()
         stage = stages.begin(
             Kind.AUDIT, share=_CATCH_UP_SHARE, least=least, rounds_left=parts, tested=added, baseline=incumbent
         )
-        judge(session, stage, [stages.incumbent])
+        finish_stage(session, stage, [stages.incumbent])
     defend_champions(session, parts)
 
 
@@ -106,7 +106,7 @@ def defend_champions(session: Session, parts: int) -> None:
                 tested=tested,
                 baseline=incumbent,
             )
-            judge(session, stage, [session.store.entries[number]])
+            finish_stage(session, stage, [session.store.entries[number]])
 
 
 def reconsider(session: Session) -> bool:
@@ -123,4 +123,4 @@ def second_chance(session: Session, kind: Kind, share: float = 1.0) -> None:
     """The last near miss meets the gate again: on fresh cases, or under a tolerance."""
     finalist, budget = retest.finalist(session), session.settings.budget
     least = min(retest.evaluations_needed(session, advised=True), budget - session.store.spent) if budget else 0
-    judge(session, session.stages.begin(kind, share=share, least=least), [finalist])
+    finish_stage(session, session.stages.begin(kind, share=share, least=least), [finalist])

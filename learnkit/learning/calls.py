@@ -19,7 +19,7 @@ from learnkit.errors import LearnkitError
 from learnkit.evaluation.gate import Gate
 from learnkit.events import Event
 from learnkit.learning.live import check_report, reported
-from learnkit.learning.provenance import barred_for_candidates, barred_for_starts, remember_run
+from learnkit.learning.past_runs import barred_for_candidates, barred_for_starts, remember_run
 from learnkit.learning.result import Result, read_journal
 from learnkit.problem.problem import Problem, check_is_problem
 from learnkit.spaces.parameters.space import with_own_types

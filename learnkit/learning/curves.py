@@ -137,7 +137,6 @@ def _curve(
             times.append(event.evaluations)
             leaders.append(event.hypothesis)
 
-    strategy = registry.resolve(strategy)
     with learning_session(problem, strategy, attrs.evolve(settings, callback=follow)) as session:
         loop.learn(session, strategy)
         chosen = [leaders[bisect.bisect_right(times, point) - 1] for point in points]

@@ -54,11 +54,16 @@ def reported(session: Session, report: str | os.PathLike[str] | None, run: Calla
             page.write(running=False)
         raise
     result = result_of(session)
-    try:
-        write_page(page.path, result)
-    except LearnkitError as error:  # The result must not be lost with its page.
-        warnings.warn(str(error), stacklevel=3)
+    write_or_warn(page.path, result)
     return result
+
+
+def write_or_warn(path: str | os.PathLike[str], result: Any) -> None:
+    """Write a result's page. A failure is only a warning, since the result must not be lost with its page."""
+    try:
+        write_page(path, result)
+    except LearnkitError as error:
+        warnings.warn(str(error), stacklevel=4)
 
 
 class LivePage(Listener):
@@ -75,7 +80,7 @@ class LivePage(Listener):
         self._write_if_due()
 
     def on_stage(self, stage: Stage) -> None:
-        if stage.verdicts is not None:
+        if stage.finished:
             self._shortlist = ()
             return
         if stage.finalists:

@@ -12,6 +12,7 @@ from learnkit.engine.search.step import spare_lab
 from learnkit.engine.session.opening import Session
 from learnkit.engine.store.scoring import Scoring
 from learnkit.errors import LearnkitError, blaming
+from learnkit.learning.past_runs import remember_journal
 from learnkit.report.run import run_page
 from learnkit.report.tidy import result_rows
 from learnkit.results.findings import Findings
@@ -68,8 +69,8 @@ def read_journal(path: str | os.PathLike[str], space: Any = None) -> Result:
     if space is not None:
         with blaming(path):
             decode_entries(contents, space)
-    finished = bool(contents.stages) and contents.stages[-1].verdicts is not None
-    return Result(
+    finished = bool(contents.stages) and contents.stages[-1].finished
+    result = Result(
         problem=None,
         evaluations=contents.spent,
         journal=journal,
@@ -79,6 +80,9 @@ def read_journal(path: str | os.PathLike[str], space: Any = None) -> Result:
         entries=contents.entries,
         stages=contents.stages,
     )
+    if space is not None:
+        remember_journal(contents, [result.guess, *(verdict.hypothesis for verdict in result.verdicts)])
+    return result
 
 
 def result_of(session: Session) -> Result:

@@ -16,7 +16,7 @@ from learnkit.engine.session.opening import Session
 from learnkit.engine.session.settings import Settings
 from learnkit.errors import LearnkitError
 from learnkit.learning.calls import learning_session
-from learnkit.learning.provenance import remember_run
+from learnkit.learning.past_runs import remember_run
 from learnkit.learning.result import Result, result_of
 from learnkit.problem.jobs import Censored
 from learnkit.problem.problem import Problem, check_is_problem

@@ -1,7 +1,6 @@
 """`learn_selector`: which hypothesis suits which case."""
 
 import os
-import warnings
 from functools import partial
 from typing import Any
 
@@ -11,10 +10,9 @@ from learnkit.engine.search import registry
 from learnkit.engine.session.settings import Settings
 from learnkit.errors import LearnkitError
 from learnkit.learning.calls import check_evaluates, learning_session
-from learnkit.learning.live import check_report, reported
-from learnkit.learning.provenance import remember_run
+from learnkit.learning.live import check_report, reported, write_or_warn
+from learnkit.learning.past_runs import remember_run
 from learnkit.problem.problem import Problem
-from learnkit.report import write_page
 from learnkit.selection.loop import learn_rules
 from learnkit.selection.selector import Selector
 from learnkit.spaces.identity import identity_of
@@ -53,10 +51,7 @@ def learn_selector(
         raise LearnkitError(" ".join(["No selector could be learned.", *session.remarks]))
     selector = Selector.of(result, result.selector_data, problem.space)
     if report is not None:
-        try:
-            write_page(report, selector)
-        except LearnkitError as error:  # The selector must not be lost with its page.
-            warnings.warn(str(error), stacklevel=2)
+        write_or_warn(report, selector)
     return selector
 
 

@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 import attrs
 
-from learnkit.digest import TooDeep, portable_digest, shuffled
+from learnkit.digest import TooDeep, portable_digest, stable_hash
 from learnkit.errors import LearnkitError
 from learnkit.problem.evaluator import Evaluator
 from learnkit.problem.pickling import dumps
@@ -48,6 +48,10 @@ class Case:
     def data(self) -> Any:
         """What `evaluate` receives."""
         return self.evaluator.case(self.subdomain, self.position)
+
+
+def slots_of(cases: Iterable[Case]) -> list[Slot]:
+    return [slot for case in cases for slot, _ in case.calls]
 
 
 class CasePool:
@@ -118,7 +122,7 @@ class CasePool:
 
     def divide(self, wanted: int, known: Mapping[CaseId, Role]) -> None:
         """Keep the `wanted` number of a list's cases for confirmation, as nearly as the `known` roles allow."""
-        order = sorted(self.positions, key=lambda id_: (shuffled(self._seed, self.name, id_), str(id_)))
+        order = sorted(self.positions, key=lambda id_: (stable_hash(self._seed, self.name, id_), str(id_)))
         lacking = wanted - sum(known.get(id_) == "confirmation" for id_ in order)
         kept = set([id_ for id_ in order if id_ not in known][: max(lacking, 0)])
         self.roles = {id_: known.get(id_) or ("confirmation" if id_ in kept else "search") for id_ in order}
@@ -147,11 +151,11 @@ class CasePool:
         """Without end: every listed case under a new seed, in an order that the search's has no part in, and again."""
         for turn in itertools.count(1):
             ids = [reseeded_id(id_, turn) for id_ in self.positions]
-            yield from sorted(ids, key=lambda id_: (shuffled(self._seed, self.name, id_), id_))
+            yield from sorted(ids, key=lambda id_: (stable_hash(self._seed, self.name, id_), id_))
 
     def index(self, role: Role, pair: int) -> int:
         """The member of this pair of a function's indices that the coin gave this role."""
-        return 2 * pair + (shuffled(self._seed, self.name, pair) + (role == "search")) % 2
+        return 2 * pair + (stable_hash(self._seed, self.name, pair) + (role == "search")) % 2
 
     def role_of(self, id_: CaseId) -> Role | None:
         if self.endless and isinstance(id_, int):
@@ -169,7 +173,7 @@ class CasePool:
 
     def case(self, id_: CaseId) -> Case:
         slots = [(self.name, id_, repeat) for repeat in self._repeats]
-        calls = [(slot, shuffled(self._seed, *slot)) for slot in slots]
+        calls = [(slot, stable_hash(self._seed, *slot)) for slot in slots]
         position = int(id_) if self.endless else self.positions[self.instance_of(id_)]
         if self.endless:
             self.generated = max(self.generated, position + 1)

@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from typing import Any
 
 import attrs
+import numpy as np
 
 from learnkit.errors import LearnkitError
 from learnkit.problem import event_loop
@@ -192,8 +193,8 @@ def _failure(error: BaseException) -> Failure:
 def _number(value: Any) -> float:
     """NaN for whatever is no number. An array or a tensor of one element counts as that element."""
     try:
-        if hasattr(value, "item"):
+        if hasattr(value, "item") and not np.ma.is_masked(value):
             value = value.item()
-        return math.nan if isinstance(value, str | bytes) else float(value)
+        return math.nan if isinstance(value, str | bytes | np.ma.MaskedArray) else float(value)
     except _FAULTS:
         return math.nan

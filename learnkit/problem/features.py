@@ -10,9 +10,9 @@ import numpy as np
 from learnkit.errors import LearnkitError
 from learnkit.phrases import listing
 from learnkit.problem.problem import Problem
-from learnkit.spaces.conjunctions.conditions import Condition, Within, is_missing
+from learnkit.spaces.conjunctions.conditions import is_missing
 
-Kind = Literal["number", "text"]
+FeatureKind = Literal["number", "text"]
 Value = float | str | None
 
 
@@ -31,7 +31,7 @@ class FeatureTable:
     @classmethod
     def of(cls, rows: Iterable[Any]) -> Self:
         """From a mapping for each case. All must have the same names, and a name must keep to one kind of value."""
-        kinds: dict[str, Kind | None] = {}
+        kinds: dict[str, FeatureKind | None] = {}
         checked: list[dict[str, Value]] = []
         for row in rows:
             names = _names(row)
@@ -53,7 +53,7 @@ class FeatureTable:
         return cls.of(features_of(problem, case) for case in cases)
 
     @property
-    def kinds(self) -> dict[str, Kind | None]:
+    def kinds(self) -> dict[str, FeatureKind | None]:
         """Each feature's kind; None for one that is missing in every case."""
         return {name: _column_kind(column) for name, column in self.columns.items()}
 
@@ -62,19 +62,8 @@ class FeatureTable:
         rows = np.arange(self.size)[rows]
         return type(self)({name: column[rows] for name, column in self.columns.items()}, rows.size)
 
-    def meets(self, conditions: Iterable[Condition]) -> np.ndarray:
-        """A mask of the rows that meet all the conditions."""
-        mask = np.ones(self.size, dtype=bool)
-        for condition in conditions:
-            column = self.columns[condition.attribute]
-            if isinstance(condition, Within):
-                mask &= condition.holds(column)
-            else:
-                mask &= np.fromiter(map(condition.holds, column.tolist()), bool, self.size)
-        return mask
 
-
-def check_features(features: Any, kinds: Mapping[str, Kind | None]) -> dict[str, Value]:
+def check_features(features: Any, kinds: Mapping[str, FeatureKind | None]) -> dict[str, Value]:
     """One case's value for each name in `kinds`: a float, a text, or None if it is missing. Other names are ignored."""
     names = _names(features)
     if lacking := [name for name in kinds if name not in names]:
@@ -109,7 +98,7 @@ def _lacking(lacking: Iterable[str], present: Iterable[str]) -> LearnkitError:
     )
 
 
-def _value(name: str, given: Any, kind: Kind | None) -> Value:
+def _value(name: str, given: Any, kind: FeatureKind | None) -> Value:
     if is_missing(given):
         return None
     if not isinstance(given, str | float | numbers.Real | np.bool_):
@@ -126,11 +115,11 @@ def _value(name: str, given: Any, kind: Kind | None) -> Value:
     return value
 
 
-def _kind(value: float | str) -> Kind:
+def _kind(value: float | str) -> FeatureKind:
     return "text" if isinstance(value, str) else "number"
 
 
-def _column_kind(column: np.ndarray) -> Kind | None:
+def _column_kind(column: np.ndarray) -> FeatureKind | None:
     if column.dtype == object:
         return "text"
     return None if np.isnan(column).all() else "number"

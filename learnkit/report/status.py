@@ -27,11 +27,11 @@ def status_page(result: Findings, leader: Tried | None) -> Page:
 
 def _activity(result: Findings) -> str:
     stage = result.latest_stage
-    if stage is None or stage.verdicts is not None:
+    if stage is None or stage.finished:
         return "preparing the next step"
     rounds = stage.call["rounds"]
     which = f" in round {rounds - stage.rounds_left + 1} of {rounds}" if rounds > 1 else ""
-    return ("searching" if stage.finalists is None else "testing the finalists on unseen cases") + which
+    return ("searching" if stage.searching else "testing the finalists on unseen cases") + which
 
 
 def _limits(result: Findings) -> Iterator[tuple[str, str, str]]:

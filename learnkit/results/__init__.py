@@ -1,1 +1,1 @@
-"""What a run found: its history, guess and advice, and saved hypotheses."""
+"""What a run found: its history, its guess, its advice, and what is new in it."""

@@ -155,7 +155,7 @@ class Findings:
     @property
     def finished(self) -> bool:
         """False only for the journal of a run that was interrupted, or is still going."""
-        return bool(self._stages) and self._stages[-1].verdicts is not None
+        return bool(self._stages) and self._stages[-1].finished
 
     @property
     def gate(self) -> Gate:

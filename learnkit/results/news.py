@@ -61,7 +61,7 @@ def news(
         new=[name for name, one in held.items() if one.call == call],
         standing=[name for name, one in held.items() if one.call != call],
         waiting=[name for name in subdomains if name in waiting],
-        unsearched=[name for stage in own[-1:] if stage.kind is Kind.SEARCH for name in stage.untested],
+        unsearched=own[-1].untested if own and own[-1].kind is Kind.SEARCH else [],
         behind={name: gap for name, gap in behind.items() if gap < 0},
     )
 

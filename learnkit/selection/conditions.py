@@ -35,10 +35,13 @@ Region = tuple[Test, ...]
 
 def contains(region: Region, table: FeatureTable) -> np.ndarray:
     """A mask of the table's rows that lie in the region."""
-    mask = table.meets(test for test in region if not isinstance(test, OrMissing))
+    mask = np.ones(table.size, dtype=bool)
     for test in region:
-        if isinstance(test, OrMissing):
-            mask &= test.holds(table.columns[test.attribute])
+        column = table.columns[test.attribute]
+        if isinstance(test, Within | OrMissing):
+            mask &= test.holds(column)
+        else:
+            mask &= np.fromiter(map(test.holds, column.tolist()), bool, table.size)
     return mask
 
 

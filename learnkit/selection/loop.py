@@ -14,7 +14,7 @@ from learnkit.engine.session.opening import Session
 from learnkit.engine.store.record import Entry, Kind, Stage, all_champions, latest_selector, standing
 from learnkit.selection.fitting import best_choices, provable_columns
 from learnkit.selection.portfolio import PortfolioSearch, affordable_cases
-from learnkit.selection.proof import Proof
+from learnkit.selection.proof import RuleTrial
 from learnkit.selection.rules import Rule, decode_rules, encode_rules
 from learnkit.selection.sample import Sample, categories, draw, joined
 
@@ -37,9 +37,9 @@ def learn_rules(session: Session, strategy: Any) -> None:
 
 
 def _attempt(session: Session, stage: Stage, strategy: Any) -> None:
-    if stage.verdicts is None:
+    if not stage.finished:
         searched, unseen = draw(session, stage)
-        if stage.finalists is None:
+        if stage.searching:
             stage = _fix_rules(session, stage, strategy, searched)
         _prove(session, stage, searched, unseen)
     session.stages.past.append(stage)
@@ -68,7 +68,7 @@ def _prove(session: Session, stage: Stage, searched: Sample, unseen: Sample) -> 
     last = store.spent + (math.inf if stage.allowance is None else stage.allowance)
     earlier = latest_selector(past) or {}
     old_rules = decode_rules(earlier.get("rules", ()))
-    proof = Proof(session, stage, unseen, decode_rules(fixed["planned"]), old_rules)
+    proof = RuleTrial(session, stage, unseen, decode_rules(fixed["planned"]), old_rules)
     judged = proof.judged(searched)
     proven = [rule for rule in judged if rule.verdict and rule.verdict.accepted]
     refused = [rule for rule in judged if rule not in proven]

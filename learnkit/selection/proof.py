@@ -3,7 +3,7 @@
 import itertools
 import math
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 import attrs
 import numpy as np
@@ -17,7 +17,7 @@ from learnkit.evaluation import SubdomainVerdict, Verdict, pwin
 from learnkit.evaluation.looks import MOST_CASES, Look
 from learnkit.evaluation.trial import Trial, judge
 from learnkit.evaluation.wording import reason
-from learnkit.problem.cases import Case, Slot
+from learnkit.problem.cases import Slot, slots_of
 from learnkit.selection.conditions import contains
 from learnkit.selection.rules import Rule, routes
 from learnkit.selection.sample import Sample
@@ -26,7 +26,7 @@ ITS_CASES = "its cases"
 """The one subdomain of a rule's verdict."""
 
 
-class Proof:
+class RuleTrial:
     """One look at as many unseen cases as the stage can pay for. Rules name their hypotheses by entry numbers.
 
     Args:
@@ -76,11 +76,11 @@ class Proof:
         store, table = self._store, self._sample.table
         new, old = (routes(rules, table, store.first.number).tolist() for rules in (proven, self._standing))
         gains = [
-            store.scoring.gains([store.entries[ours].results], store.entries[theirs].results, case.slots)[0][0, 0, 0]
+            self._gains(store.entries[ours], case.slots, store.entries[theirs])[:, 0]
             for case, ours, theirs in zip(self._sample.cases, new, old, strict=True)
             if ours != theirs
         ]
-        known = [gain for gain in gains if not math.isnan(gain)]
+        known = np.concatenate([[], *gains])
         return judge(attrs.evolve(self._gate, tolerance=0.0), {ITS_CASES: known}).accepted
 
     def _run(self, unseen: Sample, evaluations: float) -> Sample:
@@ -105,10 +105,11 @@ class Proof:
 
     def _slots(self, sample: Sample, entry: Entry) -> list[Slot]:
         sent = routes(self._planned, sample.table, -1) == entry.number
-        return _slots(itertools.compress(sample.cases, sent))
+        return slots_of(itertools.compress(sample.cases, sent))
 
-    def _gains(self, entry: Entry, slots: Sequence[Slot]) -> np.ndarray:
-        gains = self._store.scoring.gains([entry.known], self._store.first.results, slots)[0][0]
+    def _gains(self, entry: Entry, slots: Sequence[Slot], baseline: Entry | None = None) -> np.ndarray:
+        """By case and measure, where there is a number. By default the baseline is the incumbent."""
+        (gains,), _ = self._store.scoring.gains([entry.known], (baseline or self._store.first).results, slots)
         return gains[~np.isnan(gains[:, 0])]
 
     def _failure(self, entry: Entry, slots: Sequence[Slot]) -> str | None:
@@ -121,7 +122,7 @@ class Proof:
     def _with_verdict(self, rule: Rule, found: SubdomainVerdict, failure: str | None) -> Rule:
         """A rule is dropped if its own cases show a loss, though its hypothesis won on all of its rules together."""
         inside = itertools.compress(self._sample.cases, contains(rule.conditions, self._sample.table))
-        own = self._gains(self._store.entries[int(rule.hypothesis)], _slots(inside))[:, 0]
+        own = self._gains(self._store.entries[int(rule.hypothesis)], slots_of(inside))[:, 0]
         loses = own.size > 1 and pwin(own + self._gate.tolerance) < self._gate.risk
         measure, failures = self._store.scoring.measures[0], {ITS_CASES: failure} if failure else {}
         why = reason({ITS_CASES: found}, measure, self._gate.tolerance, failures, accepted=found.proven)
@@ -133,7 +134,3 @@ class Proof:
             why = "It passed, but not by enough to be proven beside the other hypotheses."
         verdict = Verdict(accepted=found.proven and not loses, reason=why, subdomains={ITS_CASES: found})
         return attrs.evolve(rule, verdict=verdict)
-
-
-def _slots(cases: Iterable[Case]) -> list[Slot]:
-    return [slot for case in cases for slot in case.slots]

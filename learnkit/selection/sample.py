@@ -13,7 +13,7 @@ from learnkit.engine.search.scores import Scores
 from learnkit.engine.session.opening import Session
 from learnkit.engine.store.record import Entry, Stage
 from learnkit.engine.store.store import Store
-from learnkit.problem.cases import Case
+from learnkit.problem.cases import Case, slots_of
 from learnkit.problem.features import FeatureTable
 
 _MOST_LISTED = 20_000  # Without a budget, so many listed cases are taken for the search, and as many for the gate.
@@ -40,7 +40,7 @@ class Sample:
 
         A missed constraint is taken off the gain, and a failure counts as worse than any result.
         """
-        slots = [slot for case in self.cases for slot in case.slots]
+        slots = slots_of(self.cases)
         if not slots or not entries:
             return self.take(np.zeros(len(self), dtype=bool)), np.empty((0, len(entries)))
         gains, usable = store.scoring.gains([entry.known for entry in entries], store.first.results, slots)

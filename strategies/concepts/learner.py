@@ -12,7 +12,7 @@ from learnkit.evaluation.bounds import supported_error
 from learnkit.spaces import Ordered, describe, require
 
 from .noise import Example, least_wrong, smallest_conflict
-from .searches import Path, Search
+from .searches import DepthFirstSearch, Search
 
 MOST_NAMED = 12
 
@@ -137,7 +137,7 @@ class ConceptLearner:
     def _probe(self) -> Search:
         """The cheapest search that tells whether examples conflict."""
         self._check_space()
-        return Path(self.space)
+        return DepthFirstSearch(self.space)
 
     @staticmethod
     def _fitted(search: Search, examples: Iterable[Example]) -> Search | None:

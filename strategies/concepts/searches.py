@@ -44,7 +44,7 @@ class _Node(NamedTuple):
     negatives: int
 
 
-class Path(Search):
+class DepthFirstSearch(Search):
     """One hypothesis, and a stack of the alternatives that were passed over on the way to it."""
 
     def __init__(self, space: Any) -> None:

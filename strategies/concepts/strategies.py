@@ -8,7 +8,7 @@ import attrs
 from learnkit.checks import check_count, field_check
 
 from .learner import ConceptLearner
-from .searches import Boundaries, Frontier, Path, Search
+from .searches import Boundaries, DepthFirstSearch, Frontier, Search
 from .voting import members, most_divisive, voters
 
 LIMIT = 2000
@@ -30,7 +30,7 @@ class DepthFirst(ConceptLearner):
         return {"kind": "depth first", "space": self.space, "noise": self.noise}
 
     def _new_search(self) -> Search:
-        return Path(self.space)
+        return DepthFirstSearch(self.space)
 
 
 @attrs.define(eq=False)

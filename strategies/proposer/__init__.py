@@ -32,7 +32,7 @@ class Proposer:
         task: what the texts are for, in words for the prompt; by default the docstring of `evaluate`.
     """
 
-    # A journal knows a strategy by its public attributes, and these may change without making it another search.
+    # To a journal, these may change without making it another search.
     _propose: Callable[[Brief], Any] | None = None
     _model: str | None = None
     _base_url: str | None = attrs.field(default=None, repr=False)

@@ -1,6 +1,6 @@
 import pytest
 
-from learnkit.domains._tables.cells import read_number
+from learnkit.domains.tables.cells import read_number
 from learnkit.formats.tables.numbers import parse_numbers
 
 

@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 
 import learnkit as lk
-from learnkit.domains._tables.arrays import Columns
+from learnkit.domains.tables.arrays import Columns
 from tests.exported import compile_c, run_python, typed
 
 COLUMNS = {

@@ -6,6 +6,7 @@ import pytest
 
 import learnkit as lk
 from learnkit.problem.features import FeatureTable, check_features
+from learnkit.selection.conditions import contains
 from learnkit.spaces.conjunctions.conditions import NoneOf, OneOf, Within, all_hold
 from tests.problems import bowl
 
@@ -35,7 +36,7 @@ def test_kinds_follow_from_the_values_that_are_known():
     ],
 )
 def test_a_table_meets_conditions_as_its_rows_do(conditions):
-    assert FeatureTable.of(ROWS).meets(conditions).tolist() == [all_hold(conditions, row) for row in ROWS]
+    assert contains(conditions, FeatureTable.of(ROWS)).tolist() == [all_hold(conditions, row) for row in ROWS]
 
 
 @pytest.mark.parametrize(

@@ -14,9 +14,9 @@ import learnkit as lk
 from learnkit import credit
 from learnkit.credit import run_experiment
 from learnkit.domains import jobshop, proofs
-from learnkit.domains._tables.concept import learn_concept
-from learnkit.domains._tables.labelled import labelled
-from learnkit.domains._tables.searching import for_rules
+from learnkit.domains.tables.concept import learn_concept
+from learnkit.domains.tables.labelled import labelled
+from learnkit.domains.tables.searching import for_rules
 from learnkit.formats.tables import read_table
 from learnkit.report import write_page
 from learnkit.spaces import Parameters, Real

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from learnkit.checks import check_count
-from learnkit.domains._instances import subdomains_of
 from learnkit.domains.binpacking.rules import NAMED, PackingRules, bins_used
+from learnkit.domains.instances import subdomains_of
 from learnkit.errors import LearnkitError
 from learnkit.formats.binpacking import Items, read_items
 from learnkit.problem import Problem

@@ -76,13 +76,7 @@ class PackingRules(Formula):
 
     def journal_identity(self) -> dict[str, Any]:
         """What a journal knows it by."""
-        return {
-            "kind": "packing rules",
-            "features": self.features,
-            "operators": self.operators,
-            "max_size": self.max_size,
-            "digits": self.digits,
-        }
+        return super().journal_identity() | {"kind": "packing rules"}
 
 
 _SPACE = PackingRules()

@@ -8,7 +8,7 @@ import numpy as np
 
 from learnkit.checks import check_count
 from learnkit.display import Section
-from learnkit.domains._instances import subdomains_of
+from learnkit.domains.instances import subdomains_of
 from learnkit.domains.jobshop import gantt
 from learnkit.domains.jobshop.rules import NAMED, DispatchRules, Rule
 from learnkit.domains.jobshop.schedules import Schedule, makespan, schedule

@@ -44,7 +44,8 @@ def find(patterns: Sequence[str], base: Path) -> list[Instance]:
         literal = base / Path(pattern).expanduser()
         names = glob.glob(str(Path(pattern).expanduser()), root_dir=base, recursive=True)  # noqa: PTH207
         paths = [literal] if literal.exists() else [base / name for name in names]
-        found = {file for path in paths for file in (_under(path) if path.is_dir() else [path])}
+        found = {path for path in paths if not path.is_dir()}
+        found |= {file for path in paths if path.is_dir() for file in _under(path)}
         if not found:
             raise LearnkitError(f"No file matches {pattern!r}. Patterns start from {base}.")
         files |= {Path(os.path.normpath(file)) for file in found}

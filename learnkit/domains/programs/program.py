@@ -135,7 +135,8 @@ class Program:
         last = (output or errors)[-1]
         if pattern is _ONE_OR_TWO:  # irace splits both streams at white space, so the two may be on separate lines.
             numbers = " ".join(output + errors).split()
-            return [float(number) for number in (numbers if len(numbers) == 2 else last.split())]
+            words = numbers if len(numbers) == 2 else last.split()
+            return [float(word) for word in words]
         try:
             return [float(last)]
         except ValueError:

@@ -21,7 +21,7 @@ from learnkit.evaluation.looks import THOROUGH, Look
 from learnkit.evaluation.objective import PairedResults
 from learnkit.evaluation.rules import rule_of
 from learnkit.evaluation.trial import Trial
-from learnkit.problem.cases import Case, FreshCases, Slot
+from learnkit.problem.cases import Case, FreshCases, slots_of
 
 _WORTH_A_LOOK = 1.5  # With less than this times a look's cost left, it takes all and is the last.
 _T = TypeVar("_T")
@@ -39,7 +39,7 @@ class Contest:
     searched_for_slices: bool = False
 
     def gains(self, scoring: Scoring, name: str) -> np.ndarray:
-        gains = scoring.gains([self.entry.results], self.baseline.results, _slots(self.cases[name]))[0][0]
+        gains = scoring.gains([self.entry.results], self.baseline.results, slots_of(self.cases[name]))[0][0]
         return gains[~np.isnan(gains[:, 0])]
 
     def last_look(self, name: str, cases: int) -> Look:
@@ -47,7 +47,7 @@ class Contest:
         return Look(cases=cases, share=sum(look.share for look in self.looks[name]), last=True)
 
     def results(self, scoring: Scoring, name: str) -> PairedResults:
-        return scoring.paired(self.entry.results, self.baseline.results, _slots(self.cases[name]))
+        return scoring.paired(self.entry.results, self.baseline.results, slots_of(self.cases[name]))
 
 
 _Step = dict[Contest, dict[str, Look]]
@@ -87,7 +87,7 @@ class Contests:
         unseen = not hurried and not all(entry.known for entry in finalists)
         if stage.total_cost and not mean_cost(baselines[0]):  # Nothing has run yet, so a run's cost is unknown.
             self._run_pilot(entrants, dict.fromkeys(fresh, 1))
-            cost = self._scheduler.cost or 0.0
+            cost = self._scheduler.cost
             left = (stage.total_cost - cost) * self._store.spent / cost if cost else math.inf
             self._last = min(self._last, self._store.spent + max(left, self._least(len(entrants))))
         sizes = {name: cases.size for name, cases in fresh.items()}
@@ -114,7 +114,7 @@ class Contests:
         """Look until every finalist is decided. Returns the winner, if there is one."""
         while going := self._going():
             self._look(self._affordable(going))
-        winner = self._sweep()
+        winner = self._check_winners()
         self._look_for_slices(self._contests)
         return winner
 
@@ -154,7 +154,7 @@ class Contests:
         floor = fewest if self._cost(_last_looks(step, 0.0, fewest)) <= self._left else 0
         return _largest(lambda part: _last_looks(step, part * stretch, floor), self._fits)
 
-    def _sweep(self) -> Entry | None:
+    def _check_winners(self) -> Entry | None:
         """Spend what is left on more cases for the winner, or for what is proven, in case a rare fault shows.
 
         These looks have no share of the risk: they can only take a win back. If they do, the next best must get as far.
@@ -208,7 +208,8 @@ class Contests:
 
     def _look(self, step: _Step) -> None:
         scoring, plan = self._store.scoring, self._plan(step)
-        if self._scheduler.charge(plan) > max(self._left, len(plan)):  # The journal holds runs of another plan.
+        # The journal may hold runs of another plan.
+        if self._scheduler.evaluations_for(plan) > max(self._left, len(plan)):
             self._scheduler.absorb()
             if not self._fits(step):
                 return
@@ -268,7 +269,7 @@ class Contests:
                 for entry in (one.baseline, one.entry, self._champions.get(name, one.baseline)):
                     counts[entry] = max(counts.get(entry, 0), cases)
             for entry, count in counts.items():
-                cost += sum(slot not in entry.results for slot in _slots(fresh.peek(count)))
+                cost += sum(slot not in entry.results for slot in slots_of(fresh.peek(count)))
         return cost
 
     def _fits(self, step: _Step) -> bool:
@@ -277,10 +278,6 @@ class Contests:
     def _run_pilot(self, entrants: Sequence[Entry], sizes: Mapping[str, int]) -> None:
         cases = [case for name, size in sizes.items() for case in self._fresh[name].take(size)]
         self.runner.run(self._scheduler.plan(entrants[1:], entrants[0], cases))
-
-
-def _slots(cases: Iterable[Case]) -> list[Slot]:
-    return [slot for case in cases for slot in case.slots]
 
 
 def _wants(step: _Step, name: str) -> dict[Contest, int]:

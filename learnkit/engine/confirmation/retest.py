@@ -81,7 +81,8 @@ def sample_sizes(session: Session) -> dict[str, int]:
     same_terms = (old.tolerance, old.fresh_seeds, old.totals) == (gate.tolerance, gate.fresh_seeds, gate.totals)
     changed = not (stands and same_terms)
     sizes = dict.fromkeys(session.pools.keys() - miss.subdomains.keys(), _UNADVISED)
-    for name, one in (unsettled(miss) if stands else miss.subdomains).items():
+    to_test = unsettled(miss) if stands else miss.subdomains
+    for name, one in to_test.items():
         if name in session.pools:
             fresh = stages.fresh_count(name)
             added = 0 if fresh == math.inf else fresh - (attempt.fresh or {}).get(name, 0)
@@ -136,7 +137,7 @@ def review(session: Session) -> Ruling:
 
 def _resumed(session: Session) -> Kind | None:
     kind = session.stages.resuming
-    return kind if kind in (Kind.RETEST, Kind.REVIEW) else None
+    return kind if kind and kind.is_second_chance else None
 
 
 def _tolerable(session: Session, attempt: Stage, miss: Verdict) -> bool:

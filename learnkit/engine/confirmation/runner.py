@@ -40,7 +40,7 @@ class Runner:
         waiting, most = list(plan.items())[::-1], max(_COSTED_BATCH, self._session.settings.workers)
         reserve = _COST_RESERVE * mean_cost(self._store.baseline)
         while waiting and not self.stopped:
-            left = total_cost - (self._scheduler.cost or 0.0)
+            left = total_cost - self._scheduler.cost
             if left <= reserve:
                 self.out_of_cost = True
                 return
@@ -52,5 +52,5 @@ class Runner:
             else:
                 done = self._scheduler.run(batch, until)
             if not done:
-                self.out_of_cost = bool(self.cut_short) or (self._scheduler.cost or 0.0) >= total_cost
+                self.out_of_cost = bool(self.cut_short) or self._scheduler.cost >= total_cost
                 self.out_of_time = not self.out_of_cost

@@ -33,7 +33,7 @@ def evaluations_left(session: Session, stage: Stage, least: int = 0) -> float:
     if stage.seconds and speed < math.inf:
         estimates.append(_TIME_TRUSTED * speed * (stage.seconds - session.clock.elapsed))
     if stage.total_cost and (price := mean_cost(store.baseline)):
-        estimates.append((stage.total_cost - (session.scheduler.cost or 0.0)) / price)
+        estimates.append((stage.total_cost - session.scheduler.cost) / price)
     return min((stage.budget or math.inf) - store.spent, max(min(estimates), least))
 
 
@@ -45,7 +45,7 @@ def allowance(session: Session, stage: Stage) -> int | None:
     return None if left == math.inf else int(left)
 
 
-def confirm(session: Session, stage: Stage, terms: Terms) -> Ruling:
+def run_gate(session: Session, stage: Stage, terms: Terms) -> Ruling:
     """Run a stage's finalists through the gate."""
     if not stage.finalists:
         return Ruling()

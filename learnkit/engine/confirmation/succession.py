@@ -9,11 +9,12 @@ from learnkit.evaluation import Verdict
 from learnkit.evaluation.objective import Objective
 from learnkit.evaluation.trial import judge
 from learnkit.evaluation.verdict import strongest_proof
+from learnkit.problem.cases import slots_of
 
 
 def new_champions(store: Store, stage: Stage, terms: Terms, ruling: Ruling) -> dict[str, Champion]:
     """Of several finalists that qualify in a subdomain, the accepted one is taken, or else that of the largest gain."""
-    crowned = {}
+    champions = {}
     for name in stage.subdomains:
         qualified = [
             verdict
@@ -21,14 +22,14 @@ def new_champions(store: Store, stage: Stage, terms: Terms, ruling: Ruling) -> d
             if _is_proven(verdict, name) and _beats_champion(store, stage, terms, against_baseline, name)
         ]
         if chosen := strongest_proof(qualified, name, ruling.winner):
-            crowned[name] = Champion(
+            champions[name] = Champion(
                 hypothesis=chosen.hypothesis,
                 against=stage.first,
                 evidence=chosen.subdomains[name],
                 tolerance=stage.gate.tolerance,
                 call=stage.call["number"],
             )
-    return crowned
+    return champions
 
 
 def _is_proven(verdict: Verdict, name: str) -> bool:
@@ -48,7 +49,7 @@ def _beats_champion(store: Store, stage: Stage, terms: Terms, against_baseline: 
 
 def _wins_duel(store: Store, stage: Stage, terms: Terms, finalist: Entry, name: str) -> bool:
     """One look at the cases of this attempt. All the duels that the attempt could hold share its risk."""
-    slots = [slot for case in terms.fresh[name].taken for slot in case.slots]
+    slots = slots_of(terms.fresh[name].taken)
     scoring, champion = store.scoring, terms.champions[name]
     results = scoring.paired(finalist.results, champion.results, slots)
     verdict = judge(

@@ -82,7 +82,7 @@ class Identity:
         if stored == scoring:
             return
         # Zeros stop a run until it has a floor or another normalization, so these may change in an unfinished one.
-        finished = contents.stages and contents.stages[-1].verdicts is not None
+        finished = contents.stages and contents.stages[-1].finished
         if finished or _unscaled(stored) != _unscaled(scoring):
             what = "direction, normalization, floor, objective, constraints, penalty or repeats"
             raise self.doubts.refusal(f"its {what} differ")

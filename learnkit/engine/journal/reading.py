@@ -87,8 +87,8 @@ def _read(connection: sqlite3.Connection) -> Contents:
             del found.memos[name][key]
 
     unfinished = None  # A stage's number, and whether it had reached the gate.
-    if found.stages and found.stages[-1].verdicts is None:
-        unfinished = (found.stages[-1].number, found.stages[-1].finalists is not None)
+    if found.stages and not found.stages[-1].finished:
+        unfinished = (found.stages[-1].number, not found.stages[-1].searching)
     slots: dict[Slot, Slot] = {}  # One tuple a slot, shared by all hypotheses, saves most of the memory.
     for stage, confirming, number, subdomain, id_, repeat, value, text in rows("evaluations"):
         entry, slot = found.entries[number], slots.setdefault((subdomain, id_, repeat), (subdomain, id_, repeat))

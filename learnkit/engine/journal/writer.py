@@ -106,7 +106,7 @@ class Journal(Listener):
         """Written at once: finalists must be on disk before they meet a confirmation case."""
         self._queue.append(("stages", (stage.number, json.dumps(stage.to_dict(), default=lambda x: x.item()))))
         self.write()
-        self._step = (stage.number, stage.finalists is not None)
+        self._step = (stage.number, not stage.searching)
 
     def save_memo(self, name: str, key: str, text: str | None) -> None:
         self._queue.append(("memos", (name, key, text)))

@@ -34,7 +34,7 @@ class Callback(Listener):
         self._leader: Any = None
 
     def on_stage(self, stage: Stage) -> None:
-        self._confirming = stage.finalists is not None
+        self._confirming = not stage.searching
 
     def on_observation(self, entry: Entry, slot: Slot, observation: Observation, trace: bytes | None) -> None:
         found = observation[0] if isinstance(observation, tuple) else observation
@@ -95,7 +95,7 @@ class Progress(Listener):
         )
 
     def on_stage(self, stage: Stage) -> None:
-        self._bar.set_description_str("searching" if stage.finalists is None else "confirming", refresh=False)
+        self._bar.set_description_str("searching" if stage.searching else "confirming", refresh=False)
         self._draw()
 
     def on_observation(self, entry: Entry, slot: Slot, observation: Observation, trace: bytes | None) -> None:

@@ -9,7 +9,7 @@ import attrs
 
 from learnkit.engine.executors import Executor
 from learnkit.engine.running.clock import Clock
-from learnkit.engine.store.record import Entry, charge
+from learnkit.engine.store.record import Entry, Stage, charge, total_cost
 from learnkit.engine.store.store import Store
 from learnkit.engine.store.zeros import ZeroWatch
 from learnkit.errors import LearnkitError
@@ -36,6 +36,13 @@ class Replay:
     trace_of: Callable[[Entry, Slot], bytes | None] = lambda entry, slot: None
     late: dict[int, list[tuple[Key, Observation]]] = attrs.field(factory=dict)
 
+    def take(self, key: Key) -> Observation:
+        """Remove the first result of this job, and return it."""
+        observation = self.results[key].pop(0)
+        if not self.results[key]:
+            del self.results[key]
+        return observation
+
     def __bool__(self) -> bool:
         return bool(self.results)
 
@@ -57,11 +64,21 @@ class Scheduler:
         self.replay = replay if replay is not None else Replay()
         self.batches = 0
         self.traces: dict[Key, bytes] = {}
-        self.cost: float | None = None
+        self.cost = 0.0
+        self._counts_cost = False
+        self._caller_measures = hasattr(executor, "offer")
         self._store, self._executor, self._clock = store, executor, clock
         self._zeros = ZeroWatch(store)
         self._searching = False
         self._timed_evaluations, self._timed_seconds = 0, 0.0
+
+    def begin(self, stage: Stage) -> None:
+        """From now on, compare with this stage's incumbent, and count its batches, its cost and its time."""
+        self._store.baseline = self._store.entries[stage.incumbent]
+        self._counts_cost = bool(stage.total_cost)
+        self.batches = 0
+        self.cost = total_cost(self._store.entries) if self._counts_cost else 0.0
+        self._clock.restart(stage.elapsed, replaying=bool(self.replay))
 
     def plan(self, rivals: Sequence[Entry], baseline: Entry, cases: Iterable[Case], *, bounds: bool = False) -> Plan:
         """What it takes to compare. With `bounds`, a rival's censored result will do.
@@ -79,14 +96,15 @@ class Scheduler:
                 continue
             subdomain, position = case.subdomain, case.position
             for slot, seed in case.calls:
-                order = (seed * _GOLDEN & 0xFFFFFFFF) * 2 * count >> 32  # One of the 2 * count orders.
+                mixed = seed * _GOLDEN & 0xFFFFFFFF
+                order = mixed * 2 * count >> 32  # One of the 2 * count orders.
                 start, direction = divmod(order, 2)
                 for entry in forwards_and_backwards[direction][start : start + count]:
                     if slot not in entry.results and not (bounds and slot in entry.censored and entry is not baseline):
                         plan[entry, slot] = new(Job, (entry.hypothesis, subdomain, position, seed, None))
         return plan
 
-    def charge(self, plan: Plan) -> int:
+    def evaluations_for(self, plan: Plan) -> int:
         """How much the count would rise, with the journalled results that have not been asked for again."""
         if not self.replay:
             return len(plan)
@@ -102,29 +120,29 @@ class Scheduler:
         self.batches += 1
         self._take_late(self.batches)
         self._searching = searching
-        censored_before = {key: key[0].censored.get(key[1]) for key in plan} if self.cost is not None else {}
+        censored_before = {key: key[0].censored.get(key[1]) for key in plan} if self._counts_cost else {}
         if self.replay:
             plan = self._replayed(plan)
             if plan and self.replay and searching:
                 raise Diverged
             if plan or not self.replay:
                 self._clock.caught_up()
-        if plan and not self._store.first.results and not hasattr(self._executor, "offer"):
+        if plan and not self._store.first.results and not self._caller_measures:
             plan = self._run_first_case(plan)
         done = not plan or self._execute(plan, self._clock.deadline(until))
-        if self.cost is not None:
+        if self._counts_cost:
             self.cost += self._cost_since(censored_before)
         self._zeros.check()
         return done
 
-    def run_within(self, plan: Plan, total_cost: float, until: float = math.inf) -> bool:
-        """As `run`, but each job is capped by what is left of `total_cost`. A job that is cut short ends the plan.
+    def run_within(self, plan: Plan, limit: float, until: float = math.inf) -> bool:
+        """As `run`, but each job is capped by what is left of a total cost. A job that is cut short ends the plan.
 
         Only as many jobs are started together as can run at once, since each of them may use all that is left.
         """
         waiting = iter(plan.items())
         while batch := list(itertools.islice(waiting, max(self._executor.width, 1))):
-            left = total_cost - (self.cost or 0.0)
+            left = limit - self.cost
             if left <= 0 or not self.run({key: job._replace(cap=left) for key, job in batch}, until):
                 return False
             if any(slot in entry.censored for (entry, slot), _ in batch):
@@ -154,7 +172,7 @@ class Scheduler:
         """Count the time and the cost of an evaluation that did not pass through the queue."""
         self.batches += 1
         self._note_speed(1, seconds)
-        if self.cost is not None:
+        if self._counts_cost:
             self.cost += cost_of(read())
 
     def _take_late(self, batch: int) -> None:
@@ -180,9 +198,7 @@ class Scheduler:
             if key not in self.replay.results:
                 rest[key] = job
                 continue
-            observation = self.replay.results[key].pop(0)
-            if not self.replay.results[key]:
-                del self.replay.results[key]
+            observation = self.replay.take(key)
             self._store.add(*key, observation, new=False)
             if isinstance(observation, Censored) and job.cap is None:  # Capping has been turned off since.
                 rest[key] = job

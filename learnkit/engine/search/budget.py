@@ -90,7 +90,7 @@ class SearchBudget:
 
     @property
     def cost_left(self) -> float:
-        return self.limits.cost - (self._scheduler.cost or 0.0)
+        return self.limits.cost - self._scheduler.cost
 
     @property
     def stopped(self) -> bool:
@@ -104,10 +104,13 @@ class SearchBudget:
 
     def affords(self, plan: Plan) -> bool:
         """Results that wait to be replayed count against the evaluations, but were within the cost when they ran."""
-        return self._scheduler.charge(plan) <= self.limits.evaluations - self._store.spent and len(plan) <= self._left
+        return (
+            self._scheduler.evaluations_for(plan) <= self.limits.evaluations - self._store.spent
+            and len(plan) <= self._left
+        )
 
     def affords_run(self) -> bool:
-        return self._scheduler.charge({}) + 1 <= self._left and not self.over
+        return self._scheduler.evaluations_for({}) + 1 <= self._left and not self.over
 
     def take_reading(self, *, journalled: bool = True) -> None:
         if not self.timed:
@@ -125,7 +128,7 @@ class SearchBudget:
 
     def share(self, part: float) -> Limits:
         """Limits that end a part of the way from here to the present ones."""
-        spent, cost = self._store.spent, self._scheduler.cost or 0.0
+        spent, cost = self._store.spent, self._scheduler.cost
         now = 0.0 if self._clock.replaying else self._clock.elapsed
         return Limits(
             evaluations=spent + part * (self.limits.evaluations - spent),

@@ -97,7 +97,7 @@ def _budget(session: Session, stage: Stage, sizes: allocation.Sizes) -> SearchBu
         price = mean_cost(store.baseline)
         if not price:
             raise LearnkitError("total_cost limits the sum of the results, but the incumbent's are not above zero.")
-        affordable = max(cost - (session.scheduler.cost or 0.0), 0.0) / price
+        affordable = max(cost - session.scheduler.cost, 0.0) / price
         available, last = min(available, affordable), min(last, store.spent + least + _MOST_CHEAPER * affordable)
     kept = max(least, allocation.reserve(gate, sizes, repeats, available))
     readings, session.readings[:] = list(session.readings), []
@@ -120,7 +120,7 @@ def _measure_incumbent(session: Session, last: float) -> None:
         if number >= 2 and priced:
             break
         plan = scheduler.plan([], store.baseline, row)
-        if store.spent + scheduler.charge(plan) <= last:
+        if store.spent + scheduler.evaluations_for(plan) <= last:
             scheduler.run(plan, (1 - allocation.GATE_SHARE) * seconds, searching=True)
         priced = priced or mean_cost(store.baseline) > 0
 

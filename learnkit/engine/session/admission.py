@@ -8,7 +8,7 @@ import attrs
 from learnkit.engine.session import allocation
 from learnkit.engine.session.opening import Session
 from learnkit.engine.session.settings import Settings
-from learnkit.engine.store.record import Kind, total_cost
+from learnkit.engine.store.record import total_cost
 from learnkit.errors import LearnkitError, blaming
 from learnkit.evaluation.gate import fewest_cases
 from learnkit.problem.features import FeatureTable
@@ -80,9 +80,7 @@ def can_begin(session: Session, least: int, subdomains: Iterable[str] | None = N
         remark = f"The total cost counts the {cost:,.6g} already spent. To go on, raise it."
     else:
         return True
-    just_retested = (
-        stages.past and stages.past[-1].call == stages.call and stages.past[-1].kind in (Kind.RETEST, Kind.REVIEW)
-    )
+    just_retested = stages.past and stages.past[-1].call == stages.call and stages.past[-1].kind.is_second_chance
     if not just_retested and remark not in session.remarks:
         session.remarks.append(remark)
     return False

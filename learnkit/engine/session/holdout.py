@@ -1,6 +1,5 @@
 """Dividing every subdomain's cases between the search and the gate, so that no case serves both."""
 
-import itertools
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
@@ -137,17 +136,20 @@ def has_left(pools: Mapping[str, CasePool], name: str, id_: CaseId) -> bool:
 
 def independent(pools: Mapping[str, CasePool]) -> bool:
     """Whether no two subdomains have a case in common. A function is known by its first two cases."""
+    if len(pools) == 1:
+        return True
     counts = Counter(id_ for pool in pools.values() for id_ in pool.positions)
     repeated = {id_ for id_, count in counts.items() if count > 1}
-    contents = [_contents(pool, repeated) for pool in pools.values()] if len(pools) > 1 else []
-    return len(set(itertools.chain(*contents))) == sum(map(len, contents))
+    contents = [content for pool in pools.values() for content in _contents(pool, repeated)]
+    return len(set(contents)) == len(contents)
 
 
 def _contents(pool: CasePool, repeated: set[CaseId]) -> set[str]:
     """Of cases that the user names, only those whose names are `repeated` in another subdomain need be read."""
     if pool.digests:
         return {exact for _, exact in pool.digests}
+    ids = range(2) if pool.endless else repeated & pool.positions.keys()
     try:
-        return {digest(pool.case(id_).data) for id_ in (range(2) if pool.endless else repeated & pool.positions.keys())}
+        return {digest(pool.case(id_).data) for id_ in ids}
     except TooDeep:
         return set()

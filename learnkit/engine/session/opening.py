@@ -144,14 +144,12 @@ def _as_it_is_run(problem: Problem, contents: Contents) -> Problem:
 def _replay(contents: Contents) -> Replay:
     """The results of the step that was interrupted, with those that its search had not asked for kept apart."""
     replay = Replay({key: list(observations) for key, observations in contents.unfinished.items()})
-    if not contents.stages or contents.stages[-1].finalists is not None:
+    if not contents.stages or not contents.stages[-1].searching:
         return replay
     for batch, number, *slot in contents.stages[-1].late:
         key = (contents.entries[number], tuple(slot))
         if key in replay.results:  # A crash may have come between the note and the result.
-            replay.late.setdefault(batch, []).append((key, replay.results[key].pop(0)))
-            if not replay.results[key]:
-                del replay.results[key]
+            replay.late.setdefault(batch, []).append((key, replay.take(key)))
     return replay
 
 

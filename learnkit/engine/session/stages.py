@@ -137,13 +137,13 @@ class Stages:
         self.past.append(stage)
         seconds = stage.seconds and max(stage.seconds - stage.elapsed, 1e-9)
         afresh: dict[str, Any] = {"abandoned": False, "elapsed": 0.0, "notes": {}, "estimates": {}, "late": []}
-        stop_after = stage.stop_after and 0
+        stop_after = None if stage.stop_after is None else 0
         return self.enter(attrs.evolve(stage, number=len(self.past), seconds=seconds, stop_after=stop_after, **afresh))
 
     def stop(self) -> None:
         """End the search after the present batch, and begin no other."""
         stage = self.current
-        last_gate = stage and stage.kind is Kind.SEARCH and stage.finalists is not None and stage.rounds_left == 1
+        last_gate = stage and stage.kind is Kind.SEARCH and not stage.searching and stage.rounds_left == 1
         if stage and stage.stop_after is None and not last_gate:
             stage.stop_after = self._scheduler.batches
             self.save(stage)
@@ -151,24 +151,24 @@ class Stages:
     def add_late(self, entry: Entry, slot: Slot, observation: Observation) -> None:
         """Keep the result of a job from an earlier call. A replay of this search will count it in the same batch."""
         stage = self.current
-        if stage and stage.finalists is None:
+        if stage and stage.searching:
             stage.late.append([self._scheduler.batches, entry.number, *slot])
             self.save(stage)
         self._store.add(entry, slot, observation)
 
     def save(self, stage: Stage) -> None:
-        if stage.finalists is not None:
+        if not stage.searching:
             stage.elapsed = self._clock.elapsed
         for listener in self._store.listeners:
             listener.on_stage(stage)
 
     def conclude(
-        self, stage: Stage, verdicts: list[Verdict], holder: Verdict | None, crowned: dict[str, Champion]
+        self, stage: Stage, verdicts: list[Verdict], accepted: Verdict | None, held: dict[str, Champion]
     ) -> None:
         """Record the gate's verdicts, that of whoever is the incumbent from now on, and the champions."""
         self._scheduler.absorb()
         self.concluded = True
-        stage.verdicts, stage.standing, stage.champions = verdicts, holder, crowned
+        stage.verdicts, stage.standing, stage.champions = verdicts, accepted, held
         counts = {name: self.fresh_count(name, [*self.past, stage]) for name in self._pools}
         stage.fresh = {name: int(count) for name, count in counts.items() if count < math.inf}
         self.save(stage)
@@ -218,18 +218,15 @@ class Stages:
     def enter(self, stage: Stage) -> Stage:
         """Make a stage the current one."""
         self.current = stage
-        if stage.verdicts is None:
-            self._store.baseline = self._store.entries[stage.incumbent]
-            self._scheduler.batches = 0
-            self._scheduler.cost = total_cost(self._store.entries) if stage.total_cost else None
-            self._clock.restart(stage.elapsed, replaying=bool(self._scheduler.replay))
+        if not stage.finished:
+            self._scheduler.begin(stage)
             self.save(stage)
         return stage
 
 
 def _only_limits_raised(old: Sequence[Stage], call: Mapping[str, Any]) -> bool:
     """Whether the last stage stopped at the gate, and this call differs from its own only by allowing more."""
-    if not old or old[-1].finalists is None or old[-1].verdicts is not None:
+    if not old or old[-1].searching or old[-1].finished:
         return False
     last, limits = old[-1].call, ("budget", "seconds", "total_cost")
     same = all(last.get(name) == call.get(name) for name in {*last, *call} - set(limits))

@@ -25,6 +25,11 @@ class Kind(enum.StrEnum):
     DEFENCE = "defence"
     SELECT = "select"
 
+    @property
+    def is_second_chance(self) -> bool:
+        """Whether such a stage judges an earlier near miss again."""
+        return self in (Kind.RETEST, Kind.REVIEW)
+
 
 @attrs.frozen
 class Recorded:
@@ -146,7 +151,7 @@ def alike(entries: Iterable[Entry]) -> Iterable[list[Entry]]:
     return groups.values()
 
 
-def pack(entries: Iterable[Entry]) -> None:
+def compact(entries: Iterable[Entry]) -> None:
     """Shrink the results of entries that are unlikely to run again. Only plain numbers are packed."""
     for group in alike(entry for entry in entries if entry.results and not entry.failures and not entry.censored):
         if len(group) > 1 and type(next(iter(group[0].results.values()))) is float:
@@ -228,6 +233,15 @@ class Stage:
     reviewable: bool = True
 
     @property
+    def searching(self) -> bool:
+        """Whether its finalists have yet to be fixed."""
+        return self.finalists is None
+
+    @property
+    def finished(self) -> bool:
+        return self.verdicts is not None
+
+    @property
     def tested(self) -> list[str]:
         return [name for name in self.subdomains if name not in self.untested]
 
@@ -256,7 +270,7 @@ class Stage:
 
 def standing(stages: Sequence[Stage]) -> Verdict | None:
     """The verdict that the standing incumbent rests on; None while that is the problem's own."""
-    return next((stage.standing for stage in reversed(stages) if stage.verdicts is not None), None)
+    return next((stage.standing for stage in reversed(stages) if stage.finished), None)
 
 
 def last_attempt(stages: Sequence[Stage]) -> Stage | None:
@@ -272,13 +286,13 @@ def since_handover(stages: Sequence[Stage]) -> Sequence[Stage]:
 
 def latest_selector(stages: Sequence[Stage]) -> dict[str, Any] | None:
     """That of the latest finished stage that has one, since the problem's incumbent last changed."""
-    finished = [stage for stage in since_handover(stages) if stage.verdicts is not None]
+    finished = [stage for stage in since_handover(stages) if stage.finished]
     return next((stage.selector for stage in reversed(finished) if stage.selector), None)
 
 
 def all_champions(stages: Sequence[Stage]) -> dict[str, Champion]:
     """By subdomain, those that wait to meet a new incumbent included."""
-    return next((stage.champions for stage in reversed(stages) if stage.verdicts is not None), {})
+    return next((stage.champions for stage in reversed(stages) if stage.finished), {})
 
 
 def champions(stages: Sequence[Stage], incumbent: int, tolerance: float) -> dict[str, Champion]:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from learnkit.digest import digest
-from learnkit.engine.store.record import Entry, Recorded, Stage, pack
+from learnkit.engine.store.record import Entry, Recorded, Stage, compact
 from learnkit.engine.store.scoring import Scoring
 from learnkit.evaluation import Verdict
 from learnkit.problem.cases import Slot
@@ -97,7 +97,7 @@ class Store:
             for listener in self.listeners:
                 listener.on_entry(found)
             if len(self.entries) % _RECENT == 0:
-                pack(self.entries[-2 * _RECENT : -_RECENT])
+                compact(self.entries[-2 * _RECENT : -_RECENT])
         elif found is not self.first:
             found.hypothesis = hypothesis  # The earlier object may have been changed in place since.
         return found

@@ -38,10 +38,4 @@ class ParameterFile(Parameters):
 
     def journal_identity(self) -> dict[str, Any]:
         """What a journal knows it by."""
-        return {
-            "kind": "parameter file",
-            "dimensions": self.dimensions,
-            "conditions": self.conditions,
-            "forbidden": self.forbidden,
-            "switches": self.switches,
-        }
+        return super().journal_identity() | {"kind": "parameter file", "switches": self.switches}

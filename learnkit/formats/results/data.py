@@ -55,10 +55,10 @@ def _frame_columns(frame: Any) -> dict[Any, list[Any]]:
 
 
 def _rows(data: Any, source: str) -> Iterator[Mapping[Any, Any]]:
-    for row in data if _is_list(data) else [None]:
-        if not isinstance(row, Mapping):
-            raise LearnkitError(f"No results can be read from {source}. {_SHAPES}")
-        yield row
+    rows = list(data) if _is_list(data) else None
+    if rows is None or not all(isinstance(row, Mapping) for row in rows):
+        raise LearnkitError(f"No results can be read from {source}. {_SHAPES}")
+    yield from rows
 
 
 def _nested_rows(data: Mapping[Any, Any], source: str) -> Iterator[Mapping[Any, Any]]:
@@ -70,8 +70,10 @@ def _nested_rows(data: Mapping[Any, Any], source: str) -> Iterator[Mapping[Any, 
             raise LearnkitError(f'No results can be read from {source}: "{hypothesis}" holds no cases. {_SHAPES}')
         for key, inner in cases.items():
             group = {"subdomain": key} if hasattr(inner, "items") else {}
-            for case, result in inner.items() if group else [(key, inner)]:
-                for value in result if _is_list(result) else [result]:
+            by_case = inner if group else {key: inner}
+            for case, result in by_case.items():
+                values = result if _is_list(result) else [result]
+                for value in values:
                     yield {"hypothesis": hypothesis, **group, "case": case, "value": value}
 
 

@@ -1,4 +1,4 @@
-"""How attributes are declared. A journal recognizes a space by these classes' names and fields."""
+"""How attributes are declared."""
 
 import math
 import numbers

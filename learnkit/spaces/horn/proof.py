@@ -24,20 +24,20 @@ class LearnedRule:
     their variables are equal.
     """
 
-    _clauses: tuple[Clause, ...]
+    clauses: tuple[Clause, ...]
 
     @property
     def head(self) -> str:
         """The goal that the rule proves, as text."""
-        return self._clauses[0].written()[0]
+        return self.clauses[0].written()[0]
 
     @property
     def conditions(self) -> list[str]:
         """The goals of the rule's body, each as text."""
-        return self._clauses[0].written()[1:]
+        return self.clauses[0].written()[1:]
 
     def __str__(self) -> str:
-        return "\n".join(map(str, self._clauses))
+        return "\n".join(map(str, self.clauses))
 
     def __repr__(self) -> str:
         return f"LearnedRule({str(self)!r})"

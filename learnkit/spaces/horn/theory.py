@@ -131,7 +131,7 @@ def _as_tuple(given: Any) -> tuple[Any, ...]:
 @functools.lru_cache(maxsize=64)
 def _database(rules: Learned) -> Database:
     """Rules may share a loop, whose clauses must then be tried only once."""
-    return Database(dict.fromkeys(clause for rule in rules for clause in rule._clauses))
+    return Database(dict.fromkeys(clause for rule in rules for clause in rule.clauses))
 
 
 def _predicates_named(wanted: str, predicates: set[tuple[str, int]]) -> list[tuple[str, int]]:

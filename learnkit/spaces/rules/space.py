@@ -113,9 +113,9 @@ class Rules:
         if not self.contains(hypothesis):
             raise LearnkitError(f"{hypothesis!r:.80} is not a list of rules of this space. Use space.parse(text).")
         numeric = {attribute: isinstance(kind, Interval) for attribute, kind in self.attributes.items()}
-        return self._source(RulesWriter(hypothesis, LANGUAGES[language], name, numeric))
+        return self.source_of(RulesWriter(hypothesis, LANGUAGES[language], name, numeric))
 
-    def _source(self, writer: RulesWriter) -> str:
+    def source_of(self, writer: RulesWriter) -> str:
         return writer.verified_source()
 
     # Sampling

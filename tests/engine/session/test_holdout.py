@@ -76,6 +76,14 @@ def test_a_saved_file_names_the_cases_that_chose_it(tmp_path):
         lk.load(path, anew.space)
 
 
+@pytest.mark.parametrize("cases", [range(400), lambda index: index])
+def test_a_finalist_that_is_read_from_a_journal_names_its_cases_too(tmp_path, cases):
+    problem, anew = pointless(cases), pointless(cases)
+    lk.learn(problem, Nominate([987654]), budget=100, journal=tmp_path / "run.db")
+    lk.confirm(anew, [lk.read_journal(tmp_path / "run.db", anew.space).verdict.hypothesis])
+    assert cases_run(anew).isdisjoint(cases_run(problem))
+
+
 def test_the_search_set_that_found_a_start_does_not_confirm_under_another_seed():
     class Look:
         def search(self, lab):

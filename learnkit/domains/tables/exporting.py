@@ -7,8 +7,8 @@ from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import Any
 
 from learnkit import values as value_rules
-from learnkit.domains._tables import cells
-from learnkit.domains._tables.cells import category_key, cell_of, read_category, read_number
+from learnkit.domains.tables import cells
+from learnkit.domains.tables.cells import category_key, cell_of, read_category, read_number
 from learnkit.exporting import LANGUAGES, PYTHON, C, layout, verified
 from learnkit.exporting.to_python import PythonFile
 from learnkit.spaces.conjunctions import conditions
@@ -52,7 +52,7 @@ class TableRules(Rules):
         """To a journal it is plain `Rules`, since only its exports differ."""
         return super().journal_identity()
 
-    def _source(self, writer: RulesWriter) -> str:
+    def source_of(self, writer: RulesWriter) -> str:
         return _table_source(writer, self._spellings, self._exact_case)
 
 
@@ -115,7 +115,7 @@ class _Column:
     """
 
     def __init__(self, tests: Sequence[Condition], seen: Mapping[str, Any] | None, exact_case: bool) -> None:
-        self._tests, self.exact_case = tests, exact_case
+        self.exact_case = exact_case
         self._named = {None, *(value for each in tests if not isinstance(each, Within) for value in each.values)}
         named = {str(value): value for value in in_order(self._named - {None})}
         self._seen = {**({"": None} if seen is None else seen), **named}

@@ -7,8 +7,8 @@ import attrs
 
 from learnkit.display import Blocks, Code, Displayed, Facts, Items, Page, PageOnly, Paragraph, Section
 from learnkit.display.notes import note_blocks
-from learnkit.domains._tables.labelled import LabelledExamples
-from learnkit.domains._tables.searching import (
+from learnkit.domains.tables.labelled import LabelledExamples
+from learnkit.domains.tables.searching import (
     BOUND_RISK,
     FEWEST_TO_CONFIRM,
     ConflictingRows,

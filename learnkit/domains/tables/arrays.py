@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from learnkit.domains._tables.exporting import TableRules
-from learnkit.domains._tables.labelled import declared, floats, rows_of
+from learnkit.domains.tables.exporting import TableRules
+from learnkit.domains.tables.labelled import declared, floats, rows_of
 from learnkit.errors import LearnkitError
 from learnkit.spaces.conjunctions.conditions import is_missing
 from learnkit.spaces.rules import Rules

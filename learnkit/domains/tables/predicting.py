@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
-from learnkit.domains._tables.cells import category_key
-from learnkit.domains._tables.labelled import finite_numbers, lookalikes, respelled, rows_of
+from learnkit.domains.tables.cells import category_key
+from learnkit.domains.tables.labelled import finite_numbers, lookalikes, respelled, rows_of
 from learnkit.formats.names import fold
 from learnkit.formats.tables import Table
 from learnkit.spaces.conjunctions.conditions import Within

@@ -8,8 +8,8 @@ from typing import Any
 import attrs
 import numpy as np
 
-from learnkit.domains._tables.cells import category_key
-from learnkit.domains._tables.exporting import TableRules
+from learnkit.domains.tables.cells import category_key
+from learnkit.domains.tables.exporting import TableRules
 from learnkit.errors import LearnkitError
 from learnkit.formats.names import match_name
 from learnkit.formats.tables import Table

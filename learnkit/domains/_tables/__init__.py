@@ -1,1 +1,0 @@
-"""LabelledExamples tables: readable rules that predict one column from the others."""

@@ -1,0 +1,1 @@
+"""Labelled tables: readable rules that predict one column from the others."""
