@@ -13,7 +13,7 @@ from typing import Any
 
 from learnkit.errors import LearnkitError
 
-_INSTALLED_IN = Path(__file__).resolve().parents[2]
+_INSTALLED_IN = Path(__file__).resolve().parents[3]
 
 
 def strategy(name: str, **settings: Any) -> Any:
