@@ -9,7 +9,7 @@ import numpy as np
 import learnkit as lk
 from learnkit.spaces import Boxed, Decomposable, Geometric, Reducible, Sampled, require
 
-from . import bayesian, constants, covariance, terms
+from . import bayesian, covariance, terms
 from .evolution import Evolution
 from .merit import Standings
 from .selection import Lexicase, Selection, Tournament
@@ -23,7 +23,8 @@ _SPECIAL_METHODS: dict[str, tuple[Callable[[lk.Lab], Iterator[list[Any]]], tuple
     "terms": (terms.search, (Geometric, Decomposable)),
 }
 _METHODS = ("auto", "race", *_SPECIAL_METHODS)
-_MOST_AXES_FOR_MODEL = 24
+_SIZE = 4  # A larger population spends a small budget on retesting its members.
+_MOST_ORDERED_AXES = 24  # Along more, a few hundred points tell a model too little.
 
 
 @attrs.frozen(kw_only=True)
@@ -33,20 +34,19 @@ class Population:
     `size`, `selection` and `variation` are the parts of the method "race", and giving any of them chooses it.
 
     Attributes:
-        method: "auto" chooses by what the space offers: "model" (Gaussian processes of the subdomains) in a unit cube
-            of few axes, "terms" for formulas, "covariance" where hypotheses differ only in numbers, else "race".
+        method: "auto" chooses by what the space offers: "model" (Gaussian processes of the subdomains) in a unit cube,
+            "terms" for formulas, "covariance" where hypotheses differ only in numbers, else "race". Under "auto" the
+            model also hands over to "covariance" once that promises more.
         size: how many hypotheses survive each generation; by default 4.
         selection: chooses a parent: `Tournament(2)` by default, `Lexicase()`, or a function of the `Standings` and a
             random generator that gives a row.
         variation: makes a child: `Variation()` by default, or a function like it.
-        directed: has no effect.
     """
 
     method: str = "auto"
     size: int | None = None
     selection: Selection | None = None
     variation: Callable[..., Any] | None = None
-    directed: bool = False
 
     def __attrs_post_init__(self) -> None:
         if self.method not in _METHODS:
@@ -62,10 +62,12 @@ class Population:
     def search(self, lab: lk.Lab) -> Iterator[list[Any]]:
         """Yield ever better shortlists, until the lab's budget is spent."""
         require(lab.space, Sampled, "Population")
-        method = self.method if self.method != "auto" else "race" if self._has_parts else _suited(lab.space)
+        method = self.method if self.method != "auto" else "race" if self._has_parts else _suited(lab)
         if method == "race":
-            size, selection = self.size or constants.SIZE, self.selection or Tournament()
+            size, selection = self.size or _SIZE, self.selection or Tournament()
             return Evolution(lab, size, selection, self.variation or Variation()).run()
+        if method == "model" and self.method == "auto":
+            return bayesian.search(lab, hand_over=True)
         search, capabilities = _SPECIAL_METHODS[method]
         for capability in capabilities:
             require(lab.space, capability, f"Population's method {method!r}")
@@ -86,14 +88,14 @@ class Population:
         return any(part is not None for part in (self.size, self.selection, self.variation))
 
 
-def _suited(space: Any) -> str:
-    rng, sample = np.random.default_rng(0), space.sample
+def _suited(lab: lk.Lab) -> str:
+    space, rng, sample = lab.space, np.random.default_rng(0), lab.space.sample
     if isinstance(space, Boxed):
         if len({identity(space, sample(rng)) for _ in range(100)}) <= 50:  # So few can each be tried.
             return "race"
-        if len(space.categories) <= _MOST_AXES_FOR_MODEL:
-            return "model"
-        return "race" if any(space.categories) else "covariance"
+        ordered = sum(not options for options in space.categories)
+        is_wide = ordered > max(_MOST_ORDERED_AXES, len(space.categories) / 2)
+        return "covariance" if is_wide and covariance.affords(lab) else "model"
     if not isinstance(space, Geometric) or isinstance(space, Reducible):
         return "race"
     if isinstance(space, Decomposable) and hasattr(space, "widen"):

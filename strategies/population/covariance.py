@@ -1,83 +1,129 @@
 """Searching a space with coordinates: covariance adaptation on common cases, with more effort under noise."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import attrs
 import numpy as np
 
-from learnkit import Lab, Scores
+from learnkit import Case, Lab, Scores
 
-from . import constants as c
 from .cmaes import CMAES, usual_size
+from .forecast import Division, Forecast
+from .importance import has_importance
 from .merit import Judge
-from .racing import best, opening
+from .pruning import put_back
+from .quadratic import COSTS, Quadratic, rank_correlation
+from .racing import best, final, opening
+
+STEP = 0.2  # A space's coordinates are scaled so that this is a bold first step.
+RETURNS = 0.25  # The gain of a fit grows about as this power of its evaluations.
+_RACE_SHARE = 0.02  # This share of a search chooses among its centres, since it may have passed its peak.
+_AGREEMENT = 0.7  # Effort rises until two tests rank a generation with this correlation.
+_SAME_CASES = 0.9  # Above this correlation, new cases are not worth the incumbent's runs on them.
+_FEW_GENERATIONS = 12  # Fewer generations hardly move the numbers.
+_NOISE_COST = 12  # A fit takes so many times as long again where single cases vary by as much as they gain.
+_FLAT = 1e-4  # A generation is flat if its merits differ by less than this share of the gain.
 
 
-def search(lab: Lab) -> Iterator[list[Any]]:
-    """Fit from the start; whenever that converges, fit again with more effort, from the best so far or elsewhere."""
-    judge, noise, growth = Judge(lab), Noise(), 2.5 if hasattr(lab.space, "categories") else 100.0
-    yield (shortlist := opening(judge)[:1])
-    start = shortlist[0]
+def search(lab: Lab, known: Sequence[Any] = (), division: Division | None = None) -> Iterator[Any]:
+    """Fit from the best that is `known`; whenever that converges, fit again with twice the points (IPOP-CMA-ES)."""
+    judge, noise, division = Judge(lab), Noise(), division or Division(lab, RETURNS)
+    shortlist = list(known) or opening(judge)[:1]
+    yield shortlist
+    start, growth = shortlist[0], 2.5 if hasattr(lab.space, "categories") else 100.0
+    axes, total = len(lab.space.coordinates(start)), lab.remaining
+    for_pruning = min(2.5 * (axes + 2) * judge.row_cost, total / 6) if has_importance(lab) else 0
     while True:
-        fit = Fit(judge, start, np.full(len(lab.space.coordinates(start)), c.STEP), noise, growth)
-        for centre in fit.run((1 - c.RACE_SHARE) * lab.remaining):
+        fit = Fit(judge, start, np.full(axes, STEP), noise, growth)
+        for centre in fit.run_out(for_pruning + _RACE_SHARE * lab.remaining, division):
             yield [centre, shortlist[0]]
         rivals = [*shortlist, *fit.finalists(), *fit.milestones()]
-        yield (shortlist := best(judge, rivals, c.RACE_SHARE / (1 - c.RACE_SHARE) * fit.spent, noise.cases)[:2])
-        if lab.remaining < least_for_tuning(lab, start) / 2:
-            return
-        noise.effort *= 2
+        shortlist = best(judge, rivals, min(_RACE_SHARE * fit.spent, lab.remaining - for_pruning), noise.cases)[:2]
+        yield shortlist
+        if lab.remaining - for_pruning < least_for_tuning(lab, start) / 2:
+            break
+        noise.least_effort *= 2
         start = shortlist[0] if lab.rng.random() < 0.5 else lab.space.sample(lab.rng)
+    if for_pruning:
+        yield [put_back(lab, shortlist[0], lab.remaining)]
+    else:
+        yield from final(judge, shortlist)
+
+
+def affords(lab: Lab, fits: float = 1.0) -> bool:
+    """Whether the budget buys so many fits without noise, each of a generation for every axis."""
+    generations = fits * max(_FEW_GENERATIONS, len(lab.space.coordinates(lab.start)))
+    return lab.remaining + lab.reserve / 2 > generations * generation_cost(lab, lab.start)
+
+
+def pays(lab: Lab, forecast: Forecast, means: np.ndarray, spreads: np.ndarray) -> bool:
+    """Whether the budget buys enough generations from a leader with these means and spreads of single cases.
+
+    The generations that it takes grow with the square of the noise. The leader must also be clear of a loss in each
+    output, since a fit finds it hard to reach the narrow region in which conflicting subdomains all gain.
+    """
+    slack = means + forecast.margins
+    noise = float(np.max(spreads / np.maximum(slack, 1e-100)))
+    return bool(slack.min() >= 0 and slack.any()) and affords(lab, 1 + _NOISE_COST * noise**2)
 
 
 def least_for_tuning(lab: Lab, hypothesis: Any) -> int:
     """The evaluations below which tuning would hardly move the numbers."""
+    return _FEW_GENERATIONS * generation_cost(lab, hypothesis)
+
+
+def generation_cost(lab: Lab, hypothesis: Any) -> int:
+    """The evaluations of the smallest generation, the incumbent's among them."""
     points = usual_size(len(lab.space.coordinates(hypothesis))) + 1
-    return c.TUNING_GENERATIONS * points * len(lab.subdomains) * lab.problem.repeats
+    return points * len(lab.subdomains) * lab.problem.repeats
 
 
 def tune(lab: Lab, hypothesis: Any, evaluations: float) -> Any:
     """The hypothesis with better numbers, found in about so many evaluations."""
     judge, noise = Judge(lab), Noise()
     fit = Fit(judge, hypothesis, np.maximum(0.3 * np.abs(lab.space.coordinates(hypothesis)), 0.05), noise, growth=4.0)
-    for _ in fit.run(0.9 * evaluations):
+    for _ in fit.run((1 - 2 * _RACE_SHARE) * evaluations):
         pass
-    return best(judge, fit.finalists(), 0.1 * evaluations, noise.cases)[0]
+    return fit.result()
 
 
 @attrs.define
 class Noise:
     """How far one test can be trusted, and the effort that follows: first more points, then more cases for each.
 
-    `agreement` is the rank correlation between two tests of one generation on different cases.
+    Attributes:
+        agreement: the rank correlation between two tests of one generation on different cases.
+        effort: the evaluations of a generation, as a multiple of the usual size on one case of each subdomain.
+        least_effort: the effort without noise, as far as the budget allows.
     """
 
-    agreement: float = c.AGREEMENT
+    agreement: float = _AGREEMENT
     effort: float = 1.0
+    least_effort: float = 1.4
 
     @property
     def cases(self) -> int:
         """How many cases from each subdomain a point is tested on."""
-        return max(round(self.effort / 3), min(round(self.effort), 2))
+        return max(round(self.effort / 3), 1)
 
     @property
     def trust(self) -> float:
         return min(max(self.agreement + 0.2, 0.3), 1.0)
 
-    def size(self, dimensions: int, affordable: float) -> int:
-        """How many points to test. First the effort is cut until points times cases is about `affordable` at most."""
+    def size(self, dimensions: int, rows: float) -> int:
+        """How many points to test, an even number, in a fit that can make so many tests of one row in all."""
         usual = usual_size(dimensions)
-        self.effort = max(1.0, min(self.effort, affordable / usual))
-        return max(usual, round(usual * self.effort / self.cases))
+        least = min(self.least_effort, max(rows / _FEW_GENERATIONS / usual, 1.0))
+        self.effort = max(least, min(self.effort, rows / _enough_generations(dimensions) / usual))
+        return 2 * round(usual * self.effort / self.cases / 2)
 
     def observe(self, first: np.ndarray, second: np.ndarray) -> None:
-        ranks = [np.unique(merits, return_inverse=True)[1] for merits in (first, second)]
-        if any(map(np.any, ranks)):
-            agreement = float(np.corrcoef(ranks[0], ranks[1])[0, 1]) if all(map(np.any, ranks)) else 0.0
-            self.agreement += 0.3 * (agreement - self.agreement)
-            self.effort *= math.exp(c.AGREEMENT - agreement)
+        if first.min() < first.max() or second.min() < second.max():
+            agreement = rank_correlation(first, second)
+            self.agreement += 0.5 * (agreement - self.agreement)
+            self.effort *= math.exp(2 * (_AGREEMENT - agreement))
 
 
 class Fit:
@@ -85,51 +131,99 @@ class Fit:
 
     def __init__(self, judge: Judge, start: Any, steps: np.ndarray, noise: Noise, growth: float = 1.5) -> None:
         self._judge, self._lab, self._start, self._noise = judge, judge.lab, start, noise
-        self._categories = getattr(self._lab.space, "categories", None)
-        self._cmaes = CMAES(self._lab.space.coordinates(start), steps, growth, self._categories)
+        space = self._lab.space
+        self._categories = getattr(space, "categories", None)
+        gaps = None if self._categories is None else _gaps(space, start)
+        self._cmaes = CMAES(space.coordinates(start), steps, growth, self._categories, gaps)
+        self._quadratic = Quadratic(self._cmaes)
         self._centres: list[np.ndarray] = []
+        self._rows: list[list[Case]] = []
         self._level: np.ndarray | None = None
-        self._best, self._ties, self.spent = start, 0, 0
+        self._best, self._flat, self.spent = start, 0, 0
+
+    @property
+    def converged(self) -> bool:
+        return self._flat >= 8 or self._cmaes.converged
 
     def run(self, budget: float, generations: float = math.inf) -> Iterator[Any]:
-        """Yield a centre that has run, now and then, until the fit converges or one of the limits is near."""
-        lab, noise = self._lab, self._noise
+        """Yield a hypothesis that has run, now and then, until the fit converges or one of the limits is near."""
+        lab, noise, row_cost = self._lab, self._noise, self._judge.row_cost
+        end, rows = lab.remaining - budget, (self.spent + budget) / row_cost
+        axes = len(self._cmaes.centre)
         while True:
-            size = noise.size(len(self._cmaes.centre), budget / c.FEWEST_GENERATIONS / self._judge.row_cost)
-            points = [lab.space.moved(self._start, point) for point in self._cmaes.ask(size, lab.rng)]
-            cost = (size + 1) * noise.cases * self._judge.row_cost
-            # Every fourth generation is tested twice, to measure the noise, and its centre runs too.
-            twice = len(self._centres) % 4 == 1 and lab.remaining > 4 * cost
-            centre = [lab.space.moved(self._start, self._centres[-1])] if twice else []
-            tests = lab.test_each([(points + centre * second, lab.cases(noise.cases)) for second in range(1 + twice)])
-            self._learn(points, [self._merits(scores, points) for scores in tests])
-            self.spent += cost * len(tests)
-            if (centre and not tests[1].failed(centre[0])) or len(self._centres) == 1:
-                yield centre[0] if centre else self._best
-            unaffordable = self.spent + cost > budget or lab.remaining < 2 * cost + c.RACE_SHARE / 2 * self.spent
-            if self._ties >= 8 or self._cmaes.converged or unaffordable or len(self._centres) >= generations:
+            generation, before = len(self._centres), lab.remaining
+            size = noise.size(axes, rows)
+            # The noise is measured ever more seldom, and only where there is room for more effort.
+            has_room = rows > _enough_generations(axes) * usual_size(axes)
+            twice = has_room and generation > 0 and math.sqrt(generation).is_integer()
+            cost = (size + 1) * noise.cases * row_cost
+            leader = self._generation(size, twice and lab.remaining - end > 4 * cost)
+            self.spent += max(before - lab.remaining, 1)  # Known results cost nothing, but the fit must end.
+            if leader is not None:
+                yield leader
+            unaffordable = self.spent + cost > rows * row_cost or lab.remaining < cost + max(end, 0)
+            if self.converged or unaffordable or len(self._centres) >= generations:
                 return
 
+    def run_out(self, kept: float, division: Division, generations: float = math.inf) -> Iterator[Any]:
+        """Run until only `kept` evaluations are left, and then on what the gate will not need for the centre."""
+        lab, judge = self._lab, self._judge
+        yield from self.run(lab.remaining - max(kept, 4 * judge.row_cost), generations)
+        count = int(max(self.spent / judge.row_cost / 200, 4))
+        if lab.remaining < count * judge.row_cost:
+            return
+        rows = self._rows[-count:]
+        rows += [lab.cases(1) for _ in range(min(count - len(rows), lab.remaining // judge.row_cost - count))]
+        if centre := judge.test(self.finalists()[1:2], [case for row in rows for case in row]):
+            yield centre.hypotheses[0]
+            division.settle(centre.means, centre.spreads, centre.errors)
+        affordable = lab.remaining - kept > generation_cost(lab, self._start)
+        if affordable and not self.converged and len(self._centres) < generations:
+            yield from self.run(lab.remaining - kept, generations)
+
+    def result(self) -> Any:
+        """The best of the finalists, or the last centre where a race would be too short to tell."""
+        budget, finalists = min(_RACE_SHARE * self.spent, self._lab.remaining), self.finalists()
+        if budget >= 4 * len(finalists) * self._judge.row_cost:
+            return best(self._judge, finalists, budget, self._noise.cases)[0]
+        return best(self._judge, finalists[:1], 0)[0]
+
     def finalists(self) -> list[Any]:
-        """The centre averaged over the latest generations, which cancels noise; the last centre; and the best point."""
+        """The last centre; the centre averaged over the latest generations, which cancels noise; and the best point."""
         count = len(self._centres)
-        return [self._averaged(count - count // 3 - 1, count), self._averaged(count - 1, count), self._best]
+        return [self._averaged(count - 1, count), self._averaged(count - count // 4 - 1, count), self._best]
 
     def milestones(self) -> list[Any]:
-        """Earlier centres, in case the search has passed its peak."""
+        """An earlier centre, in case the search has passed its peak."""
         count = len(self._centres)
-        return [self._averaged(count * eighth // 8, count * (eighth + 1) // 8 + 1) for eighth in (1, 3, 5)]
+        return [self._averaged(count // 3, count // 2 + 1)]
 
-    def _learn(self, points: list[Any], merits: list[np.ndarray]) -> None:
-        if len(merits) == 2:
-            self._noise.observe(*merits)
+    def _generation(self, size: int, twice: bool) -> Any | None:
+        """Test a generation, and learn from it. Returns a leader that has run, if there is a new one."""
+        lab, noise, count = self._lab, self._noise, self._noise.cases
+        points = self._cmaes.ask(size, lab.rng)
+        field = [lab.space.moved(self._start, point) for point in points]
+        if noise.agreement < _SAME_CASES or len(self._rows) < count:
+            self._rows += [lab.cases(1) for _ in range(count)]
+        tests = [(field, [case for row in self._rows[-count:] for case in row])]
+        centre = lab.space.moved(self._start, self._cmaes.centre) if twice else None
+        if twice:
+            tests.append(([*field, centre], lab.cases(count)))
+        scores = lab.test_each(tests)
+        merits = [self._merits(each, field) for each in scores]
+        if twice:
+            noise.observe(*merits)
         merit = np.mean(merits, axis=0)
-        self._cmaes.tell(merit, self._noise.trust)
+        self._cmaes.tell(merit, noise.trust)
+        with np.errstate(all="ignore"):
+            self._quadratic.advance(points, COSTS[lab.problem.normalization](merits[0]), lab.rng)
+            self._flat = 0 if np.ptp(merit) > _FLAT * abs(merit.max()) else self._flat + 1
         self._centres.append(self._cmaes.centre)
-        self._ties = self._ties + 1 if merit.min() == merit.max() else 0
-        for point in points:
-            self._lab.derive(point, self._best)
-        self._best = points[int(merit.argmax())]
+        parent, self._best = self._best, field[int(merit.argmax())]
+        lab.derive(self._best, parent)
+        if twice and not scores[1].failed(centre):
+            return centre
+        return self._best if len(self._centres) == 1 else None
 
     def _merits(self, scores: Scores, points: list[Any]) -> np.ndarray:
         """Merits, with each subdomain judged against its level in the recent generations.
@@ -138,13 +232,16 @@ class Fit:
         ranking, and drive the search back toward the incumbent, which never does.
         """
         standings, merits = self._judge.read(scores, points), np.full(len(points), -math.inf)
-        means, trust, margins = standings.means, self._noise.trust, self._judge.utility.margins
-        if standings.censored.all() and not np.ptp(means, axis=0).any() if len(standings) else True:
+        means, trust, margins = standings.means, self._noise.trust, self._judge.forecast.margins
+        if not standings or (standings.censored.all() and not np.ptp(means, axis=0).any()):
             return merits  # All failed or met the same caps, which is no plateau: the steps are too long.
+        sound, gains = [not scores.failed(point) for point in points], self._judge.forecast.gain(means)
+        if len(margins) == 1:  # With nothing to trade off, the merit only follows the gain.
+            merits[sound] = gains
+            return merits
         typical = np.median(means, axis=0)
         self._level = typical if self._level is None else self._level + trust**2 * (typical - self._level)
         steadied = (self._level + margins) / trust - margins + means - typical
-        sound, gains = [not scores.failed(point) for point in points], self._judge.utility.gain(means)
         merits[sound] = self._judge.merit(gains, steadied, 0 * means, 0.0 if trust == 1 else None)
         return merits
 
@@ -156,3 +253,18 @@ class Fit:
         hypothesis = self._lab.space.moved(self._start, centre)
         self._lab.derive(hypothesis, self._best)
         return hypothesis
+
+
+def _enough_generations(dimensions: int) -> int:
+    """Effort never rises so far that a fit has fewer generations."""
+    return 40 + 4 * dimensions
+
+
+def _gaps(space: Any, start: Any) -> np.ndarray:
+    """The distance from the start to the next value on each axis of a boxed space; 0 if it is too small to matter."""
+    centre = space.coordinates(start)
+    inward, gaps = np.where(centre < 0.5, 1, -1), np.zeros(len(centre))
+    for step in 0.51 / 2 ** np.arange(14):
+        moved = np.abs(space.coordinates(space.moved(start, centre + step * inward)) - centre)
+        gaps = np.where(moved > 0, moved, gaps)
+    return np.where(moved > 0, 0.0, gaps)

@@ -9,13 +9,22 @@ import numpy as np
 import learnkit as lk
 from learnkit.spaces import Boxed, Geometric, Reducible
 
-from . import constants as c
 from .covariance import least_for_tuning, tune
-from .merit import Judge, Standings
+from .merit import LENIENCY, Judge, Standings
 from .polishing import polished, shortened
 from .racing import Finish, Row, final, known_hypotheses, race
 from .selection import Selection
 from .variation import Breeder
+
+_NODE_PRICE = 0.25  # The standard errors that a unit of length must earn: luck alone earns less.
+_CHILD_DOUBT = 0.5  # The same for a child. Most children are bad, and another costs less than a second look.
+_QUIET = 1.5  # Where the leader's gain is so many times the noise of a row, many cheap tries beat a few careful ones.
+_CLARITY = 30.0  # The window need not grow once the leader's gain is so many standard errors.
+_PATIENCE = 700  # After so many children without progress, a new start does better than more of the same.
+_STARTS = 5  # Many cheap tries pay only if the budget buys about so many starts.
+_EXPLORING_SHARE = 0.85  # After this share of the budget, the winners of all starts breed on a wide window.
+_FINAL_WINDOWS = 6  # Shortening the winner and picking the finalists take about so many full windows.
+_POLISHING_SHARE = 0.15  # This pays for a dozen wide tests, which settle a number or two.
 
 
 class Evolution:
@@ -24,7 +33,7 @@ class Evolution:
     def __init__(self, lab: lk.Lab, size: int, selection: Selection, variation: Callable[..., Any]) -> None:
         self._lab, self._size, self._selection, self._variation = lab, size, selection, variation
         self._length = lab.space.length if isinstance(lab.space, Reducible) else lambda hypothesis: 0
-        self._judge = Judge(lab, lambda one, _: c.NODE_PRICE * self._error * self._length(one))
+        self._judge = Judge(lab, lambda one, _: _NODE_PRICE * self._error * self._length(one))
         self._total = lab.remaining
         self._error = 1e-9  # This is the standard error of the leader's gain on the window.
         self._tuning_rate = self._saved_for_tuning = 0.0
@@ -46,12 +55,12 @@ class Evolution:
             yield [one for one in [*self._champions[:1], *self._members.hypotheses] if one is not lab.incumbent][:1]
             self._tune(before - lab.remaining)
             self._survey(exploring)
-            if exploring and self._progress > c.EXPLORING_SHARE - self._kept_for_final / self._total:
+            if exploring and self._progress > _EXPLORING_SHARE - self._kept_for_final / self._total:
                 exploring, self._waiting, self._champions = False, self._waiting + self._champions, []
-            elif exploring and self._stale > c.PATIENCE:
-                field, budget = [*self._champions, self._members.hypotheses[0]], c.PATIENCE / 20 * self._judge.row_cost
+            elif exploring and self._stale > _PATIENCE:
+                field, budget = [*self._champions, self._members.hypotheses[0]], _PATIENCE / 20 * self._judge.row_cost
                 self._champions = race(self._judge, field, budget).ranked[: self._size]
-                self._begin([lab.space.sample(lab.rng) for _ in range(c.PATIENCE // 7)])
+                self._begin([lab.space.sample(lab.rng) for _ in range(_PATIENCE // 7)])
         field = [one for one in self._champions + self._members.hypotheses if one is not lab.incumbent]
         if field and isinstance(lab.space, Reducible):
             spare = lab.remaining - self._kept_for_polishing
@@ -71,13 +80,13 @@ class Evolution:
 
     @property
     def _kept_for_final(self) -> float:
-        windows = min(c.FINAL_WINDOWS * self._widest * self._judge.row_cost, self._total / 4)
+        windows = min(_FINAL_WINDOWS * self._widest * self._judge.row_cost, self._total / 4)
         return windows + self._kept_for_polishing
 
     @property
     def _kept_for_polishing(self) -> float:
         """Numbers that were judged on one row are rough."""
-        return c.POLISHING_SHARE * self._total * (self._has_been_quiet and isinstance(self._lab.space, Geometric))
+        return _POLISHING_SHARE * self._total * (self._has_been_quiet and isinstance(self._lab.space, Geometric))
 
     def _begin(self, founders: list[Any]) -> None:
         self._members: Standings = self._judge.test([], [])
@@ -123,7 +132,7 @@ class Evolution:
             places=self._size,
             niche=self._niche,
             spared=spared,
-            doubt=c.CHILD_DOUBT,
+            doubt=_CHILD_DOUBT,
         )
         self._settle(finish, len(children), favoured)
         return True
@@ -171,15 +180,15 @@ class Evolution:
         if len(pair) < 2:
             self._mark = leader  # The mark is the last leader that was a clear step forward.
             return
-        gains, row = self._judge.utility.gain(pair.means), int(pair.hypotheses[0] is not leader)
+        gains, row = self._judge.forecast.gain(pair.means), int(pair.hypotheses[0] is not leader)
         noise = float(np.linalg.norm(pair.spreads[row, : len(lab.subdomains)])) / len(lab.subdomains)
         allowed = math.ceil(self._widest * self._progress)
-        roomy = isinstance(lab.space, Reducible) and self._total > c.STARTS * c.PATIENCE * self._judge.row_cost
-        self._quiet = roomy and exploring and gains[row] > c.QUIET * noise
+        roomy = isinstance(lab.space, Reducible) and self._total > _STARTS * _PATIENCE * self._judge.row_cost
+        self._quiet = roomy and exploring and gains[row] > _QUIET * noise
         self._has_been_quiet |= self._quiet
-        slack = pair.means[row] + self._judge.utility.margins
-        safe = gains[row] > 0 and (slack >= c.LENIENCY * pair.errors[row]).all()
-        needed = (c.CLARITY * noise / gains[row]) ** 2 if safe else allowed
+        slack = pair.means[row] + self._judge.forecast.margins
+        safe = gains[row] > 0 and (slack >= LENIENCY * pair.errors[row]).all()
+        needed = (_CLARITY * noise / gains[row]) ** 2 if safe else allowed
         self._width = 1 if self._quiet else max(self._width, min(round(needed), allowed, 2 * self._width))
         self._error = max(noise / math.sqrt(self._width), 1e-9)
         if pair.merits[row] > pair.merits[1 - row] + self._error / 2:

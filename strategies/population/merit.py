@@ -9,8 +9,13 @@ import numpy as np
 
 import learnkit as lk
 
-from . import constants as c
-from .utility import Utility
+from .forecast import Forecast
+
+_SHORTFALL_WEIGHT = 3.5  # A loss in one subdomain fails the gate, so it must outweigh any likely gain in the others.
+_LEAST_SHARE = 0.05  # Every subdomain should get this share of the mean gain, since the edge of a loss is no win.
+_BALANCE = 0.5  # Until the gate could confirm the weakest subdomain, that one counts as much as the mean does.
+LENIENCY = 3.0  # A loss within so many standard errors may be noise, and charging for it would favour timid changes.
+_TWIN_RISK = 0.05  # Equal results mean equal behaviour once chance would give them less often than this.
 
 
 @attrs.frozen(eq=False)
@@ -60,10 +65,10 @@ class Judge:
     """
 
     def __init__(self, lab: lk.Lab, price: Callable[[Any, float], float] = lambda hypothesis, gain: 0.0) -> None:
-        self.lab, self.price, self.utility = lab, price, Utility.of(lab)
+        self.lab, self.price, self.forecast = lab, price, Forecast.of(lab)
         self.row_cost = len(lab.subdomains) * lab.problem.repeats
         self._threshold = lab.outlook().threshold(np.ones(len(lab.subdomains))).clip(0, 10)
-        self._variances = np.zeros(len(self.utility.margins))
+        self._variances = np.zeros(len(self.forecast.margins))
         self._ties, self._compared = 1.0, 4.0
 
     def test(self, field: Sequence[Any], cases: Sequence[lk.Case]) -> Standings:
@@ -74,9 +79,9 @@ class Judge:
     def read(self, scores: lk.Scores, field: Sequence[Any]) -> Standings:
         """The same from a test that has been made, but in the order of the field."""
         field, subdomains = [one for one in field if not scores.failed(one)], len(self.lab.subdomains)
-        found = [self.utility.samples(scores, one) for one in field]
+        found = [self.forecast.samples(scores, one) for one in field]
         samples = [np.array(each) for each in zip(*found, strict=True)] or [np.empty((0, 0))] * len(
-            self.utility.margins
+            self.forecast.margins
         )
         means, errors, spreads = np.zeros((3, len(field), len(samples)))
         for output, sample in enumerate(samples):
@@ -93,7 +98,7 @@ class Judge:
     def merits(self, standings: Standings, shift: Any = 0.0) -> np.ndarray:
         """The merits, if each hypothesis did better by its `shift` on every case."""
         means = standings.means + np.reshape(shift, (-1, 1))
-        gains = self.utility.gain(means)
+        gains = self.forecast.gain(means)
         prices = [self.price(one, gain) for one, gain in zip(standings.hypotheses, gains.tolist(), strict=True)]
         return self.merit(gains, means, standings.spreads, standings.errors) - prices
 
@@ -103,13 +108,13 @@ class Judge:
         Where standard `errors` are known, a loss beyond them also forfeits the gain, as it would at the gate. A missed
         constraint always does, since its measure has other units and a large enough gain would outweigh any charge.
         """
-        subdomains, slack, positive = len(self._threshold), means + self.utility.margins, np.maximum(gains, 0)
+        subdomains, slack, positive = len(self._threshold), means + self.forecast.margins, np.maximum(gains, 0)
         narrowness = np.minimum(2 * self._threshold * spreads[:, :subdomains], gains[:, None]) - slack[:, :subdomains]
-        slack[:, :subdomains] -= c.LEAST_SHARE * positive[:, None]
-        slack += 0.0 if errors is None else c.LENIENCY * errors
-        shortfall, missed = -slack.min(axis=1, initial=0.0), (slack[:, subdomains:] < 0).any(axis=1)
-        forfeit = np.where(missed, positive, 0.0 if errors is None else np.minimum(positive, shortfall / c.LEAST_SHARE))
-        return gains - forfeit - c.SHORTFALL_WEIGHT * shortfall - c.BALANCE * narrowness.max(axis=1, initial=0.0)
+        slack[:, :subdomains] -= _LEAST_SHARE * positive[:, None]
+        slack += 0.0 if errors is None else LENIENCY * errors
+        shortfall, missed = -slack.min(axis=-1, initial=0.0), (slack[:, subdomains:] < 0).any(axis=-1)
+        forfeit = np.where(missed, positive, 0.0 if errors is None else np.minimum(positive, shortfall / _LEAST_SHARE))
+        return gains - forfeit - _SHORTFALL_WEIGHT * shortfall - _BALANCE * narrowness.max(axis=-1, initial=0.0)
 
     def twins(self, standings: Standings) -> np.ndarray:
         """For each row, the first that behaves as it does; on too few cases to tell, the row itself.
@@ -122,7 +127,7 @@ class Judge:
         if results.shape[1] > 1:
             ties = results[twins > 0] == results[:1]
             self._ties, self._compared = self._ties + ties.sum(), self._compared + ties.size
-        return twins if (self._ties / self._compared) ** results.shape[1] < c.TWIN_RISK else np.arange(len(twins))
+        return twins if (self._ties / self._compared) ** results.shape[1] < _TWIN_RISK else np.arange(len(twins))
 
 
 def _spreads(samples: np.ndarray, prior: Any) -> np.ndarray:

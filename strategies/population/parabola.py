@@ -1,24 +1,18 @@
 """A short cut for costs that are a parabola in the terms' weights, as squared error is: solve for its lowest point."""
 
 import itertools
-from collections.abc import Callable
 from typing import Any, Self
 
 import numpy as np
 
 from learnkit import Case, Scores
 
-from . import constants as c
 from .merit import Judge
+from .pruning import TERM_PRICE
+from .quadratic import COSTS
 
-_COSTS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
-    "symmetric": lambda gain: np.where(gain >= 0, 1 / (1 + np.abs(gain)), 1 - gain),
-    "log": lambda gain: np.exp(-gain),
-    "ratio": lambda gain: 1 / (1 + gain),
-    "harmonic": lambda gain: 1 - gain,
-    "difference": lambda gain: -gain,
-}
-"""From an improvement back to the cost, in units of the incumbent's or less the incumbent's."""
+_MISFIT = 5e-4  # A cost is a parabola if it strays less than this, a little above what rounding the weights causes.
+_SOLVED_TERMS = 6  # A parabola takes up to so many new terms at once; its cost grows with their square.
 
 
 class Parabola:
@@ -44,14 +38,14 @@ class Parabola:
             costs = parabola._costs(scores, points)
             if np.isfinite(costs).all() and len(set(costs)) == len(costs):
                 fit = np.polyfit(distances, costs, 2)
-                if fit[0] > 0 and np.std(costs - np.polyval(fit, distances)) < c.MISFIT * np.std(costs):
+                if fit[0] > 0 and np.std(costs - np.polyval(fit, distances)) < _MISFIT * np.std(costs):
                     return parabola
         return None
 
     def room(self, hypothesis: Any, budget: float) -> int:
         """How many more terms can be solved for within about this budget."""
         terms = np.sqrt(1.3 * budget / self._count / self._row_cost) - 1.5
-        return int(np.clip(terms - len(self._lab.space.parts(hypothesis)), 1, c.SOLVED_TERMS))
+        return int(np.clip(terms - len(self._lab.space.parts(hypothesis)), 1, _SOLVED_TERMS))
 
     def solve(self, wide: Any, leader: Any) -> tuple[Any, int]:
         """The best of the leader and the solutions for each number of terms; and the evaluations spent."""
@@ -79,7 +73,7 @@ class Parabola:
             return -np.inf
         gains = np.concatenate([[0.0], *scores.improvements(hypothesis).values()])
         worth = float(np.mean(np.sign(gains) * np.log1p(np.abs(gains))))
-        return worth - 5 * c.TERM_PRICE * len(self._lab.space.parts(hypothesis)) * abs(worth)
+        return worth - 5 * TERM_PRICE * len(self._lab.space.parts(hypothesis)) * abs(worth)
 
     def _measure(self, wide: Any, size: int, cases: list[Case]) -> tuple[np.ndarray, np.ndarray]:
         """First and second derivatives, from steps along each weight and each pair of weights."""
@@ -102,7 +96,7 @@ class Parabola:
             return up / ahead - np.diag(curvature) * ahead / 2, curvature
 
     def _costs(self, scores: Scores, points: list[Any]) -> np.ndarray:
-        cost = _COSTS[self._lab.problem.normalization]
+        cost = COSTS[self._lab.problem.normalization]
         with np.errstate(all="ignore"):
             gains = [np.concatenate(list(scores.improvements(point).values())) for point in points]
             return np.array([(cost(each) ** self._power).sum() for each in gains])

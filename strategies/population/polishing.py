@@ -5,9 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from . import constants as c
 from .merit import Judge
 from .racing import Row, race
+
+_POLISHING_STEP, _FINEST_STEP = 0.01, 5e-5  # From a rough number's error to its last digit, as shares of its range.
 
 
 def shortened(judge: Judge, leader: Any, budget: float, rows: Sequence[Row], rivals: Sequence[Any] = ()) -> Any:
@@ -31,9 +32,9 @@ def polished(judge: Judge, leader: Any, budget: float, rows: Sequence[Row]) -> A
     It needs no slope, and so settles a threshold, of which only the few cases near it say anything.
     """
     lab = judge.lab
-    end, steps = lab.remaining - budget, np.full(len(lab.space.coordinates(leader)), c.POLISHING_STEP)
+    end, steps = lab.remaining - budget, np.full(len(lab.space.coordinates(leader)), _POLISHING_STEP)
     for _ in range(int(budget)):  # Known results cost nothing, so the budget alone might never end it.
-        if steps.max(initial=0.0) < c.FINEST_STEP or (left := lab.remaining - end) < 4 * judge.row_cost:
+        if steps.max(initial=0.0) < _FINEST_STEP or (left := lab.remaining - end) < 4 * judge.row_cost:
             break
         axis, centre = int(steps.argmax()), lab.space.coordinates(leader)
         if len(centre) != len(steps):  # The space has simplified a number away.
@@ -43,7 +44,7 @@ def polished(judge: Judge, leader: Any, budget: float, rows: Sequence[Row]) -> A
         for neighbour in neighbours:
             lab.derive(neighbour, leader)
         # Close neighbours tie on most cases, so a race would take them for twins.
-        tests = np.log(np.maximum(steps / c.FINEST_STEP, 1)).sum() + 1
+        tests = np.log(np.maximum(steps / _FINEST_STEP, 1)).sum() + 1
         count = max(int(left / judge.row_cost / (3 * tests + 1)), 1)
         rows = [*rows, *(lab.cases(1) for _ in range(count - len(rows)))]
         ranked = judge.test([leader, *neighbours], [case for row in rows[:count] for case in row]).hypotheses

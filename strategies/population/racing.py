@@ -8,9 +8,12 @@ import numpy as np
 
 import learnkit as lk
 
-from . import constants as c
 from .merit import Judge, Standings
 from .variation import identity
+
+_DOUBT = 2.5  # A contender is out when it trails by so many standard errors, where a wrong choice is dear.
+_RECALLED = 8  # So many hypotheses of earlier runs enter the opening race; the most tested are the earlier winners.
+_OPENING_SHARE = 0.03  # The opening race only picks a place to begin.
 
 Row = list[lk.Case]
 """One case of each subdomain."""
@@ -41,7 +44,7 @@ def race(
     places: int = 1,
     niche: Callable[[Any], Hashable] = lambda hypothesis: None,
     spared: Callable[[Standings], Iterable[int]] = lambda standings: (),
-    doubt: float = c.DOUBT,
+    doubt: float = _DOUBT,
 ) -> Finish:
     """Double the cases until no place is in doubt or about `budget` evaluations are spent.
 
@@ -99,7 +102,7 @@ def best(judge: Judge, field: Sequence[Any], budget: float, first: int = 1) -> l
 
 def known_hypotheses(lab: lk.Lab) -> list[Any]:
     """What a search should try first: its start, the user's starts, and the most tested of earlier runs."""
-    recalled = [one for one, _ in sorted(lab.recall(), key=lambda known: len(known[1]))[::-1][: c.RECALLED]]
+    recalled = [one for one, _ in sorted(lab.recall(), key=lambda known: len(known[1]))[::-1][:_RECALLED]]
     return list({identity(lab.space, one): one for one in [lab.start, *lab.starts, *recalled][::-1]}.values())[::-1]
 
 
@@ -109,7 +112,7 @@ def opening(judge: Judge) -> list[Any]:
     return (
         known
         if known[0] is judge.lab.incumbent and len(known) == 1
-        else best(judge, known, c.OPENING_SHARE * judge.lab.remaining)
+        else best(judge, known, _OPENING_SHARE * judge.lab.remaining)
     )
 
 
@@ -117,7 +120,7 @@ def final(judge: Judge, field: Sequence[Any], first: int = 8, rows: Sequence[Row
     """The last race, which names the finalists by their chances at the gate. What it leaves goes to the gate."""
 
     def finalists(standings: Standings) -> list[int]:
-        return judge.utility.finalists(standings.means, standings.spreads, standings.errors)
+        return judge.forecast.finalists(standings.means, standings.spreads, standings.errors)
 
     field = [one for one in field if one is not judge.lab.incumbent]
     # A handful of cases would say less than the search already knows.

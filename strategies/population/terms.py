@@ -1,4 +1,4 @@
-"""Searching sums of terms, such as formulas: add terms, fit the constants, zero what earns nothing, and breed."""
+"""Searching sums of terms, such as formulas: first the weights of a plain rule, then further terms where they pay."""
 
 from collections.abc import Generator, Iterator
 from typing import Any
@@ -7,13 +7,19 @@ import numpy as np
 
 from learnkit import Lab
 
-from . import constants as c
-from .covariance import Fit, Noise, least_for_tuning
+from .covariance import RETURNS, Fit, Noise, generation_cost
+from .forecast import Division
 from .merit import Judge
 from .parabola import Parabola
-from .pruning import first_steps, pruned, screened
+from .pruning import TERM_PRICE, first_steps, pruned, screened
 from .racing import best, final, opening
 from .variation import Breeder, Variation
+
+_LAST_FIT_SHARE = 0.25  # The last fit has no doubtful terms to add noise, so it is the one that pays best.
+_PLAIN_ROWS = 3000  # With fewer rows of cases, the plain rule gets all that it can use.
+_CYCLE_ROWS = 25_000  # A cycle of adding, fitting and pruning needs about so many rows of noisy cases.
+_LONE_TERMS = 24  # The plain rule takes up to so many features at once, since they help only together.
+_NEW_TERMS = 4  # A cycle takes so many compound terms, the most promising of three times as many.
 
 
 def search(lab: Lab) -> Iterator[list[Any]]:
@@ -24,55 +30,76 @@ def search(lab: Lab) -> Iterator[list[Any]]:
 class _Search:
     def __init__(self, lab: Lab) -> None:
         self._lab, self._space, self._noise = lab, lab.space, Noise()
-        self._judge = Judge(lab, lambda one, gain: c.TERM_PRICE * abs(gain) * len(lab.space.parts(one)))
+        self._judge = Judge(lab, lambda one, gain: TERM_PRICE * abs(gain) * len(lab.space.parts(one)))
         self._leader, *self._runners_up = opening(self._judge)[:4]
         self._tried: set[Any] = set()
         self._breeder = Breeder(lab, Variation(), [self._leader])
         self._breeding = 0.1  # This is the budget of mutation and crossover, as a share of that of fitting.
 
     def run(self) -> Iterator[list[Any]]:
-        lab, total, first = self._lab, self._lab.remaining, True
+        lab, total = self._lab, self._lab.remaining
         yield [self._leader]
         parabola = Parabola.detect(self._judge, self._leader) if hasattr(self._space, "widen") else None
+        if not parabola:
+            yield from self._fit_plain_rule()
         while True:
             total = max(total, lab.remaining)  # Under a time limit, the first estimate is often low.
-            spare = lab.remaining - c.LAST_FIT_SHARE * total / (3 if parabola else 1)
-            if spare < (0.02 if parabola else 0.08) * total or not self._affords_generations(1):
+            spare = lab.remaining - _LAST_FIT_SHARE * total / (3 if parabola else 1)
+            if spare < (0.02 if parabola else 0.08) * total or lab.remaining < generation_cost(lab, self._leader):
                 break
             if parabola:
                 self._leader, spent = parabola.solve(self._widened(parabola.room(self._leader, spare)), self._leader)
             else:
-                spent = yield from self._extend(min(spare, self._cycle_budget(total, first)), first)
+                spent = yield from self._extend(min(spare, self._cycle_budget(total)))
             self._breed(self._breeding * spent)
-            first = False
             yield [self._leader]
-        if first or not parabola or len(self._space.coordinates(self._leader)) > len(self._space.parts(self._leader)):
+        if not parabola or len(self._space.coordinates(self._leader)) > len(self._space.parts(self._leader)):
             yield from self._finish()
 
-    def _extend(self, budget: float, first: bool) -> Generator[list[Any], None, int]:
-        """Add terms, fit, prune. The first time, steps are bold and the new terms are the lone features."""
-        judge, noise = self._judge, self._noise
-        count = min(max(int(budget / judge.row_cost / 25), 3), c.LONE_TERMS if first else c.NEW_TERMS)
-        if first:
-            wide = self._widened(count, compounds=False)
-            steps = first_steps(self._lab, wide)
+    def _fit_plain_rule(self) -> Iterator[list[Any]]:
+        """Give every feature a weight, and fit the weights in bold steps."""
+        lab, judge = self._lab, self._judge
+        rows = lab.remaining // judge.row_cost
+        wide = self._widened(int(np.clip(rows // 5, 3, _LONE_TERMS)), compounds=False)
+        steps = first_steps(lab, wide)
+        fit, generations = Fit(judge, wide, steps, self._noise, growth=4.0), 30 + 5 * len(steps)
+        if rows < _PLAIN_ROWS:
+            centres = fit.run_out(0.05 * lab.remaining, Division(lab, RETURNS), generations)
         else:
-            wide, steps = screened(judge, self._widened(3 * count), min(0.12 * budget, self._rows(1000)), count)
-        fit = Fit(judge, wide, steps, noise, growth=4.0 if first else 1.5)
+            centres = fit.run(0.6 * self._cycle_budget(lab.remaining), generations)
+        for centre in centres:
+            yield [centre, self._leader]
+        self._adopt(fit)
+        yield [self._leader]
+
+    def _extend(self, budget: float) -> Generator[list[Any], None, int]:
+        """Add compound terms, fit and prune. Returns the evaluations of the fit."""
+        judge = self._judge
+        wide = self._widened(3 * _NEW_TERMS)
+        wide, steps = screened(judge, wide, min(0.12 * budget, self._rows(1000)), _NEW_TERMS)
+        fit = Fit(judge, wide, steps, self._noise)
         for centre in fit.run(0.75 * budget, generations=30 + 5 * len(steps)):
             yield [centre, self._leader]
-        fitted = best(judge, fit.finalists(), 0.03 * fit.spent, noise.cases)[0]
-        self._challenge(pruned(judge, fitted, 0.16 * fit.spent, noise.cases), 0.06 * fit.spent)
+        self._adopt(fit)
         return fit.spent
+
+    def _adopt(self, fit: Fit) -> None:
+        """Prune the fit's result, and let it challenge the leader."""
+        lab, judge = self._lab, self._judge
+        lean = pruned(judge, fit.result(), min(0.16 * fit.spent, 0.7 * lab.remaining))
+        if self._leader is lab.incumbent and lab.remaining < generation_cost(lab, lean):
+            self._leader = lean  # The gate makes this comparison, and on more cases.
+        else:
+            self._challenge(lean, 0.06 * fit.spent)
 
     def _finish(self) -> Iterator[list[Any]]:
         """Fit the leader's constants once more, now that no doubtful terms add noise, and name the finalists."""
         lab, judge, noise = self._lab, self._judge, self._noise
         if self._leader is lab.incumbent and self._runners_up:  # Nothing won, so the gate should hear of a near miss.
             self._leader = self._runners_up[0]
-        lean = pruned(judge, self._leader, min(0.12 * lab.remaining, self._rows(1000)), noise.cases)
+        lean = pruned(judge, self._leader, min(0.12 * lab.remaining, self._rows(1000)))
         yield (field := [lean])
-        if self._affords_generations(2):
+        if lab.remaining >= 2 * generation_cost(lab, lean):
             fit = Fit(judge, lean, first_steps(lab, lean), noise)
             for centre in fit.run(0.88 * lab.remaining):
                 yield [centre, lean]
@@ -85,7 +112,7 @@ class _Search:
             return self._leader
         rng, parts = self._lab.rng, self._space.parts(self._leader)
         wide = self._space.widen(self._leader, count, rng, skip=self._tried, compounds=compounds)
-        if compounds and len(self._space.parts(wide)) < len(parts) + min(count, c.NEW_TERMS):  # It is full: make room.
+        if compounds and len(self._space.parts(wide)) < len(parts) + min(count, _NEW_TERMS):  # It is full: make room.
             half = self._space.keep(self._leader, [part for part in parts if rng.random() < 0.5], None)
             wide = self._space.widen(half, count, rng, skip=self._tried)
         if len(self._tried) > 60:
@@ -122,11 +149,6 @@ class _Search:
         """The evaluations of so many tests of one hypothesis, each on as many cases as the noise calls for."""
         return tests * self._noise.cases * self._judge.row_cost
 
-    def _affords_generations(self, count: int) -> bool:
-        return self._lab.remaining >= count * least_for_tuning(self._lab, self._leader) / c.TUNING_GENERATIONS
-
-    def _cycle_budget(self, total: int, first: bool) -> float:
+    def _cycle_budget(self, total: int) -> float:
         """Under noise a short fit learns nothing, so the smaller the budget, the fewer cycles."""
-        if first and total < 3000 * self._judge.row_cost:
-            return (1 - c.LAST_FIT_SHARE) * total
-        return float(np.clip(c.CYCLE_ROWS * self._judge.row_cost, 0.15 * total, (0.33 if first else 0.42) * total))
+        return float(np.clip(_CYCLE_ROWS * self._judge.row_cost, 0.15 * total, 0.42 * total))

@@ -1,6 +1,5 @@
 """The best hypotheses so far, all tested on one panel of search cases."""
 
-import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -9,14 +8,17 @@ import numpy as np
 
 import learnkit as lk
 
+from ..population import Lexicase
+from ..population.merit import Judge, Standings
+from ..population.racing import race
+
 _ELITE = 3  # kept for their merit, besides the best in each subdomain
 _ALSO_RANS = 12  # the latest to be dropped, which still serve as parents for variety
 _PARENTS = 4  # Prompts with more are longer and dearer, and the best in three subdomains fit beside the leader.
 _MOST_ROWS = 200
 _FEWEST_KEPT_ROWS = 4  # A panel does not shrink below this, or chance would unseat the members.
 _GROWTH = 1.25  # The panel grows by at least this factor, since each step is another batch of tests.
-_FEWEST_TO_DROP = 3  # cases in a subdomain, below which a standard error means little
-_DOUBT = 2.0  # A newcomer is dropped early when it trails by this many standard errors in every subdomain.
+_FIRST_ROWS = 3  # No newcomer is dropped on fewer, since a standard error would mean little.
 
 
 @attrs.frozen(eq=False)
@@ -81,22 +83,25 @@ class Archive:
 
     def race(self, newcomers: list[Any]) -> list[tuple[Any, str]]:
         """Test them on doubling numbers of rows, and admit the best. Returns those that failed, with the messages."""
-        failures: dict[int, tuple[Any, str]] = {}
-        rows = 1  # One row finds most of those that crash or hang, and a hang costs a whole timeout.
-        while newcomers:
-            cases = self._cases(rows)
-            scores = self._lab.test([*newcomers, *(each.hypothesis for each in self.members)], cases)
-            # Under a penalty, one that has failed stays in the race, but its message is still worth passing on.
-            failures |= {id(each): (each, message) for each in newcomers if (message := scores.failure(each))}
-            tested = [_tested(scores, each, cases) for each in newcomers if not scores.failed(each)]
-            if rows >= self._size:
-                self._rank([each.hypothesis for each in (*self.members, *tested)])
-                break
-            rivals = [_tested(scores, each.hypothesis, cases) for each in self._leaders()]
-            beaten = [each for each in tested if _beaten(each, rivals)]
-            self._retire(beaten)
-            newcomers, rows = [each.hypothesis for each in tested if each not in beaten], max(2 * rows, _FEWEST_TO_DROP)
-        return list(failures.values())
+        if not newcomers:
+            return []
+        lab, members = self._lab, [each.hypothesis for each in self.members]
+        # One row finds most of those that crash or hang, and a hang costs a whole timeout.
+        lab.test(newcomers, self._cases(1))
+
+        def spared(standings: Standings) -> list[int]:
+            held = [row for row, one in enumerate(standings.hypotheses) if any(one is each for each in members)]
+            return [*held, *Lexicase().spared(standings)]
+
+        field = [*members, *newcomers]
+        finish = race(Judge(lab), field, first=_FIRST_ROWS, rows=self._rows, most=self._size, spared=spared)
+        lasted, cases = {id(one) for one in finish.standings.hypotheses}, self._cases(_FIRST_ROWS)
+        scores = lab.test(newcomers, cases)
+        dropped = [one for one in newcomers if id(one) not in lasted and not scores.failed(one)]
+        self._retire([_tested(scores, one, cases) for one in dropped])
+        self._rank([*members, *(one for one in newcomers if id(one) in lasted)])
+        # Under a penalty, one that has failed stays in the race, but its message is still worth passing on.
+        return [(one, message) for one in newcomers if (message := scores.failure(one))]
 
     def parents(self) -> list[Tested]:
         """The leader, the best in each subdomain as far as there is room, and others at random."""
@@ -140,14 +145,3 @@ class Archive:
 
 def _tested(scores: lk.Scores, hypothesis: Any, cases: Sequence[lk.Case]) -> Tested:
     return Tested(hypothesis, scores.merit(hypothesis), scores.improvements(hypothesis), cases)
-
-
-def _beaten(newcomer: Tested, leaders: Sequence[Tested]) -> bool:
-    """Whether it can lead nowhere: each subdomain has a clearly better hypothesis, and so has the whole."""
-
-    def trails(leader: Tested, name: str) -> bool:
-        gaps = leader.gains[name] - newcomer.gains[name]
-        return len(gaps) >= _FEWEST_TO_DROP and gaps.mean() > _DOUBT * gaps.std(ddof=1) / math.sqrt(len(gaps))
-
-    nowhere = all(any(trails(leader, name) for leader in leaders) for name in newcomer.gains)
-    return nowhere and newcomer.merit < leaders[0].merit and any(trails(leaders[0], name) for name in newcomer.gains)

@@ -29,7 +29,7 @@ def test_the_distribution_learns_a_narrow_tilted_valley():
     rng = np.random.default_rng(0)
     valley = np.linalg.qr(rng.normal(size=(5, 5)))[0] * np.logspace(0, 2, 5)
     gaussian = CMAES(np.ones(5), np.full(5, 0.2), growth=100)
-    for _ in range(200):
+    for _ in range(300):
         gaussian.tell(-np.square(gaussian.ask(8, rng) @ valley).sum(axis=1), trust=1.0)
     assert np.abs(gaussian.centre).max() < 1e-4
 
@@ -94,7 +94,7 @@ def test_other_losses_are_fitted_and_bred():
     result = lk.learn(problem, budget=4000)
     assert result.accepted
     assert result.verdict.mean > 1.5
-    assert sum(bool(entry.parents) for entry in result.history) > len(result.history) / 2
+    assert next(tried for tried in result.history if tried.hypothesis == result.best).parents
 
 
 @pytest.mark.parametrize("budget", [60, 137, 500])

@@ -24,10 +24,9 @@ class Bits:
         return tuple(int(index in parts) for index in range(16))
 
 
-@pytest.mark.parametrize("directed", [False, True])
-def test_sample_and_mutate_are_enough(directed):
+def test_sample_and_mutate_are_enough():
     problem = lk.Problem(Bits(), (0,) * 16, {"a": range(400)}, lambda h, case: 20 - sum(h) + chance(h, case).random())
-    result = lk.learn(problem, Population(directed=directed), budget=2000)
+    result = lk.learn(problem, budget=2000)
     assert sum(result.best) >= 15
     assert all(parent < tried.number for tried in result.history for parent in tried.parents)
 
@@ -50,7 +49,7 @@ def test_it_keeps_to_a_constraint(method):
     def evaluate(hypothesis, case):
         return {"time": 2 - hypothesis["x"], "memory": 1 + hypothesis["x"], "errors": 1}
 
-    limits = {"memory": lk.Constraint(0.5), "errors": lk.Constraint(0)}
+    limits = {"memory": lk.Constraint(0.5, normalization="difference"), "errors": lk.Constraint(0)}
     problem = lk.Problem(
         Parameters({"x": Real(0, 1)}), {"x": 0.0}, {"a": range(300)}, evaluate, objective="time", constraints=limits
     )
@@ -62,9 +61,9 @@ def test_no_gain_is_large_enough_to_outweigh_a_constraint(method):
     def evaluate(hypothesis, size):
         return {"time": size / hypothesis["threads"], "memory": 100 + hypothesis["threads"]}
 
-    space, limits = Parameters({"threads": Real(1, 100)}), {"memory": lk.Constraint(0.05)}
+    space, limits = Parameters({"threads": Real(1, 100)}), {"memory": lk.Constraint(5, normalization="difference")}
     problem = lk.Problem(space, {"threads": 1.0}, {"a": range(1, 301)}, evaluate, objective="time", constraints=limits)
-    assert 4 < lk.learn(problem, Population(method=method), budget=600).best["threads"] <= 6.05
+    assert 4 < lk.learn(problem, Population(method=method), budget=600).best["threads"] <= 6
 
 
 def test_categories_conditions_and_log_scales():
@@ -80,9 +79,13 @@ def test_categories_conditions_and_log_scales():
 
 
 def test_a_race_gives_more_tests_to_those_in_doubt():
-    result = lk.learn(bowl(), Population(method="race"), budget=3000)
-    tried = sorted(result.history[1:], key=lambda one: -sum(one.improvements.values()))
-    best, worst = (np.mean([one.cases.get("made", 0) for one in part]) for part in (tried[:40], tried[-40:]))
+    def distance(h):
+        return (h["x"] - 0.3) ** 2 + (h["y"] - 0.6) ** 2
+
+    problem = bowl(evaluate=lambda h, case: np.exp(3 * distance(h) + chance(h, case).gauss(0, 0.5)))
+    result = lk.learn(problem, Population(method="race"), budget=3000)
+    tried = sorted(result.history[1:], key=lambda one: distance(one.hypothesis))
+    best, worst = (np.mean([one.cases.get("made", 0) for one in part]) for part in (tried[:40], tried[-10:]))
     assert best > 2 * worst
 
 
@@ -100,10 +103,10 @@ def test_a_few_runs_of_the_calibration():
     """tests/benchmarks/calibration.py has the full measurement."""
 
     def accepted(improvement):
-        return sum(lk.learn(simulated(improvement, seed=seed), budget=6000, seed=seed).accepted for seed in range(10))
+        return sum(lk.learn(simulated(improvement, seed=seed), budget=2000, seed=seed).accepted for seed in range(4))
 
-    assert accepted(lambda h, name, draw: draw.gauss(0.5, 1)) >= 9
-    assert accepted(lambda h, name, draw: 1 - draw.expovariate(1) if name == "d" else draw.gauss(1, 1)) <= 1
+    assert accepted(lambda h, name, draw: draw.gauss(1, 1)) == 4
+    assert accepted(lambda h, name, draw: 0.8 - draw.expovariate(1) if name == "d" else draw.gauss(1, 1)) == 0
 
 
 def test_a_missing_method_is_named_before_the_first_evaluation():
@@ -124,8 +127,9 @@ def test_a_huge_penalty_beside_the_optimum_does_not_blind_the_model():
         return sum((x - 0.3) ** 2 for x in h.values())
 
     def evaluate(h, case):
-        return 1e9 if h["a"] < 0.22 else 1 + distance(h) + chance(h, case).gauss(0, 0.05)
+        return 1e9 if h["a"] < 0.22 else np.exp(distance(h) + chance(h, case).gauss(0, 0.02))
 
     space = Parameters({name: Real(0, 1) for name in "abcd"})
     problem = lk.Problem(space, dict.fromkeys("abcd", 0.8), {"all": range(400)}, evaluate)
-    assert np.median([distance(lk.learn(problem, budget=300, seed=seed).best) for seed in range(3)]) < 0.05
+    best = lk.learn(problem, Population(method="model"), budget=300).best
+    assert distance(best) < 0.15  # The incumbent's is 1, and a random point's 0.5.

@@ -73,11 +73,6 @@ def test_a_wrong_part_is_named(make, message):
         make()
 
 
-def test_directed_changes_nothing():
-    plain, directed = (lk.learn(ones(), Population(directed=each), budget=200) for each in (False, True))
-    assert [one.hypothesis for one in plain.history] == [one.hypothesis for one in directed.history]
-
-
 class Junk:
     """Of 200 genes only four matter."""
 
@@ -240,9 +235,9 @@ def test_learning_curves_measure_each_first_choice_on_unseen_cases(tmp_path):
     problem = ones(lambda h, case: 20.0 - sum(h) * (2 if case in seen else 1) / 2)
     strategies = {"<few>": Fixed((1,) * 8 + (0,) * 8), "all": Fixed((1,) * 16)}
     curves = learning_curves(problem, strategies, budget=160, seeds=[3], cases=10)
-    assert curves.gains["<few>"][0] == pytest.approx([0, *[20 / 16 - 1] * 7])
-    assert curves.gains["all"][0, -1] == pytest.approx(20 / 12 - 1)
-    assert "+0.4167" in str(curves)
+    assert curves.gains["<few>"][0] == pytest.approx([0, *[np.log(20 / 16)] * 7])
+    assert curves.gains["all"][0, -1] == pytest.approx(np.log(20 / 12))
+    assert curves.units.signed(curves.gains["<few>"][0, -1]) in str(curves)
     write_page(tmp_path / "curves.html", curves)
     assert "&lt;few&gt;" in (tmp_path / "curves.html").read_text(encoding="utf-8")
 

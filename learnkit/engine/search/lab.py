@@ -58,6 +58,7 @@ class Lab:
         stage: Stage,
         seed: int,
         outlook: Callable[[float, int], Outlook],
+        allowed_reserve: Callable[[float, int], int],
         memos: Memos,
         starts: Sequence[Any] = (),
     ) -> None:
@@ -66,6 +67,8 @@ class Lab:
         self.incumbent, self.starts, self.stage = store.baseline.hypothesis, tuple(starts), stage.number
         self._problem, self._store, self._scheduler, self._pools = problem, store, scheduler, pools
         self._budget, self._stage, self._outlook, self._memos = budget, stage, outlook, memos
+        self._allowed_reserve = allowed_reserve
+        self._shares = 0  # So many strategies, one within another, run on a share of the budget.
         self._tester = Tester(problem, gate, store, scheduler, budget, self._is_search_slot)
         self._streams = {name: pool.search_cases() for name, pool in pools.items()}
         self._earlier = [
@@ -120,6 +123,21 @@ class Lab:
         """
         check_count("finalists", finalists)
         return self._outlook(self.reserve + extra, finalists)
+
+    def keep_for_gate(self, evaluations: float, finalists: int = 1) -> None:
+        """Change the gate's `reserve`, and with it what is `remaining`, once the search can tell what the gate needs.
+
+        The gate keeps enough to notice rare failures, and no more than so many `finalists` can use. Nothing changes
+        under a limit on time or cost, or in a strategy that was delegated only a share.
+        """
+        check_number("evaluations", evaluations, least=0)
+        check_count("finalists", finalists)
+        budget = self._budget
+        if self._shares or budget.timed or budget.limits.cost < math.inf:
+            return
+        kept = min(self._allowed_reserve(evaluations, finalists), self.reserve + self.remaining)
+        budget.limits = attrs.evolve(budget.limits, evaluations=budget.limits.evaluations + self.reserve - kept)
+        budget.reserve = attrs.evolve(budget.reserve, evaluations=kept)
 
     def cases(self, n: int, subdomain: str | None = None) -> list[Case]:
         """The next `n` search cases of each subdomain, or of one. A finite list is cycled."""
@@ -217,6 +235,7 @@ class Lab:
             raise LearnkitError("A strategy's search must be a generator: write `yield [best]`, not `return`.")
         if share < 1:
             budget.limits = budget.share(share)
+            self._shares += 1
             budget.take_reading()
         try:
             for yielded in search:
@@ -231,7 +250,10 @@ class Lab:
                 shortlist, self._tester.has_shortlist = over.shortlist, True
                 yield shortlist
         finally:
-            budget.limits, self._tester.idle = outer, 0
+            self._tester.idle = 0
+            if share < 1:
+                budget.limits = outer
+                self._shares -= 1
         if share < 1:
             budget.take_reading()
         return shortlist
@@ -257,6 +279,7 @@ class Lab:
             stage=self._stage,
             seed=0,
             outlook=outlook,
+            allowed_reserve=lambda evaluations, finalists: self.reserve,  # The gate will judge more than this part.
             memos=self._memos,
             starts=self.starts,
         )

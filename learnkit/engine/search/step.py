@@ -63,16 +63,26 @@ def _run(session: Session, stage: Stage, strategy: Any) -> tuple[list[Any], list
     def outlook(evaluations: float, finalists: int) -> Outlook:
         return allocation.outlook(settings.gate, sizes, evaluations / problem.repeats, finalists, settings.rounds)
 
+    budget = _budget(session, stage, sizes)
+    usual = budget.reserve
+
+    def allowed_reserve(evaluations: float, finalists: int) -> int:
+        entrants = finalists + len(stage.baselines)
+        least = allocation.least_reserve(usual.evaluations, len(sizes), problem.repeats)
+        most = allocation.most_for_gate(settings.gate, sizes, problem.repeats, entrants)
+        return int(max(min(max(evaluations, least), most), usual.least))
+
     lab = Lab(
         problem,
         settings.gate,
         store,
         session.scheduler,
         session.pools,
-        _budget(session, stage, sizes),
+        budget,
         stage=stage,
         seed=settings.seed,
         outlook=outlook,
+        allowed_reserve=allowed_reserve,
         memos=session.memos,
         starts=settings.start,
     )
@@ -169,5 +179,6 @@ def spare_lab(problem: Problem, gate: Gate, seed: int, pools: Mapping[str, CaseP
         stage=stage,
         seed=seed,
         outlook=lambda evaluations, finalists: allocation.outlook(gate, sizes, evaluations, finalists, 1),
+        allowed_reserve=lambda evaluations, finalists: 0,
         memos=Memos(),
     )

@@ -59,16 +59,21 @@ def least_for_gate(gate: Gate, subdomains: int, repeats: int, finalists: int = 1
     return fewest_cases(gate) * subdomains * (finalists + 1) * repeats
 
 
-def most_for_gate(gate: Gate, sizes: Sizes, repeats: int) -> int:
-    """What the gate could put to good use."""
+def most_for_gate(gate: Gate, sizes: Sizes, repeats: int, entrants: int = _MOST_FINALISTS + 1) -> int:
+    """What the gate could put to good use for so many hypotheses, the incumbent among them."""
     cases = gate.max_cases or max(_MOST_USEFUL_CASES, fewest_cases(gate))
-    return int(sum(min(size, cases) for size in sizes.values())) * (_MOST_FINALISTS + 1) * repeats
+    return int(sum(min(size, cases) for size in sizes.values())) * entrants * repeats
 
 
 def reserve(gate: Gate, sizes: Sizes, repeats: int, evaluations: float) -> int:
     """What a search must leave to the gate, out of so many evaluations."""
     one_look = min(2 * _useful_look(gate, sizes) * repeats, _MOST_GATE_SHARE * evaluations)
     return int(min(max(GATE_SHARE * evaluations, one_look), most_for_gate(gate, sizes, repeats)))
+
+
+def least_reserve(usual: int, subdomains: int, repeats: int) -> int:
+    """What a search leaves of the `usual` reserve however clear its gain, since rare failures need many cases."""
+    return min(usual // 4, 2 * THOROUGH * subdomains * repeats)
 
 
 def finalists(gate: Gate, sizes: Sizes, repeats: int, evaluations: float) -> int:

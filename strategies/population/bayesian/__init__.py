@@ -1,4 +1,4 @@
-"""Bayesian optimization, for a unit cube of few axes: a model of every result chooses the next generation.
+"""Bayesian optimization in a unit cube: a model of every result chooses the next generation.
 
 Read on in `schedule` (how many points and cases), `acquisition` (which points) and `surrogate` (the model).
 """
@@ -12,9 +12,12 @@ from threadpoolctl import ThreadpoolController
 
 import learnkit as lk
 
-from ..utility import Utility
+from .. import covariance
+from ..forecast import Division, Forecast
+from ..importance import CREDIBLE, has_importance, note_importance
+from ..merit import Judge
 from .acquisition import Acquisition
-from .importance import importance
+from .process import FEW_AXES
 from .schedule import Schedule
 from .surrogate import OVERCONFIDENCE, Surrogate
 from .trials import Trial
@@ -22,22 +25,30 @@ from .trials import Trial
 __all__ = ["search"]
 
 _RECALLED = 150
+_LARGE_SHARE = 0.25  # A parameter with this share of a real gain is named, however unsure the model is.
+_REVIEW = 4  # After every so many generations, the leader's results on so many cases may end the model's turn.
 
 
-def search(lab: lk.Lab) -> Iterator[list[Any]]:
-    """Search a boxed space, yielding the finalists so far after each generation. Every one of them has been run."""
-    optimizer, finalists = _Optimizer(lab), []
+def search(lab: lk.Lab, *, hand_over: bool = False) -> Iterator[list[Any]]:
+    """Search a boxed space, yielding the finalists so far after each generation. Every one of them has been run.
+
+    With `hand_over`, covariance adaptation goes on from the leader as soon as that promises more than the model.
+    """
+    division = Division(lab, covariance.RETURNS)
+    optimizer, finalists = _Optimizer(lab, hand_over), []
     try:
         for finalists in optimizer.generations():
             yield [trial.hypothesis for trial in finalists]
     finally:  # The budget or the time may end the search at any test.
-        if finalists:
+        if finalists and not optimizer.has_handed_over:
             optimizer.report(finalists)
+    if optimizer.has_handed_over:
+        yield from covariance.search(lab, [trial.hypothesis for trial in finalists], division)
 
 
 class _Optimizer:
-    def __init__(self, lab: lk.Lab) -> None:
-        self._lab = lab
+    def __init__(self, lab: lk.Lab, hand_over: bool) -> None:
+        self._lab, self._hand_over, self.has_handed_over = lab, hand_over, False
         self._surrogate = Surrogate(lab)
         self._acquisition = Acquisition(lab, self._surrogate)
         self._trials = self._surrogate.trials
@@ -45,22 +56,22 @@ class _Optimizer:
         self._one_thread = functools.partial(ThreadpoolController().limit, limits=1, user_api="blas")
 
     def generations(self) -> Iterator[list[Trial]]:
-        lab, surrogate, trials = self._lab, self._surrogate, self._trials
+        lab, surrogate, trials, acquisition = self._lab, self._surrogate, self._trials, self._acquisition
         self._recall()
         if lab.starts:
             trials.run(lab.starts, lab.cases(1))
         schedule = Schedule(lab, surrogate)
-        for generation in range(schedule.generations):
-            if (progress := schedule.progress(generation)) >= 1:
-                break
+        while (progress := schedule.progress) < 1:
             with self._one_thread():
-                size, cases = schedule.brood, schedule.cases(generation)
-                brood = (
-                    self._acquisition.sample(size, progress) if surrogate.leaders else self._acquisition.scatter(size)
-                )
+                size, cases = schedule.brood, schedule.next_cases()
+                brood = acquisition.sample(size, progress) if surrogate.leaders else acquisition.scatter(size)
             trials.run(brood, cases)
-            if generation + 1 >= schedule.opening and (finalists := self._learn(schedule, generation)):
-                yield finalists
+            if schedule.is_opening or not (finalists := self._learn(schedule)):
+                continue
+            yield finalists
+            if self._hand_over and schedule.done % _REVIEW == 0 and self._is_outgrown(finalists[0]):
+                self.has_handed_over = True
+                return
         if surrogate.leaders and (finalists := self._finish(schedule)):
             yield finalists
 
@@ -69,8 +80,15 @@ class _Optimizer:
         lab, process = self._lab, self._surrogate.process
         with self._one_thread():
             means, errors = process.predict(np.array([trial.point for trial in finalists]))
-            if lab.start is lab.incumbent and hasattr(lab.space, "dimensions"):
-                lab.note("importance", importance(lab, self._surrogate, finalists[0].point))
+            if has_importance(lab):
+                axes, *effects = self._acquisition.effects(finalists[0].point)
+                names = list(lab.space.dimensions)
+                gain, error = map(self._surrogate.forecast.gain, (means[0], errors[0]))
+                # A real gain is owed to something: to each change that was not put back, or else to the large ones.
+                share = 0.0 if len(names) > FEW_AXES else _LARGE_SHARE
+                note_importance(
+                    lab, [names[axis] for axis in axes], *effects, share if gain > CREDIBLE * error else 1.0
+                )
         if process.varied[: len(lab.subdomains)].all():  # Otherwise ties so far would pass for a certain tie.
             for trial, *estimate in zip(finalists, means, OVERCONFIDENCE * errors, strict=True):
                 lab.estimate(trial.hypothesis, *(dict(zip(lab.subdomains, one, strict=False)) for one in estimate))
@@ -87,29 +105,45 @@ class _Optimizer:
             if lab.remaining - len(cases) * lab.problem.repeats > limit:
                 self._trials.run(hypotheses, cases)
 
-    def _learn(self, schedule: Schedule, generation: int) -> list[Trial]:
+    def _learn(self, schedule: Schedule) -> list[Trial]:
         """Fit the model to the last generation, and name the finalists among the leaders."""
         with self._one_thread():
             self._surrogate.fit()
             if not self._surrogate.leaders:
                 return []
-            schedule.reconsider(generation)
-            return self._finalists(self._surrogate.leaders)
+            finalists = self._finalists(self._surrogate.leaders)
+            schedule.divide_budget(len(finalists) or 1)
+            return finalists
+
+    def _is_outgrown(self, leader: Trial) -> bool:
+        """Whether covariance adaptation would make more of the remaining budget than the model.
+
+        The model takes rugged costs for noise. So where the decision is near, the leader is tested on more cases.
+        """
+        lab, surrogate = self._lab, self._surrogate
+        means, spreads, _ = surrogate.estimates(leader.point[None])
+        if not covariance.pays(lab, surrogate.forecast, means[0], spreads[0] / 4):
+            return False
+        self._trials.run([leader.hypothesis], self._trials.latest_cases(_REVIEW))
+        tested = Judge(lab).test([leader.hypothesis], self._trials.latest_cases(_REVIEW))
+        return bool(tested) and covariance.pays(lab, surrogate.forecast, tested.means[0], tested.spreads[0])
 
     def _finish(self, schedule: Schedule) -> list[Trial]:
-        """Run the model's own choice in every subdomain, and name the finalists among all that was run."""
+        """Run the model's own choice in every subdomain, and name the finalists among what has run."""
         lab, surrogate, trials = self._lab, self._surrogate, self._trials
         with self._one_thread():
             surrogate.fit(relearn=True)
-            surrogate.utility = Utility.of(lab, lab.remaining)
+            surrogate.forecast = Forecast.of(lab, lab.remaining)
             points = np.vstack([self._acquisition.climb(), [trial.point for trial in surrogate.leaders]])
-            chosen = [self._acquisition.child(points[row]) for row in surrogate.finalists(points)]
+            lean = [self._acquisition.put_back(points[row]) for row in surrogate.finalists(points)]
+            chosen = [self._acquisition.child(point) for point in lean]
         count, rows = schedule.last_test(len(chosen))
         trials.run(chosen[:count], trials.latest_cases(rows))
         with self._one_thread():
             surrogate.fit()
-            surrogate.utility = Utility.of(lab, lab.remaining)
-            return self._finalists([trials.kept[row] for row in np.flatnonzero(trials.sound())])
+            surrogate.forecast = Forecast.of(lab, lab.remaining)
+            sound = [trials.kept[row] for row in np.flatnonzero(trials.sound())]
+            return self._finalists([trial for trial in sound if trial.hypothesis in chosen] or sound)
 
     def _finalists(self, trials: list[Trial]) -> list[Trial]:
         return [trials[row] for row in self._surrogate.finalists(np.array([trial.point for trial in trials]))]

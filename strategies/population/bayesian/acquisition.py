@@ -7,7 +7,10 @@ import numpy as np
 
 import learnkit as lk
 
-from .surrogate import Surrogate
+from ..importance import change_price, has_importance
+from ..merit import Judge
+from .process import FEW_AXES
+from .surrogate import OVERCONFIDENCE, Surrogate
 
 _FIRST_STEP = 0.3  # The spread of the first generations around the start, in a cube of side 1.
 _STEPS = (0.04, 0.45)  # Later steps lie between these, evenly on a log scale.
@@ -19,6 +22,9 @@ _OPTIMISM = (3.5, 1.0)  # Proposals become contenders by their mean plus so many
 _EXPLORATION = (1.6, 0.7)  # The posterior's spread is multiplied by this in a draw.
 _MOST_LEAPS = 0.15  # About one axis of a step leaps to anywhere, but no more than this share of them.
 _OVERSHOOT = 0.15  # A leap aims this far past the ends too, since a parameter may matter only at its very end.
+_DRAWS = 200
+_SOURCES = 12  # At each step of putting back, an axis may also take its value from one of so many trials.
+_LUCK = 0.5  # A change must earn so many standard errors of a typical effect.
 _LEAST_AXES = 0.1  # A step moves between this share of the axes and all of them.
 
 
@@ -33,7 +39,8 @@ class Acquisition:
     def scatter(self, count: int) -> list[Any]:
         """Random steps from the incumbent and the user's starts, since these are likely to beat a random point."""
         parents = [self._starts[index % len(self._starts)] for index in range(count)]
-        points = self._step(np.array([self._lab.space.coordinates(parent) for parent in parents]), _FIRST_STEP)
+        points = np.array([self._lab.space.coordinates(parent) for parent in parents])
+        points = self._step(points, _FIRST_STEP) if points.shape[1] <= FEW_AXES else self._screen(points)
         children = [self._moved(parent, point) for parent, point in zip(parents, points, strict=True)]
         trials = self._surrogate.trials
         if self._lab.start is not self._lab.incumbent or (trials.kept and not trials.sound().any()):
@@ -46,9 +53,9 @@ class Acquisition:
         surrogate, points = self._surrogate, self._contenders(float(np.interp(progress, (0, 1), _OPTIMISM)))
         draws = surrogate.process.draw(points, count, self._lab.rng, float(np.interp(progress, (0, 1), _EXPLORATION)))
         chosen: list[int] = []
-        for merits in surrogate.merit(points, draws)[: len(points)]:
-            merits[chosen] = -np.inf
-            chosen.append(int(merits.argmax()))
+        for worths in surrogate.worth(points, draws)[: len(points)]:
+            worths[chosen] = -np.inf
+            chosen.append(int(worths.argmax()))
         return [self.child(points[row]) for row in chosen]
 
     def climb(self) -> np.ndarray:
@@ -56,15 +63,57 @@ class Acquisition:
         surrogate = self._surrogate
         points = np.array([trial.point for trial in surrogate.leaders])
         for size in (0.1, 0.1, 0.05, 0.05, 0.02):
-            best = points[np.argsort(-surrogate.utility.expected(*surrogate.estimates(points)), kind="stable")[:6]]
+            best = points[np.argsort(-surrogate.forecast.expected(*surrogate.estimates(points)), kind="stable")[:6]]
             points = self._snapped(np.vstack([best, self._step(np.repeat(best, 16, axis=0), size)]))
         return points
+
+    def effects(self, point: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The axes along which a point differs from the incumbent; the gain that each earns, and its standard error."""
+        lab, surrogate = self._lab, self._surrogate
+        origin, tuned = lab.space.coordinates(lab.incumbent), lab.space.moved(lab.incumbent, point)
+        undone = [lab.space.coordinates(lab.space.moved(tuned, one)) for one in _mixed(point, origin)]
+        draws = surrogate.process.draw(np.vstack([point, *undone]), _DRAWS, lab.rng, OVERCONFIDENCE)
+        gains = surrogate.forecast.gain(draws)
+        effects = gains[:, :1] - gains[:, 1:]
+        return np.flatnonzero(point != origin), effects.mean(axis=0), effects.std(axis=0)
+
+    def put_back(self, point: np.ndarray) -> np.ndarray:
+        """The best point nearby if each change from the incumbent has a price, found one axis at a time.
+
+        A change must earn a little of the gain, and more than luck would give it in the model.
+        """
+        lab, surrogate = self._lab, self._surrogate
+        if not has_importance(lab) or len(point) <= FEW_AXES:
+            return point
+        origin, tried, judge = lab.space.coordinates(lab.incumbent), surrogate.trials.points, Judge(lab)
+        axes, _, errors = self.effects(point)
+        gain = surrogate.forecast.gain(surrogate.process.means(point[None]))[0]
+        price = max(change_price(gain, len(axes)), _LUCK * np.median(errors) if len(axes) else 0.0)
+        for _ in range(len(point)):
+            sources = [origin, *tried[lab.rng.integers(len(tried), size=_SOURCES)]]
+            points = np.vstack([point, *(_mixed(point, source) for source in sources)])
+            means = surrogate.process.means(points)
+            merits = judge.merit(surrogate.forecast.gain(means), means, surrogate.spreads(points))
+            best = int(np.argmax(merits - price * (points != origin).sum(axis=1)))
+            if not best:
+                break
+            point = points[best]
+        return self._snapped(point[None])[0]
 
     def child(self, point: np.ndarray) -> Any:
         """The hypothesis at this point, as a child of the nearest leader."""
         leaders = self._surrogate.leaders
         distances = self._surrogate.process.kernel.distances(point[None], np.array([one.point for one in leaders]))
         return self._moved(leaders[int(distances.argmin())].hypothesis, point)
+
+    def _screen(self, points: np.ndarray) -> np.ndarray:
+        """Deal the axes out among the points, and give each another value there, so that none is overlooked."""
+        rng, options = self._lab.rng, np.array(self._lab.space.categories)
+        dealt = rng.permutation(len(options)) % len(points) == np.arange(len(points))[:, None]
+        other_option = (points + rng.integers(1, np.maximum(options, 2)) / np.maximum(options, 1)) % 1
+        end = np.where(rng.random(points.shape) < points, 0.0, 1.0)  # The farther end is the likelier.
+        other_number = points + rng.uniform(0.2, 1, len(options)) * (end - points)
+        return np.where(dealt, np.where(self._unordered, other_option, other_number), points)
 
     def _contenders(self, optimism: float) -> np.ndarray:
         """Many steps of many sizes from the leaders, thinned to those that could be the best."""
@@ -74,7 +123,7 @@ class Acquisition:
         sizes = np.exp(rng.uniform(math.log(_STEPS[0]), math.log(_STEPS[1]), (_PROPOSALS, 1)))
         points = np.vstack([self._step(parents, sizes), rng.random((_ANYWHERE, leaders.shape[1]))])
         means, errors = surrogate.process.predict(points)
-        hopes = surrogate.merit(points, means + optimism * errors)
+        hopes = surrogate.worth(points, means + optimism * errors)
         return self._snapped(points[np.argsort(-hopes, kind="stable")[:_CONTENDERS]])
 
     def _step(self, points: np.ndarray, sizes: np.ndarray | float) -> np.ndarray:
@@ -99,3 +148,8 @@ class Acquisition:
         child = self._lab.space.moved(parent, point)
         self._lab.derive(child, parent)
         return child
+
+
+def _mixed(point: np.ndarray, source: np.ndarray) -> np.ndarray:
+    """For each axis along which they differ, the point with the source's coordinate there."""
+    return np.where(np.eye(len(point), dtype=bool), source, point)[source != point]

@@ -13,7 +13,9 @@ from .posterior import Block, Posterior
 # The hyperparameters have normal priors, and all but the loading are logarithms. Each row gives a mean, the spread of
 # a part that all axes (or all subdomains) have in common, and the spread of each one's own part.
 _LENGTH = (math.log(0.5), 0.4, 0.5)  # The mean grows with the root of the number of axes (Hvarfner et al., 2024).
+_SPARSE_LENGTH = (math.log(0.8), 0.4, 1.5)  # Among many axes a few are short, and most are too long to matter.
 _SETTINGS = ((1.0, 0.8, 0.5), (-0.8, 1.2, 0.7), (-0.7, 1.5, 0.7), (-1.5, 2.0, 0.7))  # In the order of a posterior's.
+FEW_AXES = 16
 _WIDEST = 4.0  # No hyperparameter goes farther from its prior than this many standard deviations.
 
 _POOLING = 0.7  # A subdomain's scale leans this far toward that of the others, since few results say little of it.
@@ -76,7 +78,8 @@ class GaussianProcess:
         self, categories: Sequence[int], origin: np.ndarray | None, subdomains: int, measures: int = 1
     ) -> None:
         axes = len(categories)
-        length = (_LENGTH[0] + math.log(axes) / 2, *_LENGTH[1:])
+        usual, *spreads = _LENGTH if axes <= FEW_AXES else _SPARSE_LENGTH
+        length = (usual + math.log(axes) / 2, *spreads)
         groups = [_prior([length], axes), *[_prior(_SETTINGS, subdomains)] * measures]
         self._usual = np.concatenate([mean for mean, _ in groups])
         self._root = block_diag(*(root for _, root in groups))
@@ -92,8 +95,8 @@ class GaussianProcess:
         self._zero = self._warp.forward(np.zeros(seen.means.shape[1]))
         self.varied = self._warp.scale > 0
         # Following the cliffs of poor regions would take short length scales, which then fit the noise near the best.
-        poverty = 0.0 if expected is None else np.maximum(-self._warp.forward(expected).mean(axis=1), 0)
-        misfit = np.broadcast_to(poverty**2 + 1e-4, len(seen.points))
+        shortfall = 0.0 if expected is None else np.maximum(-self._warp.forward(expected).mean(axis=1), 0)
+        misfit = np.broadcast_to(shortfall**2 + 1e-4, len(seen.points))
         targets = self._warp.forward(seen.means) - self._zero
         names = np.unique(seen.points, axis=0, return_inverse=True)[1].ravel()
         self._blocks = []

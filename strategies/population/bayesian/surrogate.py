@@ -4,14 +4,14 @@ import numpy as np
 
 import learnkit as lk
 
-from ..utility import Utility
-from .process import GaussianProcess
+from ..forecast import Forecast
+from .process import FEW_AXES, GaussianProcess
 from .trials import Trial, Trials
 
 OVERCONFIDENCE = 1.5  # The finalists' true errors are about this many times the model's, which chose them.
 _MOST_TRIALS = 300  # A fit takes time as the cube of their number.
 _ELITE = 8  # The best leaders stand for the finalist to come.
-_STEPS = 5  # Of the hyperparameters' optimizer, which goes on from where it last stopped.
+_STEPS, _SPARSE_STEPS = 5, 12  # Of the hyperparameters' optimizer, which goes on from where it last stopped.
 _RELEARN = 1.5  # The hyperparameters move again whenever the number of fits has grown by this factor.
 _DISASTER = 20.0  # A case this many of the model's spreads from its mean is a penalty, which says nothing of the noise.
 
@@ -25,10 +25,10 @@ class Surrogate:
     """
 
     def __init__(self, lab: lk.Lab) -> None:
-        self.utility = Utility.of(lab)
-        self.trials = Trials(lab, self.utility)
+        self.forecast = Forecast.of(lab)
+        self.trials = Trials(lab, self.forecast)
         origin = lab.space.coordinates(lab.start) if lab.start is lab.incumbent else None
-        subdomains, outputs = len(lab.subdomains), len(self.utility.outputs)
+        subdomains, outputs = len(lab.subdomains), len(self.forecast.outputs)
         self.process = GaussianProcess(lab.space.categories, origin, subdomains, outputs // subdomains)
         self.leaders: list[Trial] = []
         self.errors = np.zeros(outputs)
@@ -56,10 +56,11 @@ class Surrogate:
         self._fits += 1
         if relearn := relearn or self._fits >= self._relearn_at:
             self._relearn_at = _RELEARN * (self._fits + 1)
-        process.fit(seen, _STEPS if relearn else 0)
+        steps = _STEPS if points.shape[1] <= FEW_AXES else _SPARSE_STEPS
+        process.fit(seen, steps if relearn else 0)
         means, errors = process.predict(points[sound])
-        merits = self.utility.merit(means - errors, self.spreads(points[sound]))
-        order = np.argsort(-merits, kind="stable")[: max(len(sound) // 4, _ELITE)]
+        worths = self.forecast.worth(means - errors, self.spreads(points[sound]), 0 * errors)
+        order = np.argsort(-worths, kind="stable")[: max(len(sound) // 4, _ELITE)]
         self.leaders = [trials.kept[row] for row in sound[order]]
         self.errors = errors[order[:_ELITE]].mean(axis=0)
         self._calibrate(means[order], process.spreads(points[sound[order]]))
@@ -68,19 +69,19 @@ class Surrogate:
         """The standard deviations of single cases at these points, by point and output."""
         return self.process.spreads(points) * self._calibration
 
-    def merit(self, points: np.ndarray, means: np.ndarray) -> np.ndarray:
-        """The merit of these points if they had these means, and were known as well as the leaders are."""
-        return self.utility.merit(means, self.spreads(points), self.errors)
+    def worth(self, points: np.ndarray, means: np.ndarray) -> np.ndarray:
+        """What these points would be worth if they had these means, and were known as well as the leaders are."""
+        return self.forecast.worth(means, self.spreads(points), self.errors)
 
     def estimates(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The means, spreads and errors at these points, as `Utility` takes them."""
+        """The means, spreads and errors at these points, as `Forecast` takes them."""
         means, errors = self.process.predict(points)
         return means, self.spreads(points), errors
 
     def finalists(self, points: np.ndarray) -> list[int]:
         """The rows of these points to send to the gate, best first. The incumbent is not among them."""
         rows = [row for row, point in enumerate(points) if self._origin is None or (point != self._origin).any()]
-        return [rows[row] for row in self.utility.finalists(*self.estimates(points[rows]))] if rows else []
+        return [rows[row] for row in self.forecast.finalists(*self.estimates(points[rows]))] if rows else []
 
     def _calibrate(self, means: np.ndarray, spreads: np.ndarray) -> None:
         """The model's spreads are of compressed results from everywhere; the gate will see raw ones near the best."""

@@ -10,7 +10,7 @@ from scipy.special import erfcx
 
 import learnkit as lk
 
-from ..utility import Utility
+from ..forecast import Forecast
 from .process import Observations
 
 
@@ -36,9 +36,9 @@ class Trial:
 class Trials:
     """The trials that the model is fitted to, and how far their batches ran on the same cases."""
 
-    def __init__(self, lab: lk.Lab, utility: Utility) -> None:
+    def __init__(self, lab: lk.Lab, forecast: Forecast) -> None:
         self.kept: list[Trial] = []
-        self._lab, self._utility = lab, utility
+        self._lab, self._forecast = lab, forecast
         self._cases: list[list[set[Any]]] = []  # By batch and subdomain.
         self._met: dict[str, list[lk.Case]] = {name: [] for name in lab.subdomains}
         self._overlaps = np.zeros((len(lab.subdomains), 0, 0))
@@ -56,7 +56,7 @@ class Trials:
             self._met[case.subdomain].append(case)
         self._add_batch([{case.id for case in cases if case.subdomain == name} for name in lab.subdomains])
         for hypothesis in hypotheses:
-            samples, cut = self._utility.samples(scores, hypothesis), scores.censored(hypothesis)
+            samples, cut = self._forecast.samples(scores, hypothesis), scores.censored(hypothesis)
             trial = Trial(
                 hypothesis=hypothesis,
                 point=lab.space.coordinates(hypothesis),

@@ -1,4 +1,4 @@
-"""What a hypothesis is worth, given the gate that it will face, and which hypotheses to send there."""
+"""What the gate would make of a hypothesis: which finalists to send, and how much of the budget to keep for them."""
 
 import math
 from typing import Any, Self
@@ -14,11 +14,12 @@ _SHORTFALL = 0.5  # The weight of the worst subdomain's loss.
 _POWER = 2  # The probability of passing is squared, because the best of many estimates is too hopeful.
 _FAINT = 0.15  # Under this probability of acceptance, risk is better spent on proving single subdomains.
 _SAFER = 0.25  # A second finalist must be this much likelier to pass than the first.
+_GATE_SHARES = (0.075, 0.15, 0.2, 0.3, 0.4, 0.5, 0.6)  # The gate gets one of these shares of the budget.
 _TINY = 1e-12
 
 
 @attrs.frozen(kw_only=True)
-class Utility:
+class Forecast:
     """Values estimates of improvement by what the gate would make of them.
 
     Arrays end in an axis of outputs: the objective in each subdomain, then each constraint in each subdomain. `means`
@@ -37,7 +38,7 @@ class Utility:
 
     @classmethod
     def of(cls, lab: lk.Lab, extra: float = 0) -> Self:
-        """For this lab's gate, if the search leaves it so many `extra` evaluations."""
+        """For this lab's gate, if it gets so many `extra` evaluations beyond its reserve."""
         limits = {None: lab.gate.tolerance} | {name: limit.margin for name, limit in lab.problem.constraints.items()}
         outputs = tuple((subdomain, measure) for measure in limits for subdomain in lab.subdomains)
         return cls(
@@ -57,37 +58,31 @@ class Utility:
         """The objective's mean over the subdomains."""
         return means[..., : self.subdomains].mean(axis=-1)
 
-    def chances(
-        self, means: np.ndarray, spreads: np.ndarray, errors: np.ndarray | float = 0.0, finalists: int = 1
-    ) -> np.ndarray:
+    def chances(self, means: np.ndarray, spreads: np.ndarray, errors: np.ndarray, finalists: int = 1) -> np.ndarray:
         """The probability of passing the gate on each output."""
-        cleared, errors = (
-            means + self.margins,
-            np.broadcast_to(errors, np.broadcast_shapes(np.shape(errors), spreads.shape)),
-        )
+        cleared = means + self.margins
+        errors = np.broadcast_to(errors, spreads.shape)
         by_measure = self.outlooks[finalists - 1].chances(*map(self._by_measure, (cleared, spreads, errors)))
-        tied = (cleared == 0) & (spreads == 0) & (np.arange(len(self.outputs)) >= self.subdomains)
+        is_constraint = np.arange(len(self.outputs)) >= self.subdomains
+        tied = (cleared == 0) & (spreads == 0) & is_constraint
         return np.where(tied, 1.0, by_measure.reshape(tied.shape))  # A constraint is met by ties, unlike the objective.
 
-    def merit(self, means: np.ndarray, spreads: np.ndarray, errors: np.ndarray | float = 0.0) -> np.ndarray:
+    def worth(self, means: np.ndarray, spreads: np.ndarray, errors: np.ndarray) -> np.ndarray:
         """The gain to expect from the gate, less the worst subdomain's loss, which gives a direction far from any pass.
 
         A gain that cannot be confirmed still counts a little, since it may be the result's guess.
         """
-        gain, chance = self.gain(means), self.chances(means, spreads, errors).prod(axis=-1)
+        gain, accepted = self.gain(means), self.chances(means, spreads, errors).prod(axis=-1) ** _POWER
         shortfall = np.maximum(-(means + self.margins).min(axis=-1), 0)
-        return np.minimum(gain, gain * (_UNCONFIRMED + (1 - _UNCONFIRMED) * chance**_POWER)) - _SHORTFALL * shortfall
-
-    def safe_gain(self, means: np.ndarray, errors: np.ndarray) -> np.ndarray:
-        """The gain times the probability that no output is worse than its margin."""
-        safety = ndtr((means + self.margins + _TINY) / np.maximum(errors, _TINY**2)).prod(axis=-1)
-        return np.minimum(self.gain(means), self.gain(means) * safety)
+        return np.minimum(gain, gain * (_UNCONFIRMED + (1 - _UNCONFIRMED) * accepted)) - _SHORTFALL * shortfall
 
     def expected(self, means: np.ndarray, spreads: np.ndarray, errors: np.ndarray) -> np.ndarray:
         """What a finalist is worth: its gain if it is accepted, and a little of it if it is only safe."""
-        accepted = np.maximum(self.gain(means), 0) * self.chances(means, spreads, errors).prod(axis=-1) ** _POWER
-        worth = (1 - _UNCONFIRMED) * accepted + _UNCONFIRMED * self.safe_gain(means, errors)
-        return np.where(worth > 0, worth, np.minimum(self.merit(means, spreads), 0))
+        gain, cleared = self.gain(means), means + self.margins
+        accepted = self.chances(means, spreads, errors).prod(axis=-1) ** _POWER
+        safe = ndtr((cleared + _TINY) / np.maximum(errors, _TINY**2)).prod(axis=-1)
+        worth = gain * ((1 - _UNCONFIRMED) * accepted + _UNCONFIRMED * safe)
+        return np.where(worth > 0, worth, self.worth(means, spreads, errors).clip(max=0))
 
     def stakes(self, means: np.ndarray, spreads: np.ndarray, errors: np.ndarray) -> np.ndarray:
         """By what share a unit of each output moves the expected gain: through the gain, and through the chance."""
@@ -127,3 +122,25 @@ class Utility:
 
     def _by_measure(self, values: np.ndarray) -> np.ndarray:
         return values.reshape(*values.shape[:-1], -1, self.subdomains)
+
+
+class Division:
+    """Divides the budget between a search and the gate. Make it when the search begins.
+
+    The gain is taken to grow as the power `returns` of the evaluations spent on searching, and it counts only if
+    the gate accepts it.
+    """
+
+    def __init__(self, lab: lk.Lab, returns: float) -> None:
+        self._lab, self._returns = lab, returns
+        self._usual, self._total = lab.reserve, lab.reserve + lab.remaining
+
+    def settle(self, means: np.ndarray, spreads: np.ndarray, errors: np.ndarray, finalists: int = 1) -> None:
+        """Keep for the gate what gives the highest expected gain, if the best of these rows is sent to it."""
+        lab = self._lab
+        reserves = np.minimum(self._total * np.array(_GATE_SHARES), lab.reserve + lab.remaining)
+        forecasts = [Forecast.of(lab, reserve - lab.reserve) for reserve in reserves]
+        chances = np.array([one.chances(means, spreads, errors, finalists).prod(axis=-1).max() for one in forecasts])
+        values = chances * (1 - np.array(_GATE_SHARES)) ** self._returns
+        # Where acceptance is unlikely, the gate's cases still prove single subdomains and inform the guess.
+        lab.keep_for_gate(self._usual if chances.max() < _FAINT else reserves[values.argmax()], finalists)
