@@ -17,7 +17,7 @@ from tests.problems import HillClimb
 from tests.support import ROOT
 
 NAMES = "abcdef"
-RELEASE = "3b1500c"
+RELEASE = "501bc97"
 
 
 def cost(values, case):
