@@ -18,8 +18,7 @@ from scipy.linalg import cho_solve, solve_triangular
 _TRUSTS = (1.0, 0.1)
 _SCALES = (1.0, 0.25)  # Credit that ignores side effects, such as a miss's, is too large but may point the right way.
 _SPREADS = (1.0, 10.0)  # The prior variance of a term's worth, in times what a single run can measure.
-_COMPOUND_SPREADS = (0.001, 0.3, 1.5)  # That of a compound, in times the same.
-_HEAD_START = 1.0  # in log likelihood, for the simpler view: that the credit is right, and that compounds are useless
+_USELESS = 0.001  # That of a compound is the same, or else this share of it.
 _JITTER = 1e-10
 
 
@@ -96,8 +95,12 @@ def fit(
     is_centre: np.ndarray,
     is_compound: np.ndarray,
     emphasis: Mapping[str, float],
+    doubt: float,
 ) -> Fit | None:
-    """The posterior along the `basis`; None while no result has depended on a choice."""
+    """The posterior along the `basis`; None while no result has depended on a choice.
+
+    `doubt` is the log of the prior odds that compounds are useless.
+    """
     equations, squares, runs = results.along(basis, emphasis)
     sizes = equations.precision.diagonal()
     a_run = sizes[~is_centre].sum() / (runs or 1)
@@ -113,7 +116,7 @@ def fit(
         weighted = Gaussian(trust * credited.precision / scale**2, trust * credited.shift / scale)
         before = _centred(prior).times(weighted)
         likelihood = before.times(measured).log_mass() - before.log_mass()
-        return likelihood + _HEAD_START * (trust == 1), trust, weighted.times(measured)
+        return likelihood, trust, weighted.times(measured)
 
     # The credits were scaled to a variance of 1 as they were added.
     credited, _, decisions = credits.along(basis, emphasis)
@@ -122,17 +125,19 @@ def fit(
         views += itertools.starmap(with_credit, itertools.product(_TRUSTS, _SCALES))
     support = max((likelihood for likelihood, _, _ in views[1:]), default=views[0][0]) - views[0][0]
     _, trust, data = max(views, key=lambda view: view[0])
-    return Fit(_likeliest_posterior(data, prior, is_centre, is_compound), trust, support)
+    return Fit(_likeliest_posterior(data, prior, is_centre, is_compound, doubt), trust, support)
 
 
-def _likeliest_posterior(data: Gaussian, prior: np.ndarray, is_centre: np.ndarray, is_compound: np.ndarray) -> Gaussian:
+def _likeliest_posterior(
+    data: Gaussian, prior: np.ndarray, is_centre: np.ndarray, is_compound: np.ndarray, doubt: float
+) -> Gaussian:
     """Empirical Bayes: the data choose how large the terms' worth may be, and whether compounds have any."""
     views = []
-    for spread, compound_spread in itertools.product(_SPREADS, _COMPOUND_SPREADS):
+    for spread, compound_spread in itertools.product(_SPREADS, (_USELESS, 1.0)):
         precisions = prior / np.select([is_centre, is_compound], [1.0, spread * compound_spread], spread)
         posterior = data.times(_centred(precisions))
         likelihood = posterior.log_mass() + np.log(precisions).sum() / 2
-        views.append((likelihood + _HEAD_START * (compound_spread == _COMPOUND_SPREADS[0]), posterior))
+        views.append((likelihood + doubt * (compound_spread == _USELESS), posterior))
     return max(views, key=lambda view: view[0])[1]
 
 

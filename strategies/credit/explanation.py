@@ -33,8 +33,8 @@ def note_findings(lab: lk.Lab, learner: Learner, rule: Any) -> None:
             differences += [{"kind": name, **one} for one in _differences(kind, old_rules[place], rule.rules[place])]
     note = {
         "rule": str(rule),
-        "method": learner.temporal.name if learner.temporal else None,
-        "agreement": learner.temporal.agreement if learner.temporal else None,
+        "method": learner.temporal.name,
+        "agreement": learner.temporal.agreement,
         "trust": learner.trust,
         "terms": terms,
         "differences": differences,

@@ -82,10 +82,10 @@ class Geometry:
         mixtures[:, chosen] = rng.standard_normal((count, len(chosen))) * np.sqrt(len(compounds) / max(len(chosen), 1))
         return mixtures @ self.directions
 
-    def pruned(self, weights: np.ndarray, *, most: int, tolerance: float = 0.0, spared: np.ndarray) -> np.ndarray:
+    def pruned(self, weights: np.ndarray, *, most: int, tolerances: np.ndarray, spared: np.ndarray) -> np.ndarray:
         """The nearest weights with at most so many terms, by the optimal brain surgeon (Hassibi and Stork, 1993).
 
-        A term also goes if the others can stand in for it to within `tolerance` of the rule's length. Terms that are
+        A term also goes if the others can stand in for it to within its tolerance, a share of the rule's length. Terms that are
         `spared`, or that do not vary, stay as they are.
         """
         weights = weights.copy()
@@ -93,11 +93,11 @@ class Geometry:
         units = np.sqrt(self.metric.diagonal()[free])
         inverse = np.linalg.inv(self.metric[np.ix_(free, free)] / np.outer(units, units))
         scaled, left = weights[free] * units, np.ones(len(free), dtype=bool)
-        allowed, others = (tolerance * self.length(weights)) ** 2, np.count_nonzero(weights) - len(free)
+        allowed, others = (tolerances[free] * self.length(weights)) ** 2, np.count_nonzero(weights) - len(free)
         while left.sum() > 1:
-            costs = np.divide(scaled**2, inverse.diagonal(), out=np.full(len(free), np.inf), where=left)
+            costs = np.divide(scaled**2, inverse.diagonal() * allowed, out=np.full(len(free), np.inf), where=left)
             cheapest = costs.argmin()
-            if costs[cheapest] > allowed and left.sum() + others <= most:
+            if costs[cheapest] > 1 and left.sum() + others <= most:
                 break
             stand_ins = inverse[cheapest] / inverse[cheapest, cheapest]
             scaled -= scaled[cheapest] * stand_ins

@@ -13,7 +13,8 @@ from .sample import Sample
 _MOST_COMPOUNDS = 120
 _WORKING_COMPOUNDS = 16  # While it learns, a rule has room for its plain terms and so many more.
 _MOST_TERMS = 10  # of a finished rule, unless the user's had more
-_NEGLIGIBLE = 0.05  # A finished rule has no term that changes it by less than this share of its length.
+# A finished rule has no term that changes it by less than such a share of its length. Compounds are harder to read.
+_NEGLIGIBLE, _NEGLIGIBLE_COMPOUND = 0.015, 0.05
 _SAMPLED = 128  # decisions of each subdomain
 _RARE = 0.05  # of the options
 
@@ -43,6 +44,7 @@ class Kind:
         self.terms = DecisionTerms(space, [*plain, *(compounds[place][0] for place in order[:_MOST_COMPOUNDS])])
         self.weights = self.terms.weights(start)
         self._is_compound = np.arange(len(self.weights)) >= len(plain)
+        self._tolerances = np.where(self._is_compound, _NEGLIGIBLE_COMPOUND, _NEGLIGIBLE)
         self._most_terms = max(_MOST_TERMS, len(start.expression.terms))
         # A term of the user's that seldom acts may be there for an emergency, which exploring says little about.
         self._is_guard = (self.weights != 0) & (self._activity() < _RARE)
@@ -63,17 +65,19 @@ class Kind:
 
     def move(self, change: np.ndarray) -> None:
         most = int((~self._is_compound).sum()) + _WORKING_COMPOUNDS
-        self.weights = self.geometry.pruned(self.weights + change, most=most, spared=self._is_guard)
+        self.weights = self.geometry.pruned(
+            self.weights + change, most=most, tolerances=self._tolerances / 100, spared=self._is_guard
+        )
 
     def short_rule(self) -> DecisionRule:
         """The rule with only the terms that matter, scaled so that the heaviest reads as 1 or -1."""
         for most in range(self._most_terms, 0, -1):
-            weights = self.geometry.pruned(self.weights, most=most, tolerance=_NEGLIGIBLE, spared=self._is_guard)
+            weights = self.geometry.pruned(self.weights, most=most, tolerances=self._tolerances, spared=self._is_guard)
             heaviest = np.argmax(weights**2 * self.geometry.metric.diagonal())
             rule = self.terms.rule(weights / (abs(weights[heaviest]) or 1))
             if self.space.contains(rule):
                 return rule
-        return self.space.parse("0")  # type: ignore[no-any-return]
+        return self.space.parse("0")
 
     def _activity(self) -> np.ndarray:
         """For each term, the share of the options in which it differs from the decision's first."""

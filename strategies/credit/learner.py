@@ -1,5 +1,6 @@
 """The rule that is being learned: how it explores, and how it changes with what the runs show."""
 
+import math
 from collections import deque
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -18,15 +19,18 @@ from .sample import Sample
 from .temporal import TemporalCredit
 
 # Sizes of perturbations and steps are shares of the rule's own length.
-_LARGEST_PERTURBATION, _SMALLEST_PERTURBATION = 0.6, 0.1
-_SUCCESS = 0.3  # Perturbations are sized so that this share of them beat the rule (Rechenberg's success rule).
-_DAMPING = 10  # runs
+_PERTURBATIONS = (0.6, 0.3)  # at the start of the search, and at its end
+_CONFIRMED_SHARE = 1 / 3  # of that size, where the credit is confirmed
 _LONGEST_STEP = 1.0
 _USUAL_STEP = 0.6  # This shrinks with the root of the round's number. Only a step that is sure may be longer.
 _LEAST_STEP = 0.3  # Of the usual one. The curvature is measured roughly, and must not stall the search.
 _STEP_A_DEVIATION = 0.5
-_TEMPERATURE = 0.3  # in typical leads
-_CONFIRMED, _REFUTED = 3.0, -4.0  # The support of the results for the temporal credit, in log likelihood.
+_TEMPERATURE = 0.6  # in typical leads, where a case has one pair of runs. More runs need less noise each.
+_COOLING = 15  # After so many rounds the temperature falls, since the best rule under noise is not the best without.
+_CONFIRMED, _REFUTED = 2.0, -4.0  # The support of the results for the temporal credit, in log likelihood.
+# The log odds against compounds fall as the budget is spent, unless the plain terms show a gain. The results alone say
+# little about so many terms, and trying them costs little where nothing else has worked.
+_DOUBT, _DOUBT_LOST_BY_THE_END, _DOUBT_A_STANDARD_ERROR = 2.0, 12.0, 3.0
 _FORGETTING = 1.5  # A round's weight is this power of how far into the search, so far, it came.
 _OUTLIER = 2.5  # A case whose results spread more than this many times the usual counts for less.
 
@@ -40,7 +44,7 @@ class Learner:
         trust: the weight of the temporal credit in the last step, from 0 to 1.
     """
 
-    def __init__(self, lab: lk.Lab, kinds: list[Kind], temporal: TemporalCredit | None, recorded: int) -> None:
+    def __init__(self, lab: lk.Lab, kinds: list[Kind], temporal: TemporalCredit, recorded: int) -> None:
         self._lab, self.kinds, self.temporal, self._recorded = lab, kinds, temporal, recorded
         terms = sum(len(kind.weights) for kind in kinds)
         self._results = evidence.Regression(lab.subdomains, terms)
@@ -49,7 +53,7 @@ class Learner:
         self.trust = self._support = 0.0
         self._former_weights: list[np.ndarray] | None = None
         self._spreads: deque[float] = deque(maxlen=30)
-        self._perturbation, self._caution, self._rounds = _LARGEST_PERTURBATION, 1.0, 0
+        self._caution, self._doubt, self._progress, self._rounds = 1.0, _DOUBT, 0.0, 0
 
     @property
     def noise(self) -> float:
@@ -59,17 +63,24 @@ class Learner:
     def short_rule(self) -> Any:
         return self._lab.space.joined(kind.short_rule() for kind in self.kinds)
 
-    def survey(self, emphasis: Mapping[str, float]) -> None:
-        """Begin a round."""
+    def survey(self, emphasis: Mapping[str, float], progress: float, significance: float) -> None:
+        """Begin a round, when the share `progress` of the budget is spent. See `Steering.significance`."""
+        self._progress = progress
+        self._doubt = _DOUBT - max(
+            _DOUBT_LOST_BY_THE_END * progress - _DOUBT_A_STANDARD_ERROR * max(significance, 0), 0
+        )
         for kind in self.kinds:
             kind.survey(emphasis)
 
     def explorers(self, pairs: int) -> list[ExploringRule]:
         """The rules for one case: the rule itself, and then pairs of opposite perturbations."""
         rng = self._lab.rng
-        temperature = _TEMPERATURE if self.temporal and self._support > _REFUTED else 0.0
-        # Where the credit is confirmed, it teaches most, and large perturbations only spoil the runs.
-        size = self._perturbation / (2 if self._support > _CONFIRMED else 1) / np.sqrt(len(self.kinds))
+        temperature = _TEMPERATURE * math.sqrt(_COOLING / max(self._rounds, _COOLING) / pairs)
+        if not self.temporal.has_feedback or self._support < _REFUTED:
+            temperature = 0.0
+        size = np.interp(self._progress, (0, 1), _PERTURBATIONS) / math.sqrt(len(self.kinds))
+        if self._support > _CONFIRMED:  # The credit then teaches most, and large perturbations only spoil the runs.
+            size *= _CONFIRMED_SHARE
         by_kind = [size * kind.geometry.perturbations(pairs, rng) for kind in self.kinds]
         rule = self._rule_of([kind.weights for kind in self.kinds])
 
@@ -119,9 +130,7 @@ class Learner:
         for run in runs:
             for kind, own in zip(self.kinds, run.trace.kinds, strict=True):
                 kind.see(group.subdomain, Sample(own.options, own.counts))
-        successes = (1 + np.sign(gains[1:] - gains[0])) / 2
-        size = self._perturbation * np.exp((successes - _SUCCESS).sum() / _DAMPING)
-        self._perturbation = float(np.clip(size, _SMALLEST_PERTURBATION, _LARGEST_PERTURBATION))
+            self.temporal.has_feedback |= run.trace.has_feedback
 
         if spread := float(gains.std()):
             self._spreads.append(spread)
@@ -131,10 +140,8 @@ class Learner:
         self._results.add(group.subdomain, weight * departures, weight * (gains - gains.mean()), len(gains) - 1)
 
         drawn = [run for run in runs if any(own.chances.any() for own in run.trace.kinds)]
-        if self.temporal and len(drawn) > 1 and (rows := self.temporal.rows(group.subdomain, drawn, self.kinds)):
-            departures, credits = rows
-            if deviation := credits.std():
-                self._credits.add(group.subdomain, departures / deviation, credits / deviation, len(credits))
+        if len(drawn) > 1 and (rows := self.temporal.rows(group.subdomain, drawn, self.kinds)):
+            self._credits.add(group.subdomain, *rows, len(rows[1]))
 
     def _mean_departure(self, trace: DecisionTrace) -> np.ndarray:
         """Over the run's own decisions, since a sum would be larger for a run merely because it lasted longer."""
@@ -152,7 +159,7 @@ class Learner:
         basis = block_diag(*(np.vstack([one.centre, one.directions]) for one in geometries))
         is_centre = np.concatenate([[True, *np.zeros_like(one.is_compound)] for one in geometries])
         is_compound = np.concatenate([[False, *one.is_compound] for one in geometries])
-        fit = evidence.fit(self._results, self._credits, basis, is_centre, is_compound, emphasis)
+        fit = evidence.fit(self._results, self._credits, basis, is_centre, is_compound, emphasis, self._doubt)
         if fit is None:
             return
         self.trust, self._support = fit.trust, fit.support

@@ -23,7 +23,8 @@ _RECORDED = 500_000  # A search records about so many decisions in all, which bo
 _FEWEST_RECORDED, _MOST_RECORDED = 1024, 16_384  # in one run
 _SECOND_LOOK = 1 / 4  # The share of the budget after which the terms are chosen again, if some were left out.
 _PATIENCE = 1 / 3  # The share of the budget after which direct tests must show a gain,
-_FEWEST_TESTS = 20  # if there have been this many.
+_FEWEST_TESTS = 30  # if there have been this many,
+_LEAST_SIGNIFICANCE = 0.5  # of so many standard errors.
 
 
 class Search:
@@ -76,11 +77,15 @@ class Search:
             progress = 1 - self._runs_left / self._budget
             if progress > _SECOND_LOOK and not has_looked_again:
                 has_looked_again, learner = True, self._renewed(learner)
-            learner.survey(steering.emphasis)
+            learner.survey(steering.emphasis, progress, steering.significance(learner.noise))
             plans = [(learner.explorers(pairs), self._next_case(2 * pairs + 1)) for _ in range(count)]
             self._learner = learner
             self._learn(learner, run_groups(lab, plans))
-            if steering.tests >= _FEWEST_TESTS and progress >= _PATIENCE and not steering.shows_gain():
+            if (
+                steering.tests >= _FEWEST_TESTS
+                and progress >= _PATIENCE
+                and steering.significance(learner.noise) < _LEAST_SIGNIFICANCE
+            ):
                 return "Direct tests showed no gain from the steps that credit assignment proposed"
             yield [self._rule]
         self._check(learner, checks)
@@ -108,8 +113,8 @@ class Search:
                         found[name] = sample
             if any(samples):
                 kinds = [Kind(*given, lab.rng) for given in zip(spaces, self._rule.rules, samples, strict=True)]
-                has_feedback = any(run.trace.has_feedback for _, run in runs)
-                temporal = TemporalCredit(self._method, lab.subdomains) if has_feedback else None
+                temporal = TemporalCredit(self._method, lab.subdomains)
+                temporal.has_feedback = any(run.trace.has_feedback for _, run in runs)
                 return Learner(lab, kinds, temporal, self._recorded)
             self._uses = dict.fromkeys(lab.subdomains, _RUNS_A_CASE)
         return None

@@ -86,7 +86,9 @@ class Steering:
         limits = dict(zip(self.emphasis, means - _DISASTER * np.maximum(spreads, noise), strict=True))
         return any(gain < limits[name] for name, gain in gains)
 
-    def shows_gain(self) -> bool:
-        """Whether the mean over subdomains, of all tests so far, is at least one standard error above zero."""
-        gains = [[gain for _, gain in tests] for tests in self._tests.values() if tests]
-        return bool(sum(map(np.mean, gains)) > np.sqrt(sum(np.var(own) / len(own) for own in gains)))
+    def significance(self, noise: float) -> float:
+        """By how many standard errors the recent rules' mean gain over subdomains is above zero."""
+        if not self.tests:
+            return 0.0
+        means, errors, _ = self._beliefs(noise)
+        return float(means.sum() / (np.linalg.norm(errors) or np.inf))

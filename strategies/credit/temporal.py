@@ -1,6 +1,7 @@
 """Temporal credit: what each decision earned, according to a method of `learnkit.credit`."""
 
 import copy
+import itertools
 from collections.abc import Sequence
 from typing import Any
 
@@ -13,6 +14,8 @@ from learnkit.spaces import DecisionTrace
 from .kind import Kind
 from .runs import Run
 
+_NEGLIGIBLE = 0.1
+
 
 class TemporalCredit:
     """Credits decisions that were drawn at random, in units of improvement.
@@ -20,10 +23,14 @@ class TemporalCredit:
     A method sees each run as an episode with two actions: 0 takes the favourite option, and 1 the challenger. Each
     subdomain has its own copy of the method. The feedback is scaled by the slope of the results on its sum, so neither
     its unit nor its sign matters.
+
+    Attributes:
+        has_feedback: whether any run has had some. Until then, no decision needs to be drawn at random.
     """
 
     def __init__(self, method: Any, subdomains: Sequence[str]) -> None:
         self.name = type(method).__name__
+        self.has_feedback = False
         self._methods = {name: copy.deepcopy(method) for name in subdomains}
         self._agreements: list[float] = []
 
@@ -33,7 +40,7 @@ class TemporalCredit:
         return float(np.mean(self._agreements)) if self._agreements else None
 
     def rows(self, subdomain: str, runs: Sequence[Run], kinds: Sequence[Kind]) -> tuple[np.ndarray, np.ndarray] | None:
-        """For the decisions of several runs of one case: the terms' random departures, and the credit.
+        """For the decisions of several runs of one case: the terms' random departures and the credit, both over its noise.
 
         A departure is the contrast of the challenger with the favourite, times the difference between taking it and
         the probability of that. Its mean is 0, so it is correlated with the credit only through its effect. These are
@@ -46,7 +53,22 @@ class TemporalCredit:
         self._agreements.append(float(np.corrcoef(earned, gains)[0, 1]))
         scale = np.mean(self._agreements) * gains.std() / earned.std() * lengths.mean()
 
-        method, steps, episodes = self._methods[subdomain], [_Steps(trace, kinds) for trace in traces], []
+        steps = [_Steps(trace, kinds) for trace in traces]
+        credits = np.concatenate([trace.addressed - trace.addressed.mean() for trace in traces])
+        # Feedback whose sum the decisions hardly change, such as a cache's first misses, would only add noise.
+        if np.std([trace.unaddressed for trace in traces]) > _NEGLIGIBLE * earned.std():
+            credits += self._credits(self._methods[subdomain], steps, earned, lengths)
+        departures = np.concatenate([own.departures for own in steps])
+        noise = _deviation(departures, credits)
+        if not hasattr(self._methods[subdomain], "state_values"):
+            # Effects that come from a fit look exact, but are no surer than the rewards from which they were fitted.
+            rewards = np.concatenate([trace.rewards - trace.rewards.mean() for trace in traces])
+            noise = max(noise, _deviation(departures, rewards))
+        return (departures / (scale * noise), credits / noise) if scale * noise else None
+
+    def _credits(self, method: Any, steps: list["_Steps"], earned: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+        """The method learns the runs, and then gives the effect of each of their decisions."""
+        episodes = []
         for place, own in enumerate(steps):
             # A run's own length may be its result, which the critic must not know in advance.
             usual_earned, usual_length = np.delete(earned, place).mean(), np.delete(lengths, place).mean()
@@ -54,13 +76,10 @@ class TemporalCredit:
             # A critic values states alone. Any other method compares the actions, so it must know what they are.
             described = [] if hasattr(method, "state_values") else [own.contrasts]
             episodes.append(own.episodes(np.column_stack([still_to_earn, own.states, *described])))
-        for stretches in episodes:
-            for episode in stretches:
-                method.update(episode)
-        effects = [np.concatenate([self._effects(method, episode) for episode in stretches]) for stretches in episodes]
-        credits = _less_common_luck([own.numbers for own in steps], effects)
-        credits += np.concatenate([trace.addressed - trace.addressed.mean() for trace in traces])
-        return np.concatenate([own.departures for own in steps]), scale * credits
+        for episode in itertools.chain(*episodes):
+            method.update(episode)
+        effects = [np.concatenate([self._effects(method, episode) for episode in own]) for own in episodes]
+        return _less_common_luck([own.numbers for own in steps], effects)
 
     def _effects(self, method: Any, episode: Episode) -> np.ndarray:
         effects = np.asarray(method.effects(episode), dtype=float)
@@ -127,3 +146,11 @@ def _less_common_luck(numbers: Sequence[np.ndarray], effects: Sequence[np.ndarra
     others = (np.bincount(moments, own)[moments] - own) / (len(effects) - 1)
     slope = np.clip(own @ others / (others @ others or 1), 0, 1)
     return own - slope * others
+
+
+def _deviation(departures: np.ndarray, credits: np.ndarray) -> float:
+    """The credits' noise. Decisions count as they do in the regression, since large departures tend to be noisy too."""
+    squares = departures**2
+    totals = squares.sum(axis=0)
+    leverages = squares @ np.divide(1, totals, out=np.zeros(len(totals)), where=totals > 0)
+    return float(np.sqrt(leverages @ credits**2 / (leverages.sum() or 1)))

@@ -76,6 +76,14 @@ def test_bad_options_are_named(options, message):
         RULE.choose(options)
 
 
+def test_columns_that_are_mappings_are_refused_by_the_rule_and_by_its_export(exported):
+    options = pd.DataFrame(MAPPINGS).to_dict()
+    with pytest.raises(lk.LearnkitError, match="one number for each feature"):
+        RULE.choose(options)
+    with pytest.raises(ValueError, match="list of numbers"):
+        exported.rule_choose(options)
+
+
 def in_c(library, name):
     function = typed(getattr(library, name), ctypes.c_int, ctypes.c_void_p, ctypes.c_int)
     return lambda options: function(options.ctypes.data, len(options))

@@ -212,7 +212,7 @@ def test_feedback_that_rewards_the_wrong_thing_is_not_followed():
 
 
 def test_where_direct_tests_show_no_gain_population_takes_over():
-    result = lk.learn(problem_of(Market(8, factor=0), "-price - 3*size*risk"), "credit", budget=400)
+    result = lk.learn(problem_of(Market(8, factor=0), "-price - 3*size*risk"), "credit", budget=500)
     assert not result.accepted
     assert "Direct tests showed no gain" in result.notes["decisions"]["fallback"]
 

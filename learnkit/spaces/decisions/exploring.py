@@ -62,7 +62,7 @@ class Recorder:
         self._rng = np.random.default_rng([seed, exploring.label])
         self._choosers = [_Chooser(self, exploring, place) for place in range(len(exploring.rule.rules))]
         self._by_kind = dict(zip(exploring.rule.kinds, self._choosers, strict=False))
-        self._decisions, self._earned = 0, 0.0
+        self._decisions, self._earned, self._unaddressed = 0, 0.0, 0.0
         self._noise, self._noise_used = np.zeros(0), 0
         self._stretches: dict[int, Stretch] = {}
         self._stretch: Stretch | None = None
@@ -91,8 +91,10 @@ class Recorder:
             index, offset = divmod(self._checked(to), _STRETCH)
             if index in self._stretches:
                 self._stretches[index].addressed[offset] += reward
-        elif self._stretch is not None:
-            self._stretch.rewards[(self._decisions - 1) % _STRETCH] += reward
+        else:
+            self._unaddressed += reward
+            if self._stretch is not None:
+                self._stretch.rewards[(self._decisions - 1) % _STRETCH] += reward
         self._earned += reward
 
     def decide(self, chooser: "_Chooser", options: Any) -> int:
@@ -123,6 +125,7 @@ class Recorder:
         return DecisionTrace(
             decisions=self._decisions,
             earned=self._earned,
+            unaddressed=self._unaddressed,
             numbers=numbers[made],
             rewards=np.concatenate([stretch.rewards for stretch in stretches])[made],
             addressed=np.concatenate([stretch.addressed for stretch in stretches])[made],

@@ -57,7 +57,7 @@ class DecisionTrace:
 
     Attributes:
         decisions: how many the run made.
-        earned: the sum of all its feedback.
+        earned, unaddressed: the sum of all its feedback, and of the part that was addressed to no decision.
         numbers: those of the recorded decisions, of all kinds.
         rewards: for each of these, the feedback that came before the next decision and was addressed to none.
         addressed: for each of these, the feedback that was addressed to it.
@@ -66,6 +66,7 @@ class DecisionTrace:
 
     decisions: int = attrs.field(converter=int)
     earned: float = attrs.field(converter=float)
+    unaddressed: float = attrs.field(converter=float)
     numbers: np.ndarray
     rewards: np.ndarray
     addressed: np.ndarray
@@ -79,7 +80,7 @@ class DecisionTrace:
     def to_bytes(self) -> bytes:
         """The arrays one after another, in numpy's format."""
         stream = io.BytesIO()
-        np.save(stream, [self.decisions, self.earned, len(self.kinds)])
+        np.save(stream, [self.decisions, self.earned, self.unaddressed, len(self.kinds)])
         arrays = [self.numbers, self.rewards, self.addressed]
         arrays += [array for kind in self.kinds for array in attrs.astuple(kind, recurse=False)]
         for array in arrays:
@@ -95,11 +96,17 @@ class DecisionTrace:
             array = np.load(stream, allow_pickle=False)
             return np.asarray(array, dtype=float if array.dtype.kind == "f" else None)
 
-        decisions, earned, count = read()
+        decisions, earned, unaddressed, count = read()
         numbers, rewards, addressed = read(), read(), read()
         kinds = tuple(KindTrace(**{name: read() for name in attrs.fields_dict(KindTrace)}) for _ in range(int(count)))
         return cls(
-            decisions=decisions, earned=earned, numbers=numbers, rewards=rewards, addressed=addressed, kinds=kinds
+            decisions=decisions,
+            earned=earned,
+            unaddressed=unaddressed,
+            numbers=numbers,
+            rewards=rewards,
+            addressed=addressed,
+            kinds=kinds,
         )
 
 
