@@ -85,8 +85,8 @@ class Geometry:
     def pruned(self, weights: np.ndarray, *, most: int, tolerances: np.ndarray, spared: np.ndarray) -> np.ndarray:
         """The nearest weights with at most so many terms, by the optimal brain surgeon (Hassibi and Stork, 1993).
 
-        A term also goes if the others can stand in for it to within its tolerance, a share of the rule's length. Terms that are
-        `spared`, or that do not vary, stay as they are.
+        A term also goes if the others can stand in for it to within its tolerance, a share of the rule's length. Terms
+        that are `spared`, or that do not vary, stay as they are.
         """
         weights = weights.copy()
         free = np.flatnonzero((weights != 0) & self._varies & ~spared)

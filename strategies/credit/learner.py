@@ -28,9 +28,10 @@ _STEP_A_DEVIATION = 0.5
 _TEMPERATURE = 0.6  # in typical leads, where a case has one pair of runs. More runs need less noise each.
 _COOLING = 15  # After so many rounds the temperature falls, since the best rule under noise is not the best without.
 _CONFIRMED, _REFUTED = 2.0, -4.0  # The support of the results for the temporal credit, in log likelihood.
-# The log odds against compounds fall as the budget is spent, unless the plain terms show a gain. The results alone say
-# little about so many terms, and trying them costs little where nothing else has worked.
-_DOUBT, _DOUBT_LOST_BY_THE_END, _DOUBT_A_STANDARD_ERROR = 2.0, 12.0, 3.0
+# The log odds against compounds fall where the plain terms gain less than expected. The results alone say little about
+# so many terms, and trying them costs little where nothing else has worked.
+_DOUBT, _DOUBT_A_STANDARD_ERROR = 2.0, 3.0
+_EXPECTED_GAIN = 2.0  # standard errors, by half of the budget
 _FORGETTING = 1.5  # A round's weight is this power of how far into the search, so far, it came.
 _OUTLIER = 2.5  # A case whose results spread more than this many times the usual counts for less.
 
@@ -66,9 +67,8 @@ class Learner:
     def survey(self, emphasis: Mapping[str, float], progress: float, significance: float) -> None:
         """Begin a round, when the share `progress` of the budget is spent. See `Steering.significance`."""
         self._progress = progress
-        self._doubt = _DOUBT - max(
-            _DOUBT_LOST_BY_THE_END * progress - _DOUBT_A_STANDARD_ERROR * max(significance, 0), 0
-        )
+        shortfall = min(_EXPECTED_GAIN * 2 * progress, _EXPECTED_GAIN) - max(significance, 0)
+        self._doubt = _DOUBT - _DOUBT_A_STANDARD_ERROR * max(shortfall, 0)
         for kind in self.kinds:
             kind.survey(emphasis)
 
@@ -172,6 +172,7 @@ class Learner:
             # The rule's own priorities cannot be worth less than nothing, so the mean is taken on that condition.
             worth = mean[rows] - min(mean[centre], 0) * covariance[rows, centre] / covariance[centre, centre]
             change = worth @ geometry.directions
+            self.worths[place] = max(mean[centre], 0) * geometry.centre + change
             if not (length := geometry.length(change)):
                 continue
             overlaps = geometry.directions @ geometry.metric @ geometry.directions.T
@@ -179,4 +180,3 @@ class Learner:
             longest = np.clip(_STEP_A_DEVIATION * deviations, usual, self._caution * _LONGEST_STEP)
             scale = np.clip(mean[centre], length / longest, length / (_LEAST_STEP * usual))
             kind.move(change / scale)
-            self.worths[place] = scale * kind.weights

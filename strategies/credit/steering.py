@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 _LEAST_EMPHASIS = 0.05
-_GAIN = 0.7
+_GAIN, _SLOWING = 0.5, 0.75  # How far one test moves the weights, and the power of the tests by which that falls.
 _DISASTER = 5.0  # standard deviations
 
 
@@ -23,7 +23,6 @@ class Steering:
         self.emphasis = dict.fromkeys(subdomains, 1.0)
         self._tolerance = tolerance
         self._tests: dict[str, list[tuple[int, float]]] = {name: [] for name in subdomains}
-        self._rounds = 0
         self._due = np.zeros(len(subdomains))
 
     @property
@@ -56,8 +55,8 @@ class Steering:
         # This is in proportion to 1/safe where that is clearly positive, and grows only linearly with a loss.
         wanted = np.log((np.hypot(safe, 2 * errors.min()) - safe).clip(1e-9 * errors.min()))
         # The tests lag behind the weights, so bold changes would make them swing.
-        self._rounds += 1
-        weights *= np.exp(np.tanh(wanted - wanted.mean()) * _GAIN / np.sqrt(self._rounds))
+        rate = _GAIN * len(gains) / self.tests**_SLOWING
+        weights *= np.exp(np.tanh(wanted - wanted.mean()) * rate)
         self.emphasis = dict(zip(self.emphasis, np.maximum(weights / weights.mean(), _LEAST_EMPHASIS), strict=True))
 
     def _beliefs(self, noise: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -40,7 +40,7 @@ class TemporalCredit:
         return float(np.mean(self._agreements)) if self._agreements else None
 
     def rows(self, subdomain: str, runs: Sequence[Run], kinds: Sequence[Kind]) -> tuple[np.ndarray, np.ndarray] | None:
-        """For the decisions of several runs of one case: the terms' random departures and the credit, both over its noise.
+        """For each decision in some runs of one case: the terms' departures and the credit, divided by its noise.
 
         A departure is the contrast of the challenger with the favourite, times the difference between taking it and
         the probability of that. Its mean is 0, so it is correlated with the credit only through its effect. These are

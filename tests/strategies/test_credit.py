@@ -244,8 +244,8 @@ def test_it_steers_toward_the_subdomain_that_would_lose():
     def evaluate(policy, case):
         """Following the mean would favour large sizes, which odd cases pay for."""
         weights = np.array([1, 0.3 if case % 2 else -2, 0.6, 0])
-        offers = np.random.default_rng(case).random((30, 4, 4))
-        return 60 + sum(options[policy.choose(options)] @ weights for options in offers)
+        offers = np.random.default_rng(case).random((80, 4, 4))
+        return 160 + sum(options[policy.choose(options)] @ weights for options in offers)
 
     assert lk.learn(problem_of(evaluate), "credit", budget=500).accepted
 
