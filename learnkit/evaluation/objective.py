@@ -56,7 +56,8 @@ class Objective:
         """The most that any case can lose; infinite if that is not known."""
         if self.measure.normalization == "ratio":  # S - 1 is above -1.
             return 1.0
-        return self._loss_at_ceiling(self.floor or 0.0, results)
+        floor = self.floor or 0.0
+        return self._loss_at_ceiling(floor, results) if (results.old >= floor).all() else math.inf
 
     def loss_range(self, results: PairedResults) -> tuple[float, float]:
         """The least and the most that a rare loss would be, on cases like these."""
@@ -65,13 +66,20 @@ class Objective:
         is_binary = all(((column == 0) | (column == 1)).all() for column in (results.new, results.old))
         if is_binary and not self.measure.is_ratio and (results.new != results.old).any():
             return 1.0, 1.0
-        return 0.0, self._loss_at_ceiling(float(results.old.min()), results)
+        most = self._loss_at_ceiling(float(results.old.min()), results)
+        if self.ceiling is None or most == math.inf:
+            return 0.0, most
+        # A candidate that reaches the cut-off on some case may also reach it on one that the baseline solves.
+        solved = results.old[results.old < self.ceiling]
+        if solved.size and results.new.max() == self.ceiling:
+            return self._loss_at_ceiling(float(solved.mean()), results), most
+        return 0.0, most
 
     def _loss_at_ceiling(self, old: float, results: PairedResults) -> float:
         if self.ceiling is None or self.measure.maximize or (self.measure.is_ratio and old <= 0):
             return math.inf
-        if results.new.max(initial=0.0) > self.ceiling or results.old.min(initial=old) < old:
-            return math.inf  # The results do not keep to the limits.
+        if results.new.max(initial=0.0) > self.ceiling:  # The results do not keep to the limit.
+            return math.inf
         return max(-self._improvement(self.ceiling, old), 0.0)
 
     def _improvement(self, new: float, old: float) -> float:

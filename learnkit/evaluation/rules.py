@@ -36,9 +36,6 @@ class BoundedRisk:
     def p_value(self, evidence: Evidence, subdomain: str, margin: float) -> float:
         return cautious_p_value(evidence.guarded(subdomain) + margin)
 
-    def look_share(self, share: float) -> float:
-        return share
-
     def least_margin(self, evidence: Evidence, subdomain: str, level: float) -> float:
         """The least margin with which the claim would be met."""
         sample = evidence.guarded(subdomain)
@@ -93,9 +90,6 @@ class FixedDelta:
 
     def p_value(self, evidence: Evidence, subdomain: str, margin: float) -> float:
         return 1 - pwin(evidence.sample[subdomain] + margin)
-
-    def look_share(self, share: float) -> float:
-        return 1.0
 
     def least_margin(self, evidence: Evidence, subdomain: str, level: float) -> float:
         sample = evidence.sample[subdomain]

@@ -311,9 +311,13 @@ class Trial:
             return measure, claim
         if name in self._slices:
             return SLICE, None
-        if name in self._lost_totals or (name in self._raised_totals and not claim):
+        if (name in self._raised_totals and not claim) or (name in self._lost_totals and self._mean(name) > 0):
             return TOTAL, None
         return measure, claim
+
+    def _mean(self, name: str) -> float:
+        sample = self._evidence[0].sample[name]
+        return float(sample.mean()) if sample.size else 0.0
 
     def _exception(self, name: str, status: Status) -> tuple[float, float]:
         """The losses that a proof here does not cover: beyond what size, and under what share of the cases.

@@ -10,6 +10,7 @@ from learnkit.evaluation.verdict import SLICE, TOTAL, SubdomainVerdict
 from learnkit.phrases import enumeration
 
 _MOST_NAMED = 6
+_CLEAR_WIN = 0.95  # Under this Pwin, ignoring the total is unlikely to help.
 _LARGEST_PERCENTAGE = 3.0  # A loss by a larger factor is given as that factor.
 _LARGEST_FACTOR = 1000.0  # A guarantee names no larger loss than this, unless it has seen one.
 
@@ -35,7 +36,7 @@ def reason(
         if names := [f"{name} (on {obstacle})" if obstacle else name for name, obstacle in blocked.items()]:
             clauses.append(f"{words} {enumeration(names)}")
     if untested := [name for name, one in found.items() if not one.n]:
-        clauses.append(f"was not tested in {enumeration(untested)}")
+        clauses.append(f"has no result in {enumeration(untested)}")
     if not clauses:
         return f"It is nowhere more than {size(tolerance, measure)} worse, but was not shown to be better anywhere."
     return " ".join([f"It {', and '.join(clauses)}.", *vetoes(found, measure)])
@@ -45,14 +46,14 @@ def vetoes(found: Mapping[str, SubdomainVerdict], measure: Measure) -> list[str]
     """Sentences on the totals that got worse, and on the slices in which a loss hides."""
     sentences = []
     raised = {name: one.totals for name, one in found.items() if one.blocked_by == TOTAL and one.totals}
-    if changes := [f"by {change(*totals)} in {name}" for name, totals in raised.items()]:
-        sentences.append(
-            f"The total {'fell' if measure.maximize else 'rose'} {enumeration(changes)}, since some large cases got "
-            "worse. If only the typical case matters to you, use Gate(totals=False) or --no-totals."
-        )
+    if raised:
+        changes = [f"by {change(*totals)}{_place(name, found)}" for name, totals in raised.items()]
+        sentences.append(f"The total {'fell' if measure.maximize else 'rose'} {enumeration(changes)}.")
+    if raised and all(one.passed or (name in raised and one.pwin > _CLEAR_WIN) for name, one in found.items()):
+        sentences.append("If only the typical case matters to you, use Gate(totals=False) or --no-totals.")
     slices = [(name, one.slice) for name, one in found.items() if one.blocked_by == SLICE and one.slice]
     for name, part in slices[:_MOST_NAMED]:
-        cases = f"{part.share:.0%} of the cases" + (f" in {name}" if len(found) > 1 else "")
+        cases = f"{part.share:.0%} of the cases{_place(name, found)}"
         sentences.append(f"It is {size(-part.mean, measure)} worse where {part.condition} ({cases}).")
     return sentences
 
@@ -86,6 +87,10 @@ def change(new: float, old: float) -> str:
         return f"{abs(new - old):.4g}"
     percent = abs(100 * (new / old - 1))
     return f"{percent:.0f}%" if percent >= 10 else f"{percent:.2g}%"
+
+
+def _place(name: str, found: Mapping[str, SubdomainVerdict]) -> str:
+    return f" in {name}" if len(found) > 1 else ""
 
 
 def _limits(proofs: Mapping[str, SubdomainVerdict], measure: Measure) -> str:

@@ -176,13 +176,17 @@ def gain_table(runs):
 
 
 def solver_table(runs):
-    """Real noise. The rates are those of single pairs, so the worst is too high by its sampling error."""
+    """Real noise. The pairs that look worst are run again on other seeds, since luck put some of them there."""
     yield "cases", "pairs", "no better: passes, on average", "at worst", "guarantee false, at worst", "better: passes"
     pairs = [pair for scenario in SCENARIOS for pair in solver_pairs(scenario)]
     better = np.array([lk.improvements(*pair).mean() > 0 for pair in pairs])
     for cases in (7, 20):
         passes, false = np.array([rate(runs, solver_passes, *pair, cases) for pair in pairs]).T
-        shares = passes[~better].mean(), passes[~better].max(), false.max(), passes[better].mean()
+        suspects = np.argsort(-passes * ~better)[:5]
+        worst = max(
+            np.mean([solver_passes(runs + seed, *pairs[one], cases)[0] for seed in range(2000)]) for one in suspects
+        )
+        shares = passes[~better].mean(), worst, false.max(), passes[better].mean()
         yield str(cases), str(len(pairs) // 2), *(f"{share:.1%}" for share in shares)
 
 

@@ -11,7 +11,7 @@ from learnkit.domains import binpacking
 from tests.problems import Labels, Nominate, chance
 
 CASES, RUNS, NOISE_FEATURES = range(400), 100, 20
-PACKING_RULE = "3.12*crowding + 8.62*left + 5.31*narrow + 0.0583*order + 19.6*waste + 4.97*sqrt(order)"
+PACKING_RULE = "3.12*crowding + 8.62*left + 5.31*narrow + 0.0583*order + 19.6*waste + 4.97*sqrt(order) + 8.8*item*left"
 LENGTHS = range(30, 211, 30)
 
 
@@ -22,7 +22,8 @@ def make_problem(seed, factors, noise):
     rows = [dict(zip(names, row, strict=True)) for row in values.tolist()]
 
     def cost(hypothesis, case):
-        return factors[rows[case]["size"] < 0.2] * math.exp(chance(seed, case).gauss(0, noise)) if hypothesis else 1.0
+        luck = math.exp(chance(seed, hypothesis, case).gauss(0, noise / math.sqrt(2)))
+        return luck * (factors[rows[case]["size"] < 0.2] if hypothesis else 1.0)
 
     return lk.Problem(Labels(), 0, {"all": CASES}, cost, features=rows.__getitem__)
 
@@ -67,7 +68,6 @@ def by_packing(problem, seed):
 def main():
     print("| candidate | noise | call | accepted without features | with them | slice named |\n" + "|---" * 6 + "|")
     rows = [
-        ("30% better, but 40% worse on a fifth", (0.7, 1.4), 0.1, (by_learn, by_confirm, by_compare)),
         ("30% better, but 40% worse on a fifth", (0.7, 1.4), 0.3, (by_learn, by_confirm, by_compare)),
         ("30% better, but 40% worse on a fifth", (0.7, 1.4), 0.5, (by_learn, by_confirm, by_compare)),
         ("7% better everywhere", (0.93, 0.93), 0.5, (by_learn, by_compare)),

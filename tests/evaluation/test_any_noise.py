@@ -97,6 +97,13 @@ def test_with_0_1_losses_the_risk_holds_exactly(cases):
     assert accepted[0] == (cases > 4)
 
 
+def test_a_candidate_that_reaches_the_cut_off_must_bear_a_timeout_on_a_usual_case():
+    def passes(cases, hardest):
+        return judge_results(Objective(LOG, ceiling=100), a=([0.7] * cases + [hardest], [1] * cases + [100])).accepted
+
+    assert [passes(20, 99), passes(20, 100), passes(60, 100)] == [True, False, True]
+
+
 def test_a_cut_off_limits_what_a_warning_can_mean():
     near = (20 * np.exp(-STEADY), np.full(12, 20.0))
     far = (np.exp(-BLOWN), np.ones(12))

@@ -29,7 +29,7 @@ def test_a_win_that_raises_the_total_is_refused_unless_totals_are_off(normalizat
     result = lk.confirm(slower, [1], gate=lk.Gate(min_cases=100))
     found = result.verdict.subdomains["a"]
     assert (found.totals, found.status, found.blocked_by, result.proven["a"]) == ((2640, 2080), "lost", "the total", 0)
-    assert "total rose by 27% in a" in result.verdict.reason
+    assert "total rose by 27%. If only the typical case" in result.verdict.reason
     assert lk.confirm(slower, [1], gate=TYPICAL).accepted
     comparison = lk.compare(results(few_large_losses), baseline=0, normalization=normalization)
     assert (comparison.accepted, comparison.proven, comparison.verdict.kind) == (None, {"all": "0"}, "trade-off")
@@ -123,3 +123,8 @@ def test_a_rare_timeout_that_raises_the_total_is_seen_where_cases_and_budget_all
         return lk.learn(rare, Nominate(finalists), budget=2000, seed=seed).accepted
 
     assert sum(map(accepted, range(10))) <= 1
+
+
+def test_the_total_is_not_blamed_where_the_mean_is_worse_too():
+    verdict = lk.compare({"old": [1] * 30, "new": [0.01] * 3 + [2] * 27}, baseline="old").verdict
+    assert (verdict.kind, "total" in verdict.reason) == ("worse", False)
