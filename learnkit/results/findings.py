@@ -352,7 +352,7 @@ class Findings:
                     "The resumed search took another path than before, as when a strategy has randomness besides "
                     "lab.rng. It began again, with its earlier evaluations available through lab.recall."
                 )
-            elif stage.stop_after is not None and stage.kind is Kind.SEARCH:
+            elif stage.stop_after is not None and stage.kind in (Kind.SEARCH, Kind.SELECT):
                 yield "The callback stopped the search."
 
     def _failures(self) -> Iterator[str]:

@@ -22,9 +22,8 @@ def best_choices(table: FeatureTable, gains: np.ndarray, most: int) -> list[tupl
     """
     if table.size < _FOLDS or not gains.size:
         return []
-    gains = _with_incumbent(gains)
-    size = _validated_size(table, gains, most)
-    choices = [(leaf.region, _best_column(gains, leaf)) for leaf in _trees(table, gains, size)[-1]]
+    size, values = _validated_size(table, gains, most), _with_incumbent(gains)
+    choices = [(leaf.region, _best_column(values, leaf)) for leaf in _trees(table, values, size)[-1]]
     return [(region, column - 1) for region, column in choices if column]
 
 
@@ -70,8 +69,9 @@ def differing_regions(table: FeatureTable, gains: np.ndarray, most: int, rng: np
 
 
 def _with_incumbent(gains: np.ndarray) -> np.ndarray:
-    """The incumbent's column comes first, so it wins a tie."""
-    return np.column_stack([np.zeros(len(gains)), gains])
+    """The incumbent's column comes first, so it wins a tie. A failure costs more than any region could gain."""
+    failure = -len(gains) * np.nanmax(np.abs(gains), initial=1e-9)
+    return np.column_stack([np.zeros(len(gains)), np.nan_to_num(gains, nan=failure)])
 
 
 def _trees(table: FeatureTable, gains: np.ndarray, most: int) -> list[list[Leaf]]:
@@ -84,15 +84,17 @@ def _validated_size(table: FeatureTable, gains: np.ndarray, most: int) -> int:
 
     A leaf too many costs little, since its hypotheses are about equal there. But no tree is grown on noise alone.
     """
+    values = _with_incumbent(gains)
+    scores = _with_incumbent(np.nan_to_num(gains))  # The full cost of a failure would drown all else.
     saved = np.zeros((most, table.size))  # By size and case, when the case is held out.
     for fold in range(_FOLDS):
         held_out = np.arange(table.size) % _FOLDS == fold
-        known, rows, unseen = gains[~held_out], np.flatnonzero(held_out), table.take(held_out)
+        known, rows, unseen = values[~held_out], np.flatnonzero(held_out), table.take(held_out)
         for index, leaves in enumerate(_trees(table.take(~held_out), known, most)):
             saved[index:, rows] = 0.0
             for leaf in leaves:
                 inside = rows[contains(leaf.region, unseen)]
-                saved[index:, inside] = gains[inside, _best_column(known, leaf)]
+                saved[index:, inside] = scores[inside, _best_column(known, leaf)]
     shortfalls = saved[saved.sum(axis=1).argmax()] - saved
     close = shortfalls.mean(axis=1) <= shortfalls.std(axis=1) / math.sqrt(table.size)
     return 1 if close[0] else int(np.flatnonzero(close)[-1]) + 1

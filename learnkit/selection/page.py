@@ -35,7 +35,7 @@ def selector_page(
         guarantee(evidence, measure, data["tolerance"]),
         f"{counted(data['evaluations'], 'evaluation')}. The risk of a wrong proof is {data['risk']:.3g} in all.",
     ]
-    if data["categories"]:
+    if data["categories"] and (rules or guess):
         terms.append(f"A case with a new value of {listing(data['categories'])} gets the incumbent.")
     texts = {name: brief(selector, hypothesis) for name, hypothesis in names.values()}
     legend = [[name, Cell(text, code=True)] for name, text in texts.items() if name != text]
@@ -99,7 +99,7 @@ def _headline(proven: Mapping[str, Verdict], rules: int, refused: int, units: Un
         return f"Proven: {counted(rules, 'rule')}. Where they apply, against the incumbent: {enumeration(gains)}."
     if refused:
         return "The incumbent stays: no rule was proven on the unseen cases. More cases may prove one."
-    return "The incumbent stays: the search found no kind of case in which another hypothesis looked better."
+    return "The incumbent stays: the search ended with no rule to test. A larger budget or more cases may find one."
 
 
 def _rule_table(rules: Sequence[Rule], names: Names, *, default: bool = True) -> Blocks:

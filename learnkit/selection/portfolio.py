@@ -82,8 +82,9 @@ class PortfolioSearch:
         for number, region in enumerate(regions):
             part = lab.within(_without_strays(region.cases))
             _, gains = region.measured(self._store, probes)
-            if gains.size and gains.mean(axis=0).max() > 0:
-                part.start = probes[int(gains.mean(axis=0).argmax())].hypothesis
+            totals = np.nan_to_num(gains.sum(axis=0))
+            if totals.max(initial=0.0) > 0:
+                part.start = probes[int(totals.argmax())].hypothesis
             own = _STRATEGY_SHARE / len(regions)
             shortlist = yield from part.delegate(self._strategy, own / (1 - number * own))
             # Near twins would only give the rules a choice that does not matter.

@@ -3,7 +3,7 @@
 import itertools
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import attrs
 import numpy as np
@@ -55,8 +55,7 @@ class RuleTrial:
             entries,
             objective=objective_of(self._session.problem),
             margins=scoring.margins,
-            before={name: self._gains(entry, self._slots(searched, entry)) for name, entry in entries.items()},
-            shares_tails=False,
+            before=self._seen(searched, entries),
         )
         trial.look(
             {name: (rows, Look(cases=len(rows), share=1.0, last=True)) for name, rows in gains.items()},
@@ -102,6 +101,18 @@ class RuleTrial:
             counts[new[row]] += 1
         self.runner.run(plan)
         return unseen.take(taken)
+
+    def _seen(self, searched: Sample, entries: Mapping[str, Entry]) -> dict[str, np.ndarray]:
+        """What the search saw of each hypothesis, for the guard.
+
+        Its own cases were picked for looking good, so a bad tail among the other cases counts as a warning.
+        """
+        seen = {}
+        for name, entry in entries.items():
+            own = routes(self._planned, searched.table, -1) == entry.number
+            seen[name] = self._gains(entry, slots_of(searched.take(own).cases))
+            seen[f"{name} elsewhere"] = self._gains(entry, slots_of(searched.take(~own).cases))
+        return seen
 
     def _slots(self, sample: Sample, entry: Entry) -> list[Slot]:
         sent = routes(self._planned, sample.table, -1) == entry.number

@@ -38,7 +38,7 @@ class Sample:
     def measured(self, store: Store, entries: Sequence[Entry]) -> tuple[Self, np.ndarray]:
         """The cases that all these hypotheses have run on, and their gains there: a row a case, a column an entry.
 
-        A missed constraint is taken off the gain, and a failure counts as worse than any result.
+        A missed constraint is taken off the gain, and a failure is NaN.
         """
         slots = slots_of(self.cases)
         if not slots or not entries:
@@ -49,9 +49,7 @@ class Sample:
         merits = (gains[:, :, 0] - Scores.SHORTFALL_WEIGHT * shortfalls).T
         has_failed = np.array([store.failed(entry) for entry in entries])
         complete = usable & (~np.isnan(merits) | has_failed).all(axis=1)
-        merits = merits[complete]
-        failure = -max(len(merits), 1) * np.nanmax(np.abs(merits), initial=1e-9)  # No region can make up for one.
-        return self.take(complete), np.nan_to_num(merits, nan=failure)
+        return self.take(complete), merits[complete]
 
 
 def draw(session: Session, stage: Stage) -> tuple[Sample, Sample]:

@@ -1,6 +1,5 @@
 """Growing a small tree over the features of cases. Each case has a row of numbers, one for each hypothesis."""
 
-from collections import Counter
 from collections.abc import Callable, Iterator
 
 import attrs
@@ -128,25 +127,31 @@ class Splitter:
     def _by_text(self, rows: np.ndarray, columns: np.ndarray, name: str) -> Split | None:
         """The values are set apart that favour some hypothesis most, against the best one for all the rows.
 
-        Values that are too rare to judge stay together, or a feature such as a name could sort the cases at will.
+        A feature with many values could sort the cases at will. So the split's worth is that of sorting each case by
+        the other cases with its value.
         """
         texts = self._table.columns[name][rows].tolist()
-        counts = Counter(texts)
-        groups = [[text] for text in in_order(counts) if counts[text] >= self._fewest]
-        if rare := [text for text in counts if counts[text] < self._fewest]:
-            groups.append(rare)
-        group_of = {text: number for number, group in enumerate(groups) for text in group}
-        codes = np.array([group_of[text] for text in texts])
-        sums = np.array([np.bincount(codes, column) for column in columns])
+        values = in_order(set(texts))
+        code_of = {value: code for code, value in enumerate(values)}
+        codes = np.array([code_of[text] for text in texts])
         sizes = np.bincount(codes)
-        preference = (sums - sums[sums.sum(axis=1).argmax()]) / sizes
-        orders = np.argsort(-preference, axis=1, kind="stable")
+        sums = np.array([np.bincount(codes, column) for column in columns])
+        leader = sums.sum(axis=1).argmax()
+        preferences = (sums - sums[leader]) / sizes
+        orders = np.argsort(-preferences, axis=1, kind="stable")
         worth = self._worth(sums[:, orders].cumsum(axis=2), sizes[orders].cumsum(axis=1), columns)
-        if worth.max() == -np.inf:
-            return None
-        hypothesis, last = np.unravel_index(worth.argmax(), worth.shape)
-        apart = {text for number in orders[hypothesis, : last + 1] for text in groups[number]}
-        return Split(float(worth.max()), (OneOf(name, apart), OneOf(name, counts.keys() - apart)))
+        found = []
+        for rival, order in enumerate(orders):
+            last = int(worth[rival].argmax())
+            threshold = preferences[rival, order[last : last + 2]].mean()
+            others = sizes[codes] - 1
+            others_prefer = (sums[rival] - sums[leader])[codes] - (columns[rival] - columns[leader])
+            moved = (others > 0) & (others_prefer > threshold * others)
+            (honest,) = self._worth(columns[:, moved].sum(axis=1, keepdims=True), moved.sum(keepdims=True), columns)
+            apart = {values[code] for code in order[: last + 1]}
+            tests = OneOf(name, apart), OneOf(name, set(values) - apart)
+            found.append(Split(float(min(honest, worth[rival, last])), tests))
+        return max(found, key=lambda split: split.worth)
 
 
 def _thinned(marks: np.ndarray, count: int) -> np.ndarray:

@@ -135,6 +135,15 @@ def test_a_solver_that_fails_on_some_cases_is_used_on_the_others():
     assert "MemoryError" in str(found)
 
 
+def test_a_solver_that_fails_at_random_leaves_the_rules_of_the_others():
+    def cost(hypothesis, case):
+        return math.nan if hypothesis["solver"] == "small" and case % 25 == 7 else solver_cost(hypothesis, case)
+
+    assert "large" in {
+        rule.hypothesis["solver"] for rule in lk.learn_selector(solvers(evaluate=cost), budget=2000).rules
+    }
+
+
 def test_a_constraint_keeps_a_hypothesis_from_the_cases_where_it_breaks():
     def measures(hypothesis, case):
         return {"time": solver_cost(hypothesis, case), "memory": 5 if hypothesis["solver"] == "large" else 1}

@@ -76,3 +76,13 @@ def test_a_hypothesis_that_only_seems_to_gain_is_not_sent_to_the_gate():
     odd = np.arange(200.0) % 2
     gains = np.column_stack([rng.normal(-0.3, 1, 200), 8 * odd - 4, rng.normal(-0.3, 1, 200)])
     assert provable_columns(FeatureTable({"odd": odd, "noise": rng.random(200)}, 200), gains, 8, 0.05) == [1]
+
+
+def test_a_text_with_many_values_counts_only_if_its_cases_agree():
+    rng = np.random.default_rng(0)
+    family, other, size = np.arange(200) % 40, rng.integers(40, size=200), rng.random(200)
+    columns = {"family": family.astype(str).astype(object), "other": other.astype(str).astype(object), "size": size}
+    for name, suits in ("family", family < 20), ("size", size < 0.5):
+        gains = np.where(suits, 1.0, -1.0)[:, None] + rng.normal(0, 1, (200, 1))
+        split = Splitter(FeatureTable(columns, 200), saving, 10).best(np.arange(200), np.pad(gains, [(0, 0), (1, 0)]))
+        assert split.tests[0].attribute == name
