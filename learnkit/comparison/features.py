@@ -18,7 +18,9 @@ from learnkit.formats.tables import Table
 from learnkit.formats.tables.reading import Dialect, read_table
 from learnkit.phrases import counted
 from learnkit.problem.features import FeatureTable
-from learnkit.values import missing_cells, value_key
+from learnkit.values import is_plain_number, missing_cells, value_key
+
+_MOSTLY_NUMBERS = 0.9
 
 
 @attrs.frozen
@@ -81,13 +83,24 @@ def read_features(source: Any, dialect: Dialect) -> tuple[Sequence[str], Feature
     names = [name for name in table.names if name != case and fold(name) not in REPETITION_COLUMNS]
     if not names or not len(table):
         raise LearnkitError(f"{table.source} holds no features. Give a row for each case: its name, then its features.")
+    if not any(fold(name) in REPETITION_COLUMNS for name in table.names):
+        _refuse_conflicts(table, case)
     return table.column(case), FeatureTable({name: _values(table, name) for name in names}, len(table))
 
 
+def _refuse_conflicts(table: Table, case: str) -> None:
+    first: dict[str, tuple[str, ...]] = {}
+    for row, (name, *cells) in enumerate(zip(table.column(case), *table.columns.values(), strict=True)):
+        if first.setdefault(name, tuple(cells)) != tuple(cells):
+            raise LearnkitError(f'{table.where(row)}: "{name}" has other features on an earlier line. Keep one row.')
+
+
 def _values(table: Table, name: str) -> np.ndarray:
-    if table.is_numeric(name):
-        return table.numbers(name, missing=True)
+    """A few words among many numbers are a mistake, which `Table.numbers` names."""
     missing = missing_cells(table.column(name))
+    distinct = set(table.column(name)) - set(missing)
+    if table.is_numeric(name) or sum(map(is_plain_number, distinct)) >= _MOSTLY_NUMBERS * max(len(distinct), 1):
+        return table.numbers(name, missing=True)
     return np.array([None if cell in missing else cell for cell in table.column(name)], dtype=object)
 
 

@@ -68,6 +68,9 @@ class Retest(Confirm):
     def terms(self) -> Terms:
         terms, earlier = super().terms(), retest.carried(self.session)
         fresh = {name: cases for name, cases in terms.fresh.items() if name not in earlier}
+        for name, advised in retest.advised_sizes(self.session).items():
+            if name in fresh:  # It leaves part of the cases to a search only if it can spare them.
+                fresh[name].size = max(fresh[name].size, min(advised, self.session.stages.fresh_count(name)))
         if self.stage.allowance is None:  # With no limit, it costs what the advice said.
             for name, wanted in retest.sample_sizes(self.session).items():
                 if name in fresh:

@@ -115,12 +115,12 @@ def reconsider(session: Session) -> bool:
     if kind is Kind.RETEST and not retest.affordable(session):
         return False
     if kind:
-        second_chance(session, kind, share=_RETEST_SHARE)
+        second_chance(session, kind, share=_RETEST_SHARE, parts=2)
     return kind is not Kind.REVIEW  # A tolerance was offered as the end of the run, at a stated price.
 
 
-def second_chance(session: Session, kind: Kind, share: float = 1.0) -> None:
+def second_chance(session: Session, kind: Kind, share: float = 1.0, parts: int = 1) -> None:
     """The last near miss meets the gate again: on fresh cases, or under a tolerance."""
     finalist, budget = retest.finalist(session), session.settings.budget
-    least = min(retest.evaluations_needed(session, advised=True), budget - session.store.spent) if budget else 0
-    finish_stage(session, session.stages.begin(kind, share=share, least=least), [finalist])
+    least = min(retest.evaluations_needed(session), budget - session.store.spent) if budget else 0
+    finish_stage(session, session.stages.begin(kind, share=share, least=least, rounds_left=parts), [finalist])

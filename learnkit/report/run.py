@@ -43,7 +43,7 @@ def _headline(result: Findings) -> str:
         if news.further and not news.newly_accepted:
             outcome = "Nothing new passed in every subdomain" if news.new else "Nothing new passed"
             return f"{outcome}: the earlier winner stands, with {gain}"
-        behind = f" But an earlier hypothesis is better in {enumeration(news.behind)}." if news.behind else ""
+        behind = f" But another proven hypothesis is better in {enumeration(news.behind)}." if news.behind else ""
         return f"Accepted: {gain}{behind}"
     if news.standing and not news.new:
         return "Nothing new passed: the incumbent stays, except where something was proven earlier."
@@ -69,7 +69,7 @@ def _answers(result: Findings) -> Iterator[Blocks]:
     yield Items(f"Refused: {hypotheses.one_line(result, one.hypothesis)}. {one.reason}" for one in result.turned_down)
     if verdict.subdomains and not result.accepted:
         if usable and usable[-1][0] is verdict.hypothesis:
-            yield Paragraph(f"The hypothesis above is the nearest miss. {verdict.reason}")
+            yield Paragraph(f"The {'last ' * (len(usable) > 1)}hypothesis above is the nearest miss. {verdict.reason}")
         else:
             yield hypotheses.shown(result, verdict.hypothesis, f"The nearest miss is below. {verdict.reason}")
     yield Items([*verdicts.unproven_wins(verdict), *answers.next_steps(result)])
@@ -110,7 +110,7 @@ def _terms(result: Findings) -> str:
     if rule.risk() < 1 and result.attempts > 1:
         terms[-1] += f" over {result.attempts} attempts at the gate"
     if rule.risk() < 1 and result.attempts and result.news.risk < result.risk:
-        terms[-1] += f" ({result.news.risk:.3g} for this attempt alone)" if result.news.risk else " (none of it new)"
+        terms[-1] += f" ({result.news.risk:.3g} for this call alone)" if result.news.risk else " (none of it new)"
     if gate.tolerance:
         terms.append(f"tolerance {gate.tolerance:g}")
     cost = f", at a total cost of {result.total_cost:,.6g}" if result.objective_is_cost else ""

@@ -344,7 +344,7 @@ class Findings:
 
     def _events(self) -> Iterator[str]:
         for stage in since_handover(self._stages):
-            if stage.kind is Kind.AUDIT:
+            if stage.kind is Kind.AUDIT and stage.call == self._stages[-1].call:
                 withdrawn = "A hypothesis that passed earlier is withdrawn: it does not hold in the added subdomains."
                 yield from (f"{withdrawn} {one.reason}" for one in stage.verdicts or () if not one.accepted)
             if stage.abandoned:

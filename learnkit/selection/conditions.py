@@ -53,6 +53,27 @@ def narrowed(region: Region, test: Test) -> Region:
     return tuple(tests.values())
 
 
+def union(first: Region, second: Region) -> Region | None:
+    """The two regions as one, if they differ only in two intervals that meet, or in two sets of values."""
+    shared = tuple(test for test in first if test in second)
+    if not len(first) == len(second) == len(shared) + 1:
+        return None
+    (one,), (other,) = ([test for test in region if test not in shared] for region in (first, second))
+    if one.attribute != other.attribute:
+        return None
+    if isinstance(one, OneOf) and isinstance(other, OneOf):
+        return (*shared, OneOf(one.attribute, one.values | other.values))
+    if not isinstance(one, Within | OrMissing) or not isinstance(other, Within | OrMissing):
+        return None
+    lower, upper = sorted(map(_interval, (one, other)), key=lambda interval: interval.low)
+    if lower.high != upper.low:
+        return None
+    interval = Within(one.attribute, lower.low, upper.high, lower.open_low)
+    if interval == Within(one.attribute):
+        return shared if one.holds(None) or other.holds(None) else (*shared, interval)
+    return (*shared, OrMissing(interval) if one.holds(None) or other.holds(None) else interval)
+
+
 def conjunctions(region: Region) -> Iterable[tuple[Condition, ...]]:
     """The region in the language of `Rules`, where a missing value takes a rule of its own."""
     ways: list[list[Condition]] = [
@@ -78,10 +99,13 @@ def decode_region(data: Iterable[Mapping[str, Any]]) -> Region:
     return tuple(tests)
 
 
+def _interval(test: Within | OrMissing) -> Within:
+    return test.interval if isinstance(test, OrMissing) else test
+
+
 def _both(old: Test, new: Test) -> Test:
     """`new` divides the cases that meet `old`, so a set of values in it is already the narrower one."""
     if not isinstance(old, Within | OrMissing) or not isinstance(new, Within | OrMissing):
         return new
-    first, second = (test.interval if isinstance(test, OrMissing) else test for test in (old, new))
-    interval = first & second
+    interval = _interval(old) & _interval(new)
     return OrMissing(interval) if old.holds(None) and new.holds(None) else interval

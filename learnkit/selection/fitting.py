@@ -1,5 +1,6 @@
 """From the gains of some hypotheses on some cases to a few regions, each with the hypothesis that saves most there."""
 
+import itertools
 import math
 
 import numpy as np
@@ -7,7 +8,7 @@ from scipy import stats
 
 from learnkit.evaluation import pwin
 from learnkit.problem.features import FeatureTable
-from learnkit.selection.conditions import Region, contains
+from learnkit.selection.conditions import Region, contains, union
 from learnkit.selection.tree import Leaf, Split, Splitter, explained, grow, saving
 
 _FOLDS = 5
@@ -24,7 +25,7 @@ def best_choices(table: FeatureTable, gains: np.ndarray, most: int) -> list[tupl
         return []
     size, values = _validated_size(table, gains, most), _with_incumbent(gains)
     choices = [(leaf.region, _best_column(values, leaf)) for leaf in _trees(table, values, size)[-1]]
-    return [(region, column - 1) for region, column in choices if column]
+    return _merged([(region, column - 1) for region, column in choices if column])
 
 
 def provable_columns(table: FeatureTable, gains: np.ndarray, most: int, risk: float) -> list[int]:
@@ -66,6 +67,14 @@ def differing_regions(table: FeatureTable, gains: np.ndarray, most: int, rng: np
 
     *_, leaves = grow(table, significant_split, most)
     return [leaf.region for leaf in leaves]
+
+
+def _merged(choices: list[tuple[Region, int]]) -> list[tuple[Region, int]]:
+    """Neighbours with the same hypothesis become one region, where that can be written as one rule."""
+    for first, second in itertools.combinations(choices, 2):
+        if first[1] == second[1] and (both := union(first[0], second[0])) is not None:
+            return _merged([(both, first[1]) if one is first else one for one in choices if one is not second])
+    return choices
 
 
 def _with_incumbent(gains: np.ndarray) -> np.ndarray:

@@ -12,6 +12,7 @@ from learnkit.engine.search.step import search
 from learnkit.engine.session import admission
 from learnkit.engine.session.opening import Session
 from learnkit.engine.store.record import Entry, Kind, Stage, all_champions, latest_selector, standing
+from learnkit.selection.feature_check import check_features_unchanged, feature_digests
 from learnkit.selection.fitting import best_choices, provable_columns
 from learnkit.selection.portfolio import PortfolioSearch, affordable_cases
 from learnkit.selection.proof import RuleTrial
@@ -27,6 +28,9 @@ _STOPPED = "The time or the total cost ran out before the gate had run the cases
 def learn_rules(session: Session, strategy: Any) -> None:
     """Leave a selector in the last stage. As in `engine.loop`, a resumed call skips the steps that are on record."""
     stages = session.stages
+    stored = latest_selector(session.journal.contents.stages) if session.journal else None
+    if stored and not session.settings.trust_journal:
+        check_features_unchanged(session, stored)
     if stages.interrupted and stages.interrupted.kind is Kind.SELECT:
         _attempt(session, stages.enter(stages.interrupted), strategy)
         stages.interrupted = None
@@ -96,6 +100,10 @@ def _prove(session: Session, stage: Stage, searched: Sample, unseen: Sample) -> 
     if old_rules and not proof.beats_standing(proven):
         stage.selector |= {"rules": earlier["rules"], "tolerance": earlier["tolerance"], "remarks": [*remarks, _STANDS]}
         stage.selector["features"] = earlier["features"] | everything.table.kinds
+    if session.journal:
+        stage.selector["feature digests"] = feature_digests(
+            session, decode_rules(stage.selector["rules"]), everything.cases
+        )
     session.stages.conclude(stage, [], standing(past), all_champions(past))
 
 

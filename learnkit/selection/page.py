@@ -33,7 +33,7 @@ def selector_page(
     terms = [
         f"The incumbent is {_incumbent(selector)}.",
         guarantee(evidence, measure, data["tolerance"]),
-        f"{counted(data['evaluations'], 'evaluation')}. The risk of a wrong proof is {data['risk']:.3g} in all.",
+        f"{counted(data['evaluations'], 'evaluation')}. The risk of a wrong proof is {_risk(data)}.",
     ]
     if data["categories"] and (rules or guess):
         terms.append(f"A case with a new value of {listing(data['categories'])} gets the incumbent.")
@@ -72,7 +72,9 @@ def _names(selector: Described, rules: Sequence[Rule]) -> Names:
     """Hypotheses go by their own texts if all are short, and otherwise by letters."""
     distinct = {id(rule.hypothesis): rule.hypothesis for rule in rules}
     texts = [brief(selector, hypothesis) for hypothesis in distinct.values()]
-    if len(set(texts)) < len(texts) or any(len(text) > _LONGEST_NAME or not text.isprintable() for text in texts):
+    if len(set(texts)) < len(texts) or any(
+        len(text) > _LONGEST_NAME or "," in text or not text.isprintable() for text in texts
+    ):
         texts = [_letter(number) for number in range(len(texts))]
     return {key: (text, hypothesis) for text, (key, hypothesis) in zip(texts, distinct.items(), strict=True)}
 
@@ -96,7 +98,8 @@ def _verdicts(rules: Sequence[Rule], names: Names) -> dict[str, Verdict]:
 def _headline(proven: Mapping[str, Verdict], rules: int, refused: int, units: Units) -> str:
     if proven:
         gains = [f"{units.change(verdict.mean)} with {name}" for name, verdict in proven.items()]
-        return f"Proven: {counted(rules, 'rule')}. Where they apply, against the incumbent: {enumeration(gains)}."
+        where = "Where they apply" if rules > 1 else "Where it applies"
+        return f"Proven: {counted(rules, 'rule')}. {where}, against the incumbent: {enumeration(gains)}."
     if refused:
         return "The incumbent stays: no rule was proven on the unseen cases. More cases may prove one."
     return "The incumbent stays: the search ended with no rule to test. A larger budget or more cases may find one."
@@ -130,5 +133,12 @@ def _reasons(rules: Sequence[Rule], names: Names) -> Blocks:
     return Items(f"{names[id(rule.hypothesis)][0]}: {rule.verdict.reason}" for rule in rules if rule.verdict)
 
 
+def _risk(data: Mapping[str, Any]) -> str:
+    own = data.get("own risk", data["risk"])
+    return f"{data['risk']:.3g} in all" + (
+        f", of which this call added {own:.3g}" if own != data["risk"] and own else ""
+    )
+
+
 def _incumbent(selector: Described) -> str:
-    return textwrap.shorten(selector.describe(selector.incumbent), 100, placeholder=" …")
+    return textwrap.shorten(selector.describe(selector.incumbent).partition("\n")[0], 100, placeholder=" …")

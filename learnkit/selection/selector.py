@@ -5,7 +5,7 @@ from typing import Any, Self
 
 import attrs
 
-from learnkit.display import Displayed, Page
+from learnkit.display import Displayed, Items, Page
 from learnkit.engine.journal import Recorded
 from learnkit.problem.features import check_features
 from learnkit.results.findings import Findings
@@ -25,12 +25,14 @@ class Selector(Displayed):
         refused: the rules that met the gate, and were not proven.
         guess_rules: those of `guess`.
         incumbent: what a case gets where no rule applies.
+        repeated: whether the call only repeated what its journal held.
         data: all of this as JSON, in which the `hypotheses` are known by names.
     """
 
     data: Mapping[str, Any]
     hypotheses: Mapping[str, Any]
     space: Any
+    repeated: bool = False
     rules: Sequence[Rule] = attrs.field(init=False)
     refused: Sequence[Rule] = attrs.field(init=False)
     guess_rules: Sequence[Rule] = attrs.field(init=False)
@@ -51,9 +53,18 @@ class Selector(Displayed):
             data["incumbent"],
             *(rule["hypothesis"] for key in ("rules", "refused", "guess") for rule in data[key]),
         ]
-        run = {"evaluations": result.evaluations, "risk": result.risk, "remarks": [*data["remarks"], *result.warnings]}
+        run = {
+            "evaluations": result.evaluations,
+            "risk": result.risk,
+            "own risk": result.news.risk,
+            "remarks": [*data["remarks"], *result.warnings],
+        }
+        data = {key: value for key, value in data.items() if key != "feature digests"}  # Only a journal needs them.
         return cls(
-            data={**data, **run}, hypotheses={name: result.hypothesis_at(int(name)) for name in names}, space=space
+            data={**data, **run},
+            hypotheses={name: result.hypothesis_at(int(name)) for name in names},
+            space=space,
+            repeated=result.repeated,
         )
 
     @property
@@ -120,7 +131,9 @@ class Selector(Displayed):
         return {**rules, "incumbent": shown(self.incumbent), **run}
 
     def to_page(self) -> Page:
-        return selector_page(self, self.data, self.rules, self.refused, self.guess_rules)
+        page = selector_page(self, self.data, self.rules, self.refused, self.guess_rules)
+        again = Items(["These rules are repeated from the journal."] if self.repeated else [], prefix="Note: ")
+        return attrs.evolve(page, blocks=[page.blocks, again])
 
     def __repr__(self) -> str:
         return f"Selector({list(self.rules)!r:.500})"

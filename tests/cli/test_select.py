@@ -1,5 +1,7 @@
 import json
 
+import pytest
+
 import learnkit as lk
 from tests.selection.test_selector import features, solver_cost, suited
 from tests.support import shared
@@ -30,6 +32,15 @@ def test_results_and_a_table_of_features(cli, tmp_path):
     assert '"large"' in (tmp_path / "s.c").read_text()
     assert "Proven" in (tmp_path / "s.html").read_text()
     assert "--features" in cli("select", tmp_path / "runs.csv")[2]
+
+
+@pytest.mark.parametrize(("row", "message"), [("i300,timeout,a", '"timeout"'), ("i7,1.5,a", "earlier line")])
+def test_a_mistake_in_the_features_is_named(cli, tmp_path, row, message):
+    (tmp_path / "runs.csv").write_text("case,old,new\n" + "".join(f"i{case},2,1\n" for case in range(301)))
+    table = write_features(tmp_path / "features.csv", range(300))
+    table.write_text(f"{table.read_text()}{row}\n")
+    status, _, err = cli("select", tmp_path / "runs.csv", "--features", table)
+    assert (status, message in err, "line 302" in err) == (2, True, True)
 
 
 def test_a_problem_file_and_its_journal(cli, tmp_path):

@@ -66,6 +66,13 @@ def test_a_new_subdomain_is_searched_though_the_others_have_no_cases_left(week):
     assert (result.accepted, result.guess, result.news.unsearched) == (False, "old", ["a"])
 
 
+def test_every_week_of_new_cases_lets_every_subdomain_be_searched(week):
+    week("a", ["fast"], cases=100)
+    assert week("ab", ["meh"], cases=100).proven == {"a": "fast", "b": "meh"}
+    assert week("ab", ["faster"], cases=200).proven == {"a": "faster", "b": "meh"}
+    assert week("ab", ["for b"], cases=300, incumbent="meh").proven == {"a": "faster", "b": "for b"}
+
+
 def test_a_call_that_finds_nothing_says_so_and_has_a_risk_of_its_own(week):
     assert week("ab", ["meh"]).news.newly_accepted
     result = week("ab", ["old"])

@@ -87,13 +87,13 @@ def test_a_further_call_that_finds_nothing_says_what_stands(tmp_path):
     assert str(lk.learn(problem, Nominate([1]), budget=60, journal=journal)).startswith("Accepted")
     text = str(lk.learn(problem, Nominate([2]), budget=120, journal=journal))
     assert text.startswith("Nothing new passed: the earlier winner stands, with 50% less cost")
-    assert "0.1 over 2 attempts at the gate (0.05 for this attempt alone)" in text
+    assert "0.1 over 2 attempts at the gate (0.05 for this call alone)" in text
 
 
 def test_a_winner_that_is_worse_than_a_champion_says_so(tmp_path):
     table, journal = {"a": [100, 50, 90], "b": [100, 150, 90]}, tmp_path / "run.db"
     lk.learn(costs({"a": table["a"]}), Nominate([1]), budget=60, journal=journal)
     text = str(lk.learn(costs(table), Nominate([2]), budget=400, journal=journal))
-    assert "an earlier hypothesis is better in a" in text.splitlines()[0]
+    assert "another proven hypothesis is better in a" in text.splitlines()[0]
     assert "Proven better in a (+50%)" in text
     assert "80% more cost" in text

@@ -190,6 +190,19 @@ def test_earlier_rules_stand_until_new_ones_beat_them(tmp_path):
     assert "those stand" in str(third)
 
 
+def test_a_journal_refuses_features_that_have_changed(tmp_path):
+    def in_other_units(case):
+        return features(case) | {"size": features(case)["size"] and 1000 * features(case)["size"]}
+
+    settings = {"budget": 1000, "journal": tmp_path / "run.db"}
+    lk.learn_selector(solvers(), **settings)
+    assert "repeated" in str(
+        lk.learn_selector(solvers(features=lambda case: features(case) | {"noise": 0}), **settings)
+    )
+    with pytest.raises(lk.LearnkitError, match="features have changed"):
+        lk.learn_selector(solvers(features=in_other_units), **settings)
+
+
 def test_subspaces_are_a_selector_too(tmp_path):
     groups = {name: [case for case in range(300) if suited(features(case)) == name] for name in ("old", "small")}
     problem = attrs.evolve(solvers(), subdomains=groups)

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from learnkit.problem.features import FeatureTable
-from learnkit.selection.conditions import contains, decode_region, encode_region
+from learnkit.selection.conditions import contains, decode_region, encode_region, union
 from learnkit.selection.fitting import best_choices, differing_regions, provable_columns
 from learnkit.selection.tree import Splitter, grow, saving
 
@@ -38,6 +38,9 @@ def test_the_leaves_hold_every_case_once_and_survive_json(seed):
     *_, leaves = grow(table, lambda rows: splitter.best(rows, gains[rows]), 10)
     assert len(leaves) > 3
     assert sorted(itertools.chain(*(leaf.rows for leaf in leaves))) == list(range(200))
+    for first, second in itertools.combinations(leaves, 2):
+        if (both := union(first.region, second.region)) is not None:
+            assert np.flatnonzero(contains(both, table)).tolist() == sorted([*first.rows, *second.rows])
     for leaf in leaves:
         assert np.flatnonzero(contains(decode_region(encode_region(leaf.region)), table)).tolist() == list(leaf.rows)
 

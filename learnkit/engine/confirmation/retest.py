@@ -36,6 +36,8 @@ def due(session: Session) -> Kind | None:
         return _resumed(session)
     if _tolerable(session, attempt, miss):
         return Kind.REVIEW
+    if attempt.untested:  # It was made for a few subdomains, and would take the new cases of all the others.
+        return None
     changed = (
         attempt.call["cases"] != stages.call["cases"]
         or gate.fresh_seeds > attempt.gate.fresh_seeds
@@ -90,19 +92,25 @@ def sample_sizes(session: Session) -> dict[str, int]:
     return {name: max(sizes[name], fewest_cases(gate)) for name in session.pools if sizes.get(name, 0) > 0}
 
 
-def evaluations_needed(session: Session, *, advised: bool = False) -> int:
-    """What a retest takes, with the fresh cases that there are; or only the `advised` part of it."""
+def advised_sizes(session: Session) -> dict[str, int]:
+    """The part of `sample_sizes` that the refusal advised, or else as many cases as the near miss had."""
     sizes, miss = sample_sizes(session), near_miss(session.stages.past)
-    if advised and miss:
+    if miss:
         for name, one in miss.subdomains.items():
             sizes[name] = min(sizes.get(name, 0), one.retest_cases or one.n)
+    return sizes
+
+
+def evaluations_needed(session: Session) -> int:
+    """What the advised retest takes, with the fresh cases that there are."""
+    sizes = advised_sizes(session)
     cases = sum(min(size, session.stages.fresh_count(name)) for name, size in sizes.items() if size)
     return int(2 * cases * session.problem.repeats)
 
 
 def affordable(session: Session) -> bool:
     """A retest on the crumbs of a budget would add risk and spend cases for nothing, so half of it must be paid for."""
-    budget, needed = session.settings.budget, evaluations_needed(session, advised=True)
+    budget, needed = session.settings.budget, evaluations_needed(session)
     if session.stages.resuming or not budget or budget - session.store.spent >= needed / 2:
         return True
     session.remarks.append(f"To retest the nearest miss, raise the budget to {session.store.spent + needed:,}.")

@@ -60,7 +60,12 @@ def least_for_audit(session: Session) -> int:
     """An audit cannot be skipped, so a budget that is too small for it is refused."""
     least = allocation.least_for_gate(session.settings.gate, len(session.stages.unaudited()), session.problem.repeats)
     if not session.stages.resuming:
-        _check_budget(session.settings, session.store.spent + least)
+        budget, spent = session.settings.budget, session.store.spent
+        if budget is not None and budget < spent + least:
+            raise LearnkitError(
+                f"This budget is too small for the new subdomains. It counts the {spent:,} evaluations that the "
+                f"journal has made, so the least that would do is {spent + least}."
+            )
     return least
 
 

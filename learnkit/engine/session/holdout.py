@@ -1,5 +1,6 @@
 """Dividing every subdomain's cases between the search and the gate, so that no case serves both."""
 
+import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
@@ -9,7 +10,7 @@ from learnkit.engine.store.record import unsettled
 from learnkit.errors import LearnkitError
 from learnkit.evaluation.gate import Gate, fewest_cases, sets_holdout
 from learnkit.evaluation.looks import THOROUGH
-from learnkit.evaluation.verdict import Verdict
+from learnkit.evaluation.verdict import SubdomainVerdict, Verdict
 from learnkit.problem.cases import CaseId, CasePool, Role
 from learnkit.problem.examples import Loss
 from learnkit.problem.problem import Problem, takes_seed
@@ -74,11 +75,9 @@ def divide(
     for name, pool in sorted(pools.items(), key=lambda item: len(item[1])):
         known = _known_roles(pool, recorded.get(name, {}), moved)
         wanted = allocation.confirmation_cases(gate, len(pool), pairs)
-        found = unproven.get(name)
-        retested = found and found.status != "lost" and not pool.positions.keys().isdisjoint(recorded.get(name, {}))
-        if found and retested and not sets_holdout(gate) and not gate.fresh_seeds:
+        if not pool.positions.keys().isdisjoint(recorded.get(name, {})):
             kept = sum(role == "confirmation" for role in known.values())
-            wanted = max(wanted, kept + max(found.retest_cases or 0, THOROUGH))
+            wanted = max(wanted, kept + _added_to_confirm(gate, len(pool) - len(known), unproven.get(name)))
         pool.divide(wanted, {**elsewhere, **known})
         held = sum(role == "confirmation" for role in pool.roles.values())
         if held < min(wanted, fewest_cases(gate)) or held == len(pool):
@@ -107,6 +106,15 @@ def check_enough(pools: Mapping[str, CasePool], gate: Gate, *, searching: bool) 
                 f"Subdomain {name!r} has {left} unseen cases left, where it needs at least {fewest}. The others had a "
                 "part in choosing the candidate, so they cannot confirm it. Add new cases."
             )
+
+
+def _added_to_confirm(gate: Gate, added: int, unproven: SubdomainVerdict | None) -> int:
+    """How many of the cases that were added to a journal go to the gate. Its old ones may well be spent."""
+    if gate.fresh_seeds:
+        return 0
+    if unproven and unproven.status != "lost" and not sets_holdout(gate):
+        return max(unproven.retest_cases or 0, THOROUGH)
+    return math.ceil(gate.holdout * added)
 
 
 def _known_roles(pool: CasePool, recorded: Mapping[CaseId, Role], moved: Mapping[CaseId, Role]) -> dict[CaseId, Role]:

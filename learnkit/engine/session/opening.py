@@ -20,7 +20,7 @@ from learnkit.engine.session import holdout
 from learnkit.engine.session.settings import Settings
 from learnkit.engine.session.stages import Stages
 from learnkit.engine.store.memo import Memos
-from learnkit.engine.store.record import near_miss
+from learnkit.engine.store.record import last_attempt, near_miss
 from learnkit.engine.store.scoring import Scoring
 from learnkit.engine.store.store import Store
 from learnkit.problem.cases import CaseId, CasePool, Role
@@ -179,7 +179,9 @@ def _divide(
 ) -> None:
     if searching:
         pairs = (settings.budget or float("inf")) / (2 * len(pools) * problem.repeats)
-        holdout.divide(problem, pools, settings.gate, pairs, recorded=recorded, near_miss=near_miss(contents.stages))
+        attempt = last_attempt(contents.stages)
+        miss = near_miss(contents.stages) if attempt and not attempt.untested else None
+        holdout.divide(problem, pools, settings.gate, pairs, recorded=recorded, near_miss=miss)
     else:
         for pool in pools.values():
             pool.divide(len(pool), {})
