@@ -1,11 +1,13 @@
 """The strategy `credit` on simulators that ask for decisions: its gains, its need of feedback, its time and memory.
 
+python -m tests.benchmarks.decisions classics --tasks stock caches-addressed
 python -m tests.benchmarks.decisions contest --budget 300
-python -m tests.benchmarks.decisions feedback --simulators balance --seeds 0
-python -m tests.benchmarks.decisions methods speed memory
+python -m tests.benchmarks.decisions curves --tasks stock --seeds 0 1
+python -m tests.benchmarks.decisions speed memory
 """
 
 import argparse
+import dataclasses
 import sys
 import time
 import timeit
@@ -15,98 +17,99 @@ import attrs
 import numpy as np
 
 import learnkit as lk
-from learnkit.spaces import Decisions
-from tests.support import shared
+from learnkit.display import Chart, Series, as_svg
+from learnkit.spaces import Decisions, ExploringRule
+from tests.support import ROOT, shared
 
 sys.path.insert(0, str(shared("arena")))
 import decision_contest
-from decisions import SIMULATORS, score
+from decisions import SIMULATORS
 
-METHODS = [None, "inferred", "last-decision", "window", "window:weights=64", "profit-sharing", "td-lambda", "gae"]
+METHODS = ["last-decision", "window", "profit-sharing", "bucket-brigade", "td-lambda", "gae", "model-based", "inferred"]
 
 
 @attrs.frozen
-class Rescaled:
-    """Passes on the feedback times a factor, or not at all if that is 0."""
+class Silent:
+    """Passes on the decisions, but no feedback."""
 
     policy: object
-    factor: float
 
     def choose(self, options):
         return self.policy.choose(options)
 
-    def feedback(self, reward):
-        if self.factor:
-            self.policy.feedback(self.factor * reward)
+    def feedback(self, reward, to=None):
+        pass
 
 
-def play(name, budget, seed, *, factor=1, method=None):
-    """One run of the contest, which also times the simulator apart from the rest."""
-    simulator, inside = SIMULATORS[name], []
-
-    def evaluate(policy, case):
-        start = time.process_time()
-        cost = simulator.simulate(policy if factor == 1 else Rescaled(policy, factor), *case)
-        inside.append(time.process_time() - start)
-        return cost
-
-    problem = decision_contest.problem(simulator, Decisions(simulator.features), evaluate)
-    start = time.process_time()
-    result = lk.learn(problem, lk.strategy("credit", method=method), budget=budget, seed=seed, progress=False)
-    row = {"own time": (time.process_time() - start) / sum(inside) - 1, "accepted": result.accepted}
-    row |= score(simulator, result.best)
-    row["proven"] = row["safe_gain"] if result.accepted else proven_gain(simulator, result)
-    if name == "tour":
-        row["tsplib"] = decision_contest.tsplib_gap(result.best)
-    print(f"  {name}, seed {seed}: {row}\n    {result.best}", file=sys.stderr, flush=True)
-    return row
+def row(*cells):
+    print("|", " | ".join(map(str, cells)), "|", flush=True)
 
 
-def proven_gain(simulator, result):
-    """The mean gain if each family uses the rule that is proven for it."""
-    scores = {rule: score(simulator, rule)["gains"] for rule in set(result.proven.values()) - {result.best}}
-    return np.mean([scores[rule][family] if rule in scores else 0.0 for family, rule in result.proven.items()])
+def classics(args):
+    import classics as arena  # It needs numba.
 
-
-def table(title, cells):
-    print(f"\n| {title} | safe gain | accepted | regressed | `proven` | own time | TSPLIB |\n|{'---|' * 7}")
-    for label, rows in cells:
-        mean = {key: np.mean([row[key] for row in rows]) for key in rows[0] if key not in ("gains", "regressed")}
-        counts = (
-            f"{sum(row['accepted'] for row in rows)} of {len(rows)} | {sum(bool(row['regressed']) for row in rows)}"
-        )
-        gap = f"{mean['tsplib']:.2f}%" if "tsplib" in mean else ""
-        line = (
-            f"| {label} | {mean['safe_gain']:.3f} | {counts} | {mean['proven']:.3f} | {mean['own time']:.0%} | {gap} |"
-        )
-        print(line, flush=True)
+    row("task", "mean", "by seed")
+    for name in args.tasks or arena.CLASSICS:
+        found = arena.scores(arena.CLASSICS[name], "credit", args.seeds)
+        row(name, f"{np.mean(found):.4g}", " ".join(f"{one:.4g}" for one in found))
 
 
 def contest(args):
+    row("simulator", "runs", "safe gain", "regressed", "TSPLIB")
     for budget in args.budget or [300, 3000]:
-        cells = ((name, [play(name, budget, seed) for seed in args.seeds]) for name in args.simulators or SIMULATORS)
-        table(f"{budget:,} runs", cells)
+        for name in args.tasks or SIMULATORS:
+            runs = [decision_contest.play(SIMULATORS[name], "credit", budget, seed) for seed in args.seeds]
+            gap = f"{np.mean([run['tsplib'] for run in runs]):.1f}%" if name == "tour" else ""
+            regressed = f"{sum(bool(run['regressed']) for run in runs)} of {len(runs)}"
+            row(name, budget, f"{np.mean([run['safe_gain'] for run in runs]):.3f}", regressed, gap)
 
 
-def feedback(args):
-    for budget in args.budget or [3000]:
-        cells = (
-            (f"{name}, {label}", [play(name, budget, seed, factor=factor) for seed in args.seeds])
-            for name in args.simulators or SIMULATORS
-            for label, factor in (("no feedback", 0), ("reversed", -1))
+def curves(args):
+    """The result against runs, for each temporal method, without feedback, and for CMA-ES."""
+    import classics as arena
+
+    for name in args.tasks or ["stock", "caches-addressed"]:
+        task = arena.CLASSICS[name]
+        families = {key: lambda policy, case, run=run: run(Silent(policy), case) for key, run in task.families.items()}
+        learners = {"default": (task, lk.strategy("credit"))}
+        if name == "stock":  # Feedback that is addressed needs no temporal method.
+            learners |= {method: (task, lk.strategy("credit", method=method)) for method in METHODS}
+        learners |= {"no feedback": (dataclasses.replace(task, families=families), "credit"), "CMA-ES": (task, None)}
+        series = []
+        for label, (own, strategy) in learners.items():
+            points = []
+            for budget in args.budget or [30, 60, 180]:
+                sized = dataclasses.replace(own, budget=budget)
+                rules = [
+                    by_cma(arena, sized, seed) if strategy is None else arena.by_learnkit(strategy, sized, seed)
+                    for seed in args.seeds
+                ]
+                points.append((budget, float(np.mean([task.score(rule) for rule in rules]))))
+            row(name, label, *(f"{budget}: {score:.4g}" for budget, score in points))
+            series.append(Series(label, points))
+        chart = Chart(
+            title=name, across="runs", up="cost" if name == "stock" else "miss ratio", series=series, log_x=True
         )
-        table(f"{budget:,} runs", cells)
+        (ROOT / f"docs/figures/credit-{name}.svg").write_text(as_svg(chart), encoding="utf-8")
 
 
-def methods(args):
-    settings = {method or "default": {"method": method} for method in METHODS} | {"no feedback": {"factor": 0}}
-    for budget in args.budget or [300]:
-        cells = (
-            (f"{name}, {label}", [play(name, budget, seed, **setting) for seed in args.seeds])
-            for name in args.simulators or ["balance", "balance-late"]
-            for label, setting in settings.items()
-        )
-        table(f"{budget:,} runs", cells)
+def by_cma(arena, task, seed):
+    """CMA-ES searches a linear rule. On `stock` it is given the squares and products that the task needs."""
+    if task.incumbent != arena.STOCK.incumbent:
+        return arena.by_cma(task, seed)
+
+    def expanded(options):
+        order, position, stock, last = ((options - [5, 25, 5, 5]) / [3, 3, 3, 1]).T
+        return np.column_stack([-(position**2), position, order, order**2, order * stock, order * last])
+
+    @attrs.frozen
+    class Expanding(Silent):
+        def choose(self, options):
+            return self.policy.choose(expanded(options))
+
+    families = {key: lambda policy, case, run=run: run(Expanding(policy), case) for key, run in task.families.items()}
+    linear = dataclasses.replace(task, features=tuple("abcdef"), incumbent="a", families=families)
+    return Expanding(arena.by_cma(linear, seed))
 
 
 def speed(_):
@@ -117,47 +120,58 @@ def speed(_):
         "5 features and 5 products": "a - b + c - d + e + a*b - c*d + e*f - g*h + a*a",
         "10 terms of every kind": "a - b + c + d*e - f*g + min(a, h) - max(b, 0.5) + c/d - e/(f + 0.2) + g*min(h, 0.9)",
     }
-    print("\n| rule | time of `choose`, in times `int(np.argmax(options @ weights))` |\n|---|---|")
+    row("rule", "time of `choose`, in times `int(np.argmax(options @ weights))`")
     for label, text in rules.items():
         rule = space.parse(text)
         calls = (lambda rule=rule: rule.choose(options), lambda: int(np.argmax(options @ weights)))
         times = [[timeit.timeit(call, number=2000, timer=time.process_time) for call in calls] for _ in range(15)]
         own, plain = np.min(times, axis=0)
-        print(f"| {label} | {own / plain:.1f} |")
+        row(label, f"{own / plain:.1f}")
+
+    offers, inside = rng.random((5000, 8, 8)), []
+    costs = (offers @ weights + offers[:, :, 0] * offers[:, :, 1]).tolist()
+
+    def evaluate(policy, case):
+        start, total = time.process_time(), 0.0
+        for place in np.random.default_rng(case).integers(len(offers), size=len(offers)).tolist():
+            cost = costs[place][policy.choose(offers[place])]
+            policy.feedback(-cost)
+            total += cost
+        inside.append((hasattr(policy, "trace"), time.process_time() - start))
+        return total
+
+    problem = lk.Problem(space, space.parse("-a"), {"all": lambda case: case}, evaluate)
+    lk.learn(problem, "credit", budget=20, progress=False)  # So that imports are not counted.
+    inside.clear()
+    start = time.process_time()
+    lk.learn(problem, "credit", budget=60, progress=False)
+    outside = time.process_time() - start - sum(seconds for _, seconds in inside)
+    exploring = [seconds for recorded, seconds in inside if recorded]
+    unit = 1e6 / len(offers) / len(exploring)
+    print(f"\nAn explored decision: {sum(exploring) * unit:.1f} µs in the run, and {outside * unit:.1f} µs after it.")
 
 
 def memory(_):
-    space = Decisions(["cost", "size", "noise"])
-
-    def evaluate(policy, case):
-        decisions, seed = case
-        rng, total = np.random.default_rng(seed), 0.0
-        for _ in range(decisions):
-            options = rng.random((4, 3))
-            cost, size, _ = options[policy.choose(options)].tolist()
-            policy.feedback(-cost - size)
-            total += cost + size
-        return total
-
-    print("\n| budget | peak memory |\n|---|---|")
-    problem = lk.Problem(space, space.parse("-cost"), {"all": lambda seed: (50, seed)}, evaluate)
-    lk.learn(problem, "credit", budget=100, progress=False)  # So that imports are not counted.
-    for budget in (300, 3000):
+    space, offers = Decisions(["cost", "size", "noise"]), np.random.default_rng(0).random((1000, 4, 3))
+    rule = ExploringRule(
+        rule=space.parse("-cost"), perturbation=space.parse("size"), temperature=0.1, leeway=1, recorded=16_384, label=0
+    )
+    row("decisions", "peak memory", "trace")
+    for decisions in (100_000, 1_000_000):
         tracemalloc.start()
-        lk.learn(problem, "credit", budget=budget, progress=False)
-        print(f"| {budget:,} | {tracemalloc.get_traced_memory()[1] / 1e6:.1f} MB |", flush=True)
+        recorder = rule.start_recording(0)
+        for number in range(decisions):
+            recorder.feedback(recorder.choose(offers[number % len(offers)]), to=number // 2)
+        size = len(recorder.trace())
+        row(f"{decisions:,}", f"{tracemalloc.get_traced_memory()[1] / 1e6:.1f} MB", f"{size / 1e6:.1f} MB")
         tracemalloc.stop()
-    terms = lk.spaces.DecisionTerms(space, ["size"])
-    recorder = terms.exploring(problem.incumbent, [-0.5], leeway=1, label=0).start_recording(0)
-    evaluate(recorder, (1_000_000, 0))
-    print(f"\nThe trace of a million decisions takes {len(recorder.trace()) / 1e3:.0f} kB.")
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (contest, feedback, methods, speed, memory)}
+    parts = {part.__name__: part for part in (classics, contest, curves, speed, memory)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help=f"of {', '.join(parts)}; by default all")
-    parser.add_argument("--simulators", nargs="+", choices=SIMULATORS)
+    parser.add_argument("--tasks", nargs="+")
     parser.add_argument("--seeds", nargs="+", type=int, default=range(5))
     parser.add_argument("--budget", nargs="+", type=int)
     arguments = parser.parse_args()

@@ -74,7 +74,10 @@ def _chance(given: Any) -> float | Mapping[Any, float]:
     )
 
 
-def _chances(probabilities: Iterable[Any] | None) -> tuple[float | Mapping[Any, float], ...] | None:
+def _chances(probabilities: Any) -> tuple[float | Mapping[Any, float], ...] | None:
+    is_vector = isinstance(probabilities, np.ndarray) and probabilities.ndim == 1 and probabilities.dtype == float
+    if is_vector and np.all((probabilities >= 0) & (probabilities <= 1)):  # This is far quicker than one by one.
+        return _steps(probabilities)
     return None if probabilities is None else tuple(map(_chance, _steps(probabilities)))
 
 

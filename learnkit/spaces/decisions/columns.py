@@ -48,19 +48,32 @@ class Columns:
 
     def values(self, options: np.ndarray) -> np.ndarray:
         """A row for each term, and a column for each option."""
+        workspace = self._spare.pop(len(options), None) or self._workspace(len(options))
+        values = self._filled(workspace, options).take(self._places, 0)
+        if len(options) <= _FEW_OPTIONS:
+            self._spare[len(options)] = workspace
+        return values
+
+    def sums(self, options: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        """Each option's sum of the terms, up to rounding, under weights that `spread` has laid out."""
+        if len(self._nodes) == len(self._features):
+            return weights.dot(options.T)
         count = len(options)
         workspace = self._spare.pop(count, None) or self._workspace(count)  # Taken, so that no other thread has it.
-        self._fill(workspace, options)
-        values = workspace.values.take(self._places, 0)
+        sums = weights.dot(self._filled(workspace, options))
         if count <= _FEW_OPTIONS:
             self._spare[count] = workspace
-        return values
+        return sums
+
+    def spread(self, weights: np.ndarray) -> np.ndarray:
+        """From a weight for each term, or rows of them, to the same for each value that is computed."""
+        return weights @ (self._places[:, None] == np.arange(len(self._nodes)))
 
     def _workspace(self, count: int) -> "_Workspace":
         numbers = np.array([node if isinstance(node, float) else 0.0 for node in self._nodes])
         return _Workspace(numbers[:, None].repeat(count, 1), len(self._features), self._batches)
 
-    def _fill(self, workspace: "_Workspace", options: np.ndarray) -> None:
+    def _filled(self, workspace: "_Workspace", options: np.ndarray) -> np.ndarray:
         values = workspace.values
         workspace.inputs[...] = options
         for ufunc, operands, both, left, right, results, rows in workspace.batches:
@@ -71,6 +84,7 @@ class Columns:
                 ufunc(left, right, out=results)
         for row, term in self._slow:
             values[row] = term(*options.T)
+        return values
 
 
 class _Workspace:

@@ -103,7 +103,7 @@ class Recorder:
         if not self._decisions % _STRETCH:
             self._begin_stretch()
         # The rows are the rule's own priorities, those after the perturbation, and those after the noise too.
-        priorities = chooser.weights.dot(chooser.columns.values(matrix))
+        priorities = chooser.columns.sums(matrix, chooser.weights)
         if self._exploring.temperature:
             noisy = priorities[2]
             noisy += self._gumbel(len(matrix))
@@ -195,7 +195,7 @@ class _Chooser:
         perturbed = [own.get(tree, 0.0) + added.get(tree, 0.0) for tree in trees]
         self.place, self.features, self.priorities = place, rule.features, rule.priorities
         self.columns = Columns(rule.features, trees)
-        self.weights = np.array([[own.get(tree, 0.0) for tree in trees], perturbed, perturbed])
+        self.weights = self.columns.spread(np.array([[own.get(tree, 0.0) for tree in trees], perturbed, perturbed]))
         self._recorder = recorder
 
     def choose(self, options: Any) -> int:

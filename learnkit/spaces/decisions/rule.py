@@ -13,6 +13,8 @@ from learnkit.phrases import enumeration
 from learnkit.spaces.decisions.columns import Columns
 from learnkit.spaces.decisions.inputs import as_matrix, as_reward
 from learnkit.spaces.formula import Expression
+from learnkit.spaces.formula.terms import Tree
+from learnkit.spaces.nodes import subtrees
 
 _LARGE = 1e48  # From here on a formula's arithmetic is bounded, which only `Expression` does.
 _ROUNDING = 1e-12  # Sums that are added in another order differ by far less than this share of their terms' size.
@@ -54,16 +56,19 @@ class DecisionRule:
         matrix, squares = as_matrix(options, self.expression.features)
         if squares >= _LARGE:
             return int(self.priorities(matrix).argmax())
-        if self._linear is not None:
+        columns, weights, spread = self._compiled
+        if self._rounding is not None:
             # One product is quickest. It rounds in its own way, so it decides only where the winner is clear.
-            weights, rounding = self._linear
-            sums = matrix.dot(weights)
+            sums = columns.sums(matrix, spread)
             best = int(sums.argmax())
             highest = sums.item(best)
             sums[best] = -math.inf
-            if highest - sums.item(sums.argmax()) > rounding * math.sqrt(squares):
+            constant, linear, quadratic = self._rounding
+            size = constant + math.sqrt(squares)
+            if highest - sums.item(sums.argmax()) > (linear + quadratic * size) * size and abs(highest) < _LARGE:
                 return best
-        sums = self._sums(matrix)
+        # The terms are added one by one, as an export adds them, so that both break a tie alike.
+        sums = np.add.reduce(columns.values(matrix) * weights)
         best = int(sums.argmax())
         return best if abs(sums.item(best)) < _LARGE else int(self.priorities(matrix).argmax())
 
@@ -88,26 +93,39 @@ class DecisionRule:
     def __repr__(self) -> str:
         return f"DecisionRule({str(self)!r})"
 
-    def _sums(self, matrix: np.ndarray) -> np.ndarray:
-        """The terms are added one by one, as an export adds them, so that both break a tie alike."""
-        columns, weights = self._compiled
-        terms = columns.values(matrix)
-        terms *= weights
-        return np.add.reduce(terms)
-
     @functools.cached_property
-    def _compiled(self) -> tuple[Columns, np.ndarray]:
+    def _compiled(self) -> tuple[Columns, np.ndarray, np.ndarray]:
+        """The terms, their weights as a column, and those as `Columns.sums` takes them."""
         terms = self.expression.terms
+        columns = Columns(self.features, [tree for _, tree in terms])
         weights = np.array([weight for weight, _ in terms], dtype=float)
-        return Columns(self.features, [tree for _, tree in terms]), weights[:, None]
+        return columns, weights[:, None], columns.spread(weights)
 
     @functools.cached_property
-    def _linear(self) -> tuple[np.ndarray, float] | None:
-        """If every term is a feature: each feature's weight, and the rounding error for options of size 1."""
-        by_term = {tree: weight for weight, tree in self.expression.terms}
-        weights = np.array([by_term.pop(name, 0.0) for name in self.features])
-        length = float(np.linalg.norm(weights))
-        return None if by_term or length**2 >= _LARGE else (weights, _ROUNDING * length)
+    def _rounding(self) -> tuple[float, float, float] | None:
+        """The largest number inside a term, and the rounding error of the linear and of the quadratic terms at size 1.
+
+        It is None if some term can be larger than that, such as a ratio.
+        """
+        terms, errors = self.expression.terms, {1: 0.0, 2: 0.0}
+        for weight, tree in terms:
+            if _degree(tree) not in errors:
+                return None
+            errors[int(_degree(tree))] += _ROUNDING * abs(weight)
+        numbers = [abs(node) for _, tree in terms for _, node in subtrees(tree) if isinstance(node, float)]
+        return max(numbers, default=0.0), errors[1], errors[2]
+
+
+def _degree(tree: Tree) -> float:
+    """A term grows at most as this power of the numbers in it."""
+    if not isinstance(tree, tuple):
+        return 1
+    operator, degrees = tree[0], [_degree(child) for child in tree[1:]]
+    if operator == "*":
+        return sum(degrees)
+    if operator == "^" and tree[2] == 2:
+        return 2 * degrees[0]
+    return max(degrees) if operator in ("+", "-", "min", "max", "abs") else math.inf
 
 
 @attrs.frozen(repr=False)
