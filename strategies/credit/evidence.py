@@ -84,7 +84,13 @@ class Regression:
         usual = float(np.mean(list(self._cases.values())))
         weights = {name: emphasis[name] * usual / (max(cases, usual / 2) or 1) for name, cases in self._cases.items()}
         products = np.sum([weight * self._products[name] for name, weight in weights.items()], axis=0)
-        equations = Gaussian(basis @ products[:-1, :-1] @ basis.T, basis @ products[:-1, -1])
+        # Through a square root, rounding cannot make a sum of squares negative, however collinear the terms are.
+        units = np.sqrt(products.diagonal())
+        scales = np.where(units > 0, units, 1)
+        sizes, axes = np.linalg.eigh(products / np.outer(scales, scales))
+        root = units[:, None] * axes * np.sqrt(np.maximum(sizes, 0))
+        along = basis @ root[:-1]
+        equations = Gaussian(along @ along.T, along @ root[-1])
         return equations, products[-1, -1], sum(weight * self._rows[name] for name, weight in weights.items())
 
 

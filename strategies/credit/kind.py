@@ -35,7 +35,8 @@ class Kind:
         self, space: Decisions, start: DecisionRule, samples: Mapping[str, Sample], rng: np.random.Generator
     ) -> None:
         self.space, self.samples = space, dict(samples)
-        plain = DecisionTerms(space, [*lone_terms(space), *space.parts(start)]).names
+        own = [part for part in space.parts(start) if part != "1"]  # A constant changes no choice.
+        plain = DecisionTerms(space, [*lone_terms(space), *own]).names
         compounds = list(compound_terms(space, Sample.joined(samples.values()))) if samples else []
         self.is_complete = bool(samples) and len(compounds) <= _MOST_COMPOUNDS
         # Where there are too many, those of the features that the rule uses come first.

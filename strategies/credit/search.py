@@ -71,7 +71,7 @@ class Search:
         if self._budget < 2 + group_cost + checks:
             return "The budget was too small for a round of exploring"
         if (learner := self._first_learner()) is None:
-            return "No recorded run gave the rule a choice between options that differ"
+            return "No recorded run both succeeded and gave the rule a choice between options that differ"
         has_looked_again = False
         while count := min(cases_a_round, max(self._runs_left - checks, 0) // group_cost):
             progress = 1 - self._runs_left / self._budget

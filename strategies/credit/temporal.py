@@ -59,11 +59,11 @@ class TemporalCredit:
         if np.std([trace.unaddressed for trace in traces]) > _NEGLIGIBLE * earned.std():
             credits += self._credits(self._methods[subdomain], steps, earned, lengths)
         departures = np.concatenate([own.departures for own in steps])
-        noise = _deviation(departures, credits)
-        if not hasattr(self._methods[subdomain], "state_values"):
-            # Effects that come from a fit look exact, but are no surer than the rewards from which they were fitted.
-            rewards = np.concatenate([trace.rewards - trace.rewards.mean() for trace in traces])
-            noise = max(noise, _deviation(departures, rewards))
+        rewards = np.concatenate([trace.rewards - trace.rewards.mean() for trace in traces])
+        # Effects that come from a fit look exact, but are no surer than the rewards from which they were fitted.
+        # A critic can remove most of the rewards' noise. If it removes all, it has learned a few decisions by heart.
+        least = _NEGLIGIBLE if _is_critic(self._methods[subdomain]) else 1.0
+        noise = max(_deviation(departures, credits), least * _deviation(departures, rewards))
         return (departures / (scale * noise), credits / noise) if scale * noise else None
 
     def _credits(self, method: Any, steps: list["_Steps"], earned: np.ndarray, lengths: np.ndarray) -> np.ndarray:
@@ -73,8 +73,7 @@ class TemporalCredit:
             # A run's own length may be its result, which the critic must not know in advance.
             usual_earned, usual_length = np.delete(earned, place).mean(), np.delete(lengths, place).mean()
             still_to_earn = usual_earned * np.maximum(1 - own.numbers / usual_length, 0)
-            # A critic values states alone. Any other method compares the actions, so it must know what they are.
-            described = [] if hasattr(method, "state_values") else [own.contrasts]
+            described = [] if _is_critic(method) else [own.contrasts]
             episodes.append(own.episodes(np.column_stack([still_to_earn, own.states, *described])))
         for episode in itertools.chain(*episodes):
             method.update(episode)
@@ -133,6 +132,11 @@ class _Steps:
             )
             for steps in stretches
         ]
+
+
+def _is_critic(method: Any) -> bool:
+    """A critic values states alone. Any other method compares the actions, so it must be told what they are."""
+    return hasattr(method, "state_values")
 
 
 def _less_common_luck(numbers: Sequence[np.ndarray], effects: Sequence[np.ndarray]) -> np.ndarray:

@@ -197,6 +197,13 @@ def test_neither_the_feedback_nor_the_features_need_any_scale(market, words):
     assert words in str(result)
 
 
+@pytest.mark.parametrize("market", [Market(1), Market(scales=(1, 1, 1, 1e300))])
+def test_a_single_decision_or_a_vast_feature_does_no_harm(market):
+    result = lk.learn(problem_of(market, "1 - price"), "credit", budget=200)
+    assert "1" not in SPACE.parts(SPACE.parse(result.notes["decisions"]["rule"]))
+    assert share_of_the_possible_gain(result.verdict.hypothesis, market.scales) > 0
+
+
 def test_feedback_that_rewards_the_wrong_thing_is_not_followed():
     class Misled:
         def __init__(self, policy):

@@ -17,6 +17,7 @@ from learnkit.spaces.decisions.trace import DecisionTrace, KindTrace
 
 _STRETCH = 512  # Decisions are recorded or left out in stretches of this length, since credit needs what follows.
 _NOISE_BATCH = 2048  # Random numbers are drawn so many at a time.
+_LARGEST = 1e30  # A greater feature, such as a stand-in for infinity, counts as this, so that no product overflows.
 _SAMPLED = 96  # About so many decisions of each kind are kept with all their options.
 
 
@@ -99,7 +100,9 @@ class Recorder:
 
     def decide(self, chooser: "_Chooser", options: Any) -> int:
         """Make and record a decision of the chooser's kind."""
-        matrix, _ = as_matrix(options, chooser.features)
+        matrix, squares = as_matrix(options, chooser.features)
+        if squares > _LARGEST**2:
+            matrix = matrix.clip(-_LARGEST, _LARGEST)
         if not self._decisions % _STRETCH:
             self._begin_stretch()
         # The rows are the rule's own priorities, those after the perturbation, and those after the noise too.
