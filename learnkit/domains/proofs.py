@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
+from typing import Any
 
 from learnkit.errors import LearnkitError, blaming
 from learnkit.formats.text import read_text
@@ -27,7 +28,9 @@ def problem(theory: Theory | str | os.PathLike[str], queries: Queries | Mapping[
         theory = read_theory(theory) if isinstance(theory, os.PathLike) else Theory(theory)
     groups = queries if isinstance(queries, Mapping) else {"queries": queries}
     subdomains = {name: group if callable(group) else _checked(name, group) for name, group in groups.items()}
-    return Problem(space=theory, incumbent=(), subdomains=subdomains, evaluate=partial(proof_cost, theory))
+    evaluate: Any = partial(proof_cost, theory)
+    evaluate.keeps_copies = True  # A query that is asked often weighs more.
+    return Problem(space=theory, incumbent=(), subdomains=subdomains, evaluate=evaluate)
 
 
 def read_theory(path: str | os.PathLike[str], *, operational: Iterable[str] = (), max_steps: int = 100_000) -> Theory:

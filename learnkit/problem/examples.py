@@ -28,6 +28,7 @@ class Loss:
 
     space: Any
     worst_result: ClassVar[float] = 1.0
+    keeps_copies: ClassVar[bool] = True
 
     def __call__(self, hypothesis: Any, case: Example) -> float:
         x, label = case

@@ -31,7 +31,7 @@ def best_choices(table: FeatureTable, gains: np.ndarray, most: int) -> list[tupl
 def provable_columns(table: FeatureTable, gains: np.ndarray, most: int, risk: float) -> list[int]:
     """The hypotheses that are worth a place at the gate, by backward elimination.
 
-    The weakest is dropped until each would pass on its own search cases at a `most`-th of the risk. Its cases then go
+    The weakest is dropped until each is best on its own search cases at a `most`-th of the risk. Its cases then go
     to the others, which gives them larger samples and a larger share of the risk.
     """
     kept = list(range(gains.shape[1]))
@@ -41,7 +41,7 @@ def provable_columns(table: FeatureTable, gains: np.ndarray, most: int, risk: fl
         for leaf in _trees(table, values, most)[-1]:
             chosen[leaf.rows] = _best_column(values, leaf)
         used = set(chosen.tolist()) - {0}
-        sureness = {kept[column - 1]: pwin(values[chosen == column, column]) for column in sorted(used)}
+        sureness = {kept[column - 1]: _sureness(values[chosen == column], column) for column in sorted(used)}
         kept = list(sureness)
         if len(kept) <= 1 or min(sureness.values()) > 1 - risk / most:
             break
@@ -67,6 +67,13 @@ def differing_regions(table: FeatureTable, gains: np.ndarray, most: int, rng: np
 
     *_, leaves = grow(table, significant_split, most)
     return [leaf.region for leaf in leaves]
+
+
+def _sureness(values: np.ndarray, column: int) -> float:
+    """The lesser of its Pwin against the incumbent and against the next best, which may be a near twin."""
+    totals = values.sum(axis=0)
+    totals[column] = -np.inf
+    return min(pwin(values[:, column] - values[:, rival]) for rival in (0, totals.argmax()))
 
 
 def _merged(choices: list[tuple[Region, int]]) -> list[tuple[Region, int]]:

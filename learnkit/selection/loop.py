@@ -84,7 +84,10 @@ def _prove(session: Session, stage: Stage, searched: Sample, unseen: Sample) -> 
         sound = [entry for entry in members if not store.failed(entry)]
         count = affordable_cases(everything.cases, [store.first, *sound], last - store.spent)
         proof.runner.run(session.scheduler.plan(sound, store.first, everything.cases[:count]))
-    guess = _fitted(session, everything, _well_tested(session, everything, members), _MOST_GUESSES)
+    members = _well_tested(session, everything, members)
+    guess = _fitted(session, everything, members, _MOST_GUESSES)
+    if any(store.entries[int(rule.hypothesis)] not in members for rule in proven):
+        guess = [attrs.evolve(rule, verdict=None) for rule in proven]
 
     stage.selector = {
         "incumbent": str(store.first.number),

@@ -101,4 +101,4 @@ def test_bad_input_gets_a_message():
     with pytest.raises(lk.LearnkitError, match="needs a Theory"):
         lk.learn(attrs.evolve(access(), space=object()), "explanation-based")
     with pytest.raises(lk.LearnkitError, match="trace=proof"):
-        lk.learn(attrs.evolve(access(), evaluate=lambda rules, query: 1), "explanation-based")
+        lk.learn(attrs.evolve(access(), evaluate=lambda rules, query, seed: 1), "explanation-based")

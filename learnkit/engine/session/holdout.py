@@ -12,7 +12,6 @@ from learnkit.evaluation.gate import Gate, fewest_cases, sets_holdout
 from learnkit.evaluation.looks import THOROUGH
 from learnkit.evaluation.verdict import SubdomainVerdict, Verdict
 from learnkit.problem.cases import CaseId, CasePool, Role
-from learnkit.problem.examples import Loss
 from learnkit.problem.problem import Problem, takes_seed
 from learnkit.problem.provenance import UsedCases
 
@@ -21,7 +20,7 @@ _COPIES = "Copies count once. If they are separate trials, let evaluate take a s
 
 def leave_out_copies(problem: Problem, pools: Mapping[str, CasePool]) -> list[str]:
     """Let equal cases count once, where they would only repeat one result. Returns what the result should say."""
-    if problem.case_id or isinstance(problem.evaluate, Loss):  # Equal rows of a table are separate observations.
+    if _keeps_copies(problem):
         return []
     remarks = []
     for name, pool in pools.items():
@@ -128,13 +127,18 @@ def _known_roles(pool: CasePool, recorded: Mapping[CaseId, Role], moved: Mapping
     return {id_: role for id_, role in known.items() if id_ in pool.positions}
 
 
+def _keeps_copies(problem: Problem) -> bool:
+    """Equal rows of a table or of a log are separate observations. Their `evaluate` says so by `keeps_copies`."""
+    return bool(problem.case_id or getattr(problem.evaluate, "keeps_copies", False))
+
+
 def _runs_differ(problem: Problem) -> bool:
     """Whether equal cases run under different seeds. A job of ask and tell always has a seed."""
     return problem.evaluate is None or takes_seed(problem.evaluate)
 
 
 def _copies_count_once(problem: Problem) -> bool:
-    return not (problem.case_id or isinstance(problem.evaluate, Loss) or _runs_differ(problem))
+    return not _keeps_copies(problem) and not _runs_differ(problem)
 
 
 def has_left(pools: Mapping[str, CasePool], name: str, id_: CaseId) -> bool:
