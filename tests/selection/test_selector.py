@@ -170,6 +170,25 @@ def test_an_interrupted_run_resumes_to_the_same_selector(selector, tmp_path, cal
         assert lk.learn_selector(solvers(evaluate=Interrupted()), **settings).to_dict() == selector.to_dict()
 
 
+def test_an_interrupted_search_of_several_kinds_resumes_too(tmp_path):
+    class Fuse:
+        left = 500
+
+    def cost(hypothesis, case):
+        Fuse.left -= 1
+        if Fuse.left == 0:
+            raise KeyboardInterrupt
+        return 1 + 4 * (hypothesis["x"] - case % 2) ** 2
+
+    problem = lk.Problem(
+        Parameters({"x": Real(0, 1)}), {"x": 0.5}, {"all": range(200)}, cost, features=lambda case: {"odd": case % 2}
+    )
+    with pytest.raises(KeyboardInterrupt):
+        lk.learn_selector(problem, HillClimb(), budget=1200, journal=tmp_path / "run.db")
+    resumed = lk.learn_selector(problem, HillClimb(), budget=1200, journal=tmp_path / "run.db")
+    assert resumed.to_dict() == lk.learn_selector(problem, HillClimb(), budget=1200).to_dict()
+
+
 def test_workers_give_the_same_selector(selector):
     assert lk.learn_selector(solvers(), budget=2000, workers=2).to_dict() == selector.to_dict()
 

@@ -103,11 +103,8 @@ class SearchBudget:
         return self.stopped or (self.timed and not self._clock.replaying and self.seconds_left <= 0)
 
     def affords(self, plan: Plan) -> bool:
-        """Results that wait to be replayed count against the evaluations, but were within the cost when they ran."""
-        return (
-            self._scheduler.evaluations_for(plan) <= self.limits.evaluations - self._store.spent
-            and len(plan) <= self._left
-        )
+        """Results that wait to be replayed do not count yet, so that a resumed search decides as it did before."""
+        return len(plan) <= self._left
 
     def affords_run(self) -> bool:
         return self._scheduler.evaluations_for({}) + 1 <= self._left and not self.over
