@@ -37,6 +37,6 @@ nav:
       [strategies.md, population.md, decisions.md, proposer.md, concept-learning.md, explanation-based.md, learners.md]
   - Spaces and domains: [parameters.md, formulas.md, trees.md, tune.md, jobshop.md, binpacking.md]
   - Credit: [structural-credit.md, temporal-credit.md, credit-lab.md]
-  - Results: [compare.md, reports.md, export.md, tables.md, bounds.md]
+  - Results: [compare.md, reports.md, export.md, tables.md]
   - Extending: [writing-a-space.md, writing-a-strategy.md, architecture.md]
-  - Reference: [api.md, reference.md, examples/index.md, benchmarks.md]
+  - Reference: [api.md, reference.md, examples/index.md, benchmarks.md, CHANGELOG.md]

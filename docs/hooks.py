@@ -19,6 +19,7 @@ PUBLIC = (
 def on_files(files: Files, config: Any) -> Files:
     pages = {
         "index.md": (ROOT / "README.md").read_text(encoding="utf-8").replace("](docs/", "]("),
+        "CHANGELOG.md": (ROOT / "CHANGELOG.md").read_text(encoding="utf-8"),
         "reference.md": _reference(),
     }
     for path in sorted(ROOT.glob("examples/*.*")):
