@@ -37,6 +37,14 @@ class Interrupting:
         return bowl_cost(hypothesis, case)
 
 
+class InTwoParts:
+    """Its limit rises on the way, so a replay must not be held to the first one."""
+
+    def search(self, lab):
+        yield from lab.delegate(HillClimb(), share=0.4)
+        yield from lab.delegate(HillClimb())
+
+
 def until_done(call):
     interruptions = 0
     while True:
@@ -47,7 +55,9 @@ def until_done(call):
             interruptions += 1
 
 
-@pytest.mark.parametrize(("strategy", "rounds"), [(HillClimb(), 1), (HillClimb(), 2), ("population", 1)])
+@pytest.mark.parametrize(
+    ("strategy", "rounds"), [(HillClimb(), 1), (HillClimb(), 2), (InTwoParts(), 1), ("population", 1)]
+)
 def test_an_interrupted_run_ends_as_an_unbroken_one_and_repeats_nothing(path, strategy, rounds):
     unbroken = lk.learn(bowl(), strategy, budget=700 * rounds, rounds=rounds)
     Interrupting.period, Interrupting.calls = 97, 0
