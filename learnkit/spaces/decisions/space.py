@@ -51,7 +51,7 @@ class Decisions:
             settings["operators"] = list(operators) if isinstance(operators, Iterator) else operators
         if not isinstance(features, Mapping):
             with blaming("Decisions"):
-                self.__attrs_init__((), (Formula(features, **settings),))  # type: ignore[attr-defined]
+                self.__attrs_init__((), (Formula(features, **settings),))
             return
         if not features or not all(isinstance(kind, str) and kind.strip() for kind in features):
             raise LearnkitError(f"Decisions needs a name for each kind of decision; got {list(features)!r:.80}.")
@@ -59,7 +59,7 @@ class Decisions:
         for kind, names in features.items():
             with blaming(f"Decisions of the kind {kind!r}"):
                 formulas.append(Formula(names, **settings))
-        self.__attrs_init__(tuple(features), tuple(formulas))  # type: ignore[attr-defined]
+        self.__attrs_init__(tuple(features), tuple(formulas))
 
     @property
     def formula(self) -> Formula:
