@@ -32,6 +32,8 @@ _CONFIRMED, _REFUTED = 2.0, -4.0  # The support of the results for the temporal 
 # so many terms, and trying them costs little where nothing else has worked.
 _DOUBT, _DOUBT_A_STANDARD_ERROR = 2.0, 3.0
 _EXPECTED_GAIN = 2.0  # standard errors, by half of the budget
+_SHORTENING = 2.0  # Exploring is made milder until its runs are at most so many times shorter than the rule's own.
+_ADAPTATION, _LEAST_BOLDNESS = 0.2, 0.1
 _FORGETTING = 1.5  # A round's weight is this power of how far into the search, so far, it came.
 _OUTLIER = 2.5  # A case whose results spread more than this many times the usual counts for less.
 
@@ -54,6 +56,7 @@ class Learner:
         self.trust = self._support = 0.0
         self._former_weights: list[np.ndarray] | None = None
         self._spreads: deque[float] = deque(maxlen=30)
+        self._boldness = 1.0
         self._caution, self._doubt, self._progress, self._rounds = 1.0, _DOUBT, 0.0, 0
 
     @property
@@ -75,10 +78,10 @@ class Learner:
     def explorers(self, pairs: int) -> list[ExploringRule]:
         """The rules for one case: the rule itself, and then pairs of opposite perturbations."""
         rng = self._lab.rng
-        temperature = _TEMPERATURE * math.sqrt(_COOLING / max(self._rounds, _COOLING) / pairs)
+        temperature = self._boldness * _TEMPERATURE * math.sqrt(_COOLING / max(self._rounds, _COOLING) / pairs)
         if not self.temporal.has_feedback or self._support < _REFUTED:
             temperature = 0.0
-        size = np.interp(self._progress, (0, 1), _PERTURBATIONS) / math.sqrt(len(self.kinds))
+        size = self._boldness * np.interp(self._progress, (0, 1), _PERTURBATIONS) / math.sqrt(len(self.kinds))
         if self._support > _CONFIRMED:  # The credit then teaches most, and large perturbations only spoil the runs.
             size *= _CONFIRMED_SHARE
         by_kind = [size * kind.geometry.perturbations(pairs, rng) for kind in self.kinds]
@@ -132,6 +135,7 @@ class Learner:
                 kind.see(group.subdomain, Sample(own.options, own.counts))
             self.temporal.has_feedback |= run.trace.has_feedback
 
+        self._adapt_boldness(group)
         if spread := float(gains.std()):
             self._spreads.append(spread)
         weight = min(1.0, _OUTLIER * self.noise / spread) if spread else 1.0
@@ -142,6 +146,12 @@ class Learner:
         drawn = [run for run in runs if any(own.chances.any() for own in run.trace.kinds)]
         if len(drawn) > 1 and (rows := self.temporal.rows(group.subdomain, drawn, self.kinds)):
             self._credits.add(group.subdomain, *rows, len(rows[1]))
+
+    def _adapt_boldness(self, group: Group) -> None:
+        """In a game that mistakes end, bold exploring leaves few decisions to learn from."""
+        own, *others = np.log1p([run.trace.decisions for run in group.runs])
+        room = math.log(_SHORTENING) - (own - np.mean(others))
+        self._boldness = float(np.clip(self._boldness * math.exp(_ADAPTATION * room), _LEAST_BOLDNESS, 1))
 
     def _mean_departure(self, trace: DecisionTrace) -> np.ndarray:
         """Over the run's own decisions, since a sum would be larger for a run merely because it lasted longer."""
