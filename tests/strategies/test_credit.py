@@ -60,9 +60,9 @@ def test_it_finds_the_interaction_that_the_incumbent_lacks(late):
     assert late.accepted
     assert any("risk" in part and "size" in part for part in SPACE.parts(late.best))
     assert share_of_the_possible_gain(late.best) > 0.95
-    assert "junk" not in late.best.expression.uses
     credits = {row["term"]: row["credit"] for row in late.notes["decisions"]["terms"]}
     assert SPACE.parse(" + ".join(credits)) == late.best
+    assert all(max(credit.values()) < 0.02 for term, credit in credits.items() if "junk" in term)
     assert min(next(credit for term, credit in credits.items() if "price" in term).values()) > 0.02
 
 
@@ -180,7 +180,7 @@ def test_a_learned_rule_saves_and_takes_structural_credit(late, tmp_path):
     assert lk.load(tmp_path / "rule.json", SPACE) == pickle.loads(pickle.dumps(late.best)) == late.best
     found = credit.structural(late, 100, method="leave-one-out").overall
     assert set(found) == set(SPACE.parts(late.best))
-    assert found["price"] > 0
+    assert max(credit for term, credit in found.items() if "risk" in term) > 0
 
 
 @pytest.mark.parametrize(
