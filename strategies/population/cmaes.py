@@ -11,7 +11,7 @@ from collections.abc import Sequence
 import numpy as np
 
 _MOST_CORRELATED = 100  # With more axes than this, correlations take too long to learn and to decompose.
-_LEAST_STEP = 0.2  # No step is under this share of the gap between two whole numbers, or the next is never tried.
+_LEAST_STEP = 0.15  # No step is under this share of the gap between two whole numbers, or the next is never tried.
 _STRAYING = 0.27  # However sure the options are, this share of the points tries another somewhere, as in CatCMA.
 _OPTION_RATE = 0.3
 
@@ -47,7 +47,7 @@ class CMAES:
         self._mean = self._origin = np.array(centre, dtype=float)[self._ordered]
         size = len(self._mean)
         self._gaps = np.zeros(size) if gaps is None else gaps[self._ordered]
-        self._first = self._scales = np.maximum(steps[self._ordered], 2 * _LEAST_STEP * self._gaps)
+        self._first = self._scales = np.maximum(steps[self._ordered], self._gaps / 2)
         self._finest, self._widest = np.maximum(_LEAST_STEP * self._gaps, 1e-12 * self._first), growth * self._first
         self._root = self._inverse_root = np.eye(size)
         self._damping = 1.0
@@ -92,8 +92,12 @@ class CMAES:
             self._points[:, axis] = (options + 0.5) / len(chances)
         return np.clip(self._points, 0, 1) if self._boxed else self._points
 
-    def tell(self, merits: np.ndarray, trust: float = 1.0) -> None:
-        """Move toward the better points. `trust`, from 0 to 1, slows the learning of shape from a noisy ranking."""
+    def tell(self, merits: np.ndarray, trust: float = 1.0, *, unbiased: bool = False) -> None:
+        """Move toward the better points. `trust`, from 0 to 1, slows the learning of shape from a noisy ranking.
+
+        Mirrored points partly cancel, so steps shrink a little even under a random ranking. That speeds up a short or
+        quiet search. A long and noisy one would stall, and must be `unbiased`.
+        """
         if merits.min() == merits.max():  # On a plateau it looks further afield; if all failed, nearer.
             self._scales = np.minimum(self._scales * (1.5 if merits[0] > -math.inf else 0.5), self._widest)
             return
@@ -103,7 +107,8 @@ class CMAES:
             return
         step, mass = weights @ self._normals, 1 / (weights @ weights)
         self._mean = self._mean + self._scales * (step @ self._root)  # (42)
-        step *= math.sqrt(mass)
+        cancelled = (mass - 1) / (len(merits) - 1) if unbiased else 0.0
+        step *= math.sqrt(mass / (1 - cancelled))
         self._adapt_shape(step, signed, mass, trust)
         self._adapt_step(step, mass)
         if self._boxed:  # The mean may lie a step beyond the last value's edge, so that a bound can be the answer.

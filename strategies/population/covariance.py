@@ -34,7 +34,8 @@ def search(lab: Lab, known: Sequence[Any] = (), division: Division | None = None
     yield shortlist
     start, growth = shortlist[0], 2.5 if hasattr(lab.space, "categories") else 100.0
     axes, total = len(lab.space.coordinates(start)), lab.remaining
-    for_pruning = min(2.5 * (axes + 2) * judge.row_cost, total / 6) if has_importance(lab) else 0
+    singles = (axes + 2) * judge.row_cost * has_importance(lab)  # This puts each parameter back on one row.
+    for_pruning = min(np.clip(total / 20, 1.4 * singles, 2.5 * singles), total / 6)
     while True:
         fit = Fit(judge, start, np.full(axes, STEP), noise, growth)
         for centre in fit.run_out(for_pruning + _RACE_SHARE * lab.remaining, division):
@@ -101,12 +102,12 @@ class Noise:
 
     agreement: float = _AGREEMENT
     effort: float = 1.0
-    least_effort: float = 1.4
+    least_effort: float = 1.7
 
     @property
     def cases(self) -> int:
         """How many cases from each subdomain a point is tested on."""
-        return max(round(self.effort / 3), 1)
+        return max(round(self.effort / (2 * self.least_effort)), 1)
 
     @property
     def trust(self) -> float:
@@ -115,7 +116,7 @@ class Noise:
     def size(self, dimensions: int, rows: float) -> int:
         """How many points to test, an even number, in a fit that can make so many tests of one row in all."""
         usual = usual_size(dimensions)
-        least = min(self.least_effort, max(rows / _FEW_GENERATIONS / usual, 1.0))
+        least = min(self.least_effort, max(rows / (1.5 * _FEW_GENERATIONS) / usual, 1.0))
         self.effort = max(least, min(self.effort, rows / _enough_generations(dimensions) / usual))
         return 2 * round(usual * self.effort / self.cases / 2)
 
@@ -154,10 +155,10 @@ class Fit:
             generation, before = len(self._centres), lab.remaining
             size = noise.size(axes, rows)
             # The noise is measured ever more seldom, and only where there is room for more effort.
-            has_room = rows > _enough_generations(axes) * usual_size(axes)
-            twice = has_room and generation > 0 and math.sqrt(generation).is_integer()
+            is_long = rows > _enough_generations(axes) * usual_size(axes)
+            twice = is_long and generation > 0 and math.sqrt(generation).is_integer()
             cost = (size + 1) * noise.cases * row_cost
-            leader = self._generation(size, twice and lab.remaining - end > 4 * cost)
+            leader = self._generation(size, twice and lab.remaining - end > 4 * cost, is_long)
             self.spent += max(before - lab.remaining, 1)  # Known results cost nothing, but the fit must end.
             if leader is not None:
                 yield leader
@@ -198,7 +199,7 @@ class Fit:
         count = len(self._centres)
         return [self._averaged(count // 3, count // 2 + 1)]
 
-    def _generation(self, size: int, twice: bool) -> Any | None:
+    def _generation(self, size: int, twice: bool, is_long: bool) -> Any | None:
         """Test a generation, and learn from it. Returns a leader that has run, if there is a new one."""
         lab, noise, count = self._lab, self._noise, self._noise.cases
         points = self._cmaes.ask(size, lab.rng)
@@ -214,7 +215,7 @@ class Fit:
         if twice:
             noise.observe(*merits)
         merit = np.mean(merits, axis=0)
-        self._cmaes.tell(merit, noise.trust)
+        self._cmaes.tell(merit, noise.trust, unbiased=is_long and noise.agreement < _SAME_CASES)
         with np.errstate(all="ignore"):
             self._quadratic.advance(points, COSTS[lab.problem.normalization](merits[0]), lab.rng)
             self._flat = 0 if np.ptp(merit) > _FLAT * abs(merit.max()) else self._flat + 1

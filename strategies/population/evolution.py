@@ -10,6 +10,7 @@ import learnkit as lk
 from learnkit.spaces import Boxed, Geometric, Reducible
 
 from .covariance import least_for_tuning, tune
+from .forecast import Division
 from .merit import LENIENCY, Judge, Standings
 from .polishing import polished, shortened
 from .racing import Finish, Row, final, known_hypotheses, race
@@ -34,7 +35,8 @@ class Evolution:
         self._lab, self._size, self._selection, self._variation = lab, size, selection, variation
         self._length = lab.space.length if isinstance(lab.space, Reducible) else lambda hypothesis: 0
         self._judge = Judge(lab, lambda one, _: _NODE_PRICE * self._error * self._length(one))
-        self._total = lab.remaining
+        self._total, self._division = lab.remaining, Division(lab)
+        self._first_reserve = lab.reserve
         self._error = 1e-9  # This is the standard error of the leader's gain on the window.
         self._tuning_rate = self._saved_for_tuning = 0.0
         self._champions: list[Any] = []
@@ -191,6 +193,9 @@ class Evolution:
         needed = (_CLARITY * noise / gains[row]) ** 2 if safe else allowed
         self._width = 1 if self._quiet else max(self._width, min(round(needed), allowed, 2 * self._width))
         self._error = max(noise / math.sqrt(self._width), 1e-9)
+        if safe and exploring and lab.reserve == self._first_reserve:
+            # The leader was chosen on these rows, and a later one may gain less in some subdomain.
+            self._division.settle(pair.means / 2, pair.spreads, pair.errors)
         if pair.merits[row] > pair.merits[1 - row] + self._error / 2:
             self._mark, self._stale = leader, 0
 

@@ -131,13 +131,18 @@ class Division:
     the gate accepts it.
     """
 
-    def __init__(self, lab: lk.Lab, returns: float) -> None:
+    def __init__(self, lab: lk.Lab, returns: float = 0.1) -> None:
         self._lab, self._returns = lab, returns
         self._usual, self._total = lab.reserve, lab.reserve + lab.remaining
 
     def settle(self, means: np.ndarray, spreads: np.ndarray, errors: np.ndarray, finalists: int = 1) -> None:
-        """Keep for the gate what gives the highest expected gain, if the best of these rows is sent to it."""
+        """Keep for the gate what gives the highest expected gain, if the best of these rows is sent to it.
+
+        The first half of the search changes nothing, since its leaders say little of the finalist.
+        """
         lab = self._lab
+        if 2 * (lab.reserve + lab.remaining - self._usual) > self._total - self._usual:
+            return
         reserves = np.minimum(self._total * np.array(_GATE_SHARES), lab.reserve + lab.remaining)
         forecasts = [Forecast.of(lab, reserve - lab.reserve) for reserve in reserves]
         chances = np.array([one.chances(means, spreads, errors, finalists).prod(axis=-1).max() for one in forecasts])

@@ -18,6 +18,7 @@ from .variation import Breeder, Variation
 _LAST_FIT_SHARE = 0.25  # The last fit has no doubtful terms to add noise, so it is the one that pays best.
 _PLAIN_ROWS = 3000  # With fewer rows of cases, the plain rule gets all that it can use.
 _CYCLE_ROWS = 25_000  # A cycle of adding, fitting and pruning needs about so many rows of noisy cases.
+_FEWEST_ROWS = 4  # Fewer say too little of what the gate will need.
 _LONE_TERMS = 24  # The plain rule takes up to so many features at once, since they help only together.
 _NEW_TERMS = 4  # A cycle takes so many compound terms, the most promising of three times as many.
 
@@ -32,6 +33,7 @@ class _Search:
         self._lab, self._space, self._noise = lab, lab.space, Noise()
         self._judge = Judge(lab, lambda one, gain: TERM_PRICE * abs(gain) * len(lab.space.parts(one)))
         self._leader, *self._runners_up = opening(self._judge)[:4]
+        self._division = Division(lab, RETURNS)
         self._tried: set[Any] = set()
         self._breeder = Breeder(lab, Variation(), [self._leader])
         self._breeding = 0.1  # This is the budget of mutation and crossover, as a share of that of fitting.
@@ -64,7 +66,7 @@ class _Search:
         steps = first_steps(lab, wide)
         fit, generations = Fit(judge, wide, steps, self._noise, growth=4.0), 30 + 5 * len(steps)
         if rows < _PLAIN_ROWS:
-            centres = fit.run_out(0.05 * lab.remaining, Division(lab, RETURNS), generations)
+            centres = fit.run_out(0.05 * lab.remaining, self._division, generations)
         else:
             centres = fit.run(0.6 * self._cycle_budget(lab.remaining), generations)
         for centre in centres:
@@ -139,6 +141,8 @@ class _Search:
         """The best of many is always lucky, so it must beat the leader on other cases, by `lead` standard errors."""
         rows = max(int(min(budget, self._lab.remaining) / 3 / self._judge.row_cost), 1)
         pair = self._judge.test([self._leader, challenger], self._lab.cases(rows))
+        if len(pair) and rows >= _FEWEST_ROWS:
+            self._division.settle(pair.means, pair.spreads, pair.errors)
         if len(pair) and pair.hypotheses[0] is not self._leader:
             if len(pair) == 1 or pair.merits[0] - pair.merits[1] > lead * pair.paired_errors([1, 0])[0]:
                 self._leader, self._runners_up = challenger, [self._leader, *self._runners_up[:2]]

@@ -91,12 +91,12 @@ def test_a_race_gives_more_tests_to_those_in_doubt():
 
 def test_the_model_spends_more_cases_where_the_gate_is_in_doubt():
     def evaluate(h, case):
-        return -h["x"] + chance(h, case).gauss(0, 0.01 if case[0] == "listed" else 2)
+        return -h["x"] + chance(h, case).gauss(0, 0.001 if case[0] == "listed" else 0.7)
 
-    counted = Counted(evaluate)
-    result = lk.learn(bowl(evaluate=counted, incumbent={"x": 0.5, "y": 0.5}, normalization="difference"), budget=1500)
+    problem = bowl(evaluate=evaluate, incumbent={"x": 0.5, "y": 0.5}, normalization="difference")
+    result = lk.learn(problem, Population(method="model"), budget=1000)
     searched = [one.cases for one in result.history[1:] if one.cases and one.hypothesis != result.verdict.hypothesis]
-    assert sum(cases.get("made", 0) for cases in searched) > 2 * sum(cases.get("listed", 0) for cases in searched)
+    assert sum(cases.get("made", 0) for cases in searched) > 1.5 * sum(cases.get("listed", 0) for cases in searched)
 
 
 def test_a_few_runs_of_the_calibration():

@@ -64,11 +64,11 @@ def _run(session: Session, stage: Stage, strategy: Any) -> tuple[list[Any], list
         return allocation.outlook(settings.gate, sizes, evaluations / problem.repeats, finalists, settings.rounds)
 
     budget = _budget(session, stage, sizes)
-    usual = budget.reserve
+    usual, total = budget.reserve, budget.reserve.evaluations + budget.remaining
 
     def allowed_reserve(evaluations: float, finalists: int) -> int:
         entrants = finalists + len(stage.baselines)
-        least = allocation.least_reserve(usual.evaluations, len(sizes), problem.repeats)
+        least = allocation.least_reserve(usual.evaluations, total, len(sizes), problem.repeats)
         most = allocation.most_for_gate(settings.gate, sizes, problem.repeats, entrants)
         return int(max(min(max(evaluations, least), most), usual.least))
 

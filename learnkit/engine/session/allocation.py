@@ -17,6 +17,7 @@ from learnkit.evaluation.rules import rule_of
 GATE_SHARE = 0.3
 _MOST_GATE_SHARE = 0.5  # A small budget gives the gate up to this, so that it can pay for one useful look.
 _USEFUL_LOOK = 20  # With fewer cases than this, only a very large gain can be shown.
+_LEAST_LOOK = 30  # A search that is sure of its gain still leaves the gate so many cases a subdomain.
 _SMALL_HOLDOUT = 2 / 3
 _MOST_FINALISTS = 3
 _PILOT = 12
@@ -71,9 +72,11 @@ def reserve(gate: Gate, sizes: Sizes, repeats: int, evaluations: float) -> int:
     return int(min(max(GATE_SHARE * evaluations, one_look), most_for_gate(gate, sizes, repeats)))
 
 
-def least_reserve(usual: int, subdomains: int, repeats: int) -> int:
+def least_reserve(usual: int, evaluations: float, subdomains: int, repeats: int) -> int:
     """What a search leaves of the `usual` reserve however clear its gain, since rare failures need many cases."""
-    return min(usual // 4, 2 * THOROUGH * subdomains * repeats)
+    row = 2 * subdomains * repeats  # One finalist and the incumbent run on one case of each subdomain.
+    one_look = min(_LEAST_LOOK * row, GATE_SHARE * evaluations)
+    return int(min(max(usual // 4, one_look), THOROUGH * row))
 
 
 def finalists(gate: Gate, sizes: Sizes, repeats: int, evaluations: float) -> int:

@@ -81,17 +81,18 @@ class _Optimizer:
         with self._one_thread():
             means, errors = process.predict(np.array([trial.point for trial in finalists]))
             if has_importance(lab):
-                axes, *effects = self._acquisition.effects(finalists[0].point)
-                names = list(lab.space.dimensions)
-                gain, error = map(self._surrogate.forecast.gain, (means[0], errors[0]))
-                # A real gain is owed to something: to each change that was not put back, or else to the large ones.
-                share = 0.0 if len(names) > FEW_AXES else _LARGE_SHARE
-                note_importance(
-                    lab, [names[axis] for axis in axes], *effects, share if gain > CREDIBLE * error else 1.0
-                )
+                gain = self._surrogate.forecast.gain
+                self._note_importance(finalists[0].point, is_real=gain(means[0]) > CREDIBLE * gain(errors[0]))
         if process.varied[: len(lab.subdomains)].all():  # Otherwise ties so far would pass for a certain tie.
             for trial, *estimate in zip(finalists, means, OVERCONFIDENCE * errors, strict=True):
                 lab.estimate(trial.hypothesis, *(dict(zip(lab.subdomains, one, strict=False)) for one in estimate))
+
+    def _note_importance(self, point: np.ndarray, *, is_real: bool) -> None:
+        """A real gain is owed to something: to each change that was not put back, or else to the large ones."""
+        axes, effects, errors = self._acquisition.effects(point)
+        names = list(self._lab.space.dimensions)
+        share = 0.0 if len(names) > FEW_AXES else _LARGE_SHARE
+        note_importance(self._lab, [names[axis] for axis in axes], effects, errors, share if is_real else 1.0)
 
     def _recall(self) -> None:
         """Take in earlier runs. Those that ran on the same cases were a batch."""

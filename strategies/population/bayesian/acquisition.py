@@ -41,7 +41,9 @@ class Acquisition:
         parents = [self._starts[index % len(self._starts)] for index in range(count)]
         points = np.array([self._lab.space.coordinates(parent) for parent in parents])
         points = self._step(points, _FIRST_STEP) if points.shape[1] <= FEW_AXES else self._screen(points)
-        children = [self._moved(parent, point) for parent, point in zip(parents, points, strict=True)]
+        children = list(map(self._lab.space.moved, parents, points))
+        for child, parent in zip(children, parents, strict=True):
+            self._lab.derive(child, parent)
         trials = self._surrogate.trials
         if self._lab.start is not self._lab.incumbent or (trials.kept and not trials.sound().any()):
             # The start is itself a random point, or everything near it has failed.
@@ -104,7 +106,12 @@ class Acquisition:
         """The hypothesis at this point, as a child of the nearest leader."""
         leaders = self._surrogate.leaders
         distances = self._surrogate.process.kernel.distances(point[None], np.array([one.point for one in leaders]))
-        return self._moved(leaders[int(distances.argmin())].hypothesis, point)
+        nearest = leaders[int(distances.argmin())]
+        if (nearest.point == point).all():
+            return nearest.hypothesis
+        child = self._lab.space.moved(self._lab.start, point)  # The start's own numbers keep their last digits so.
+        self._lab.derive(child, nearest.hypothesis)
+        return child
 
     def _screen(self, points: np.ndarray) -> np.ndarray:
         """Deal the axes out among the points, and give each another value there, so that none is overlooked."""
@@ -143,11 +150,6 @@ class Acquisition:
         """The nearest points that are members of the space, each once."""
         space = self._lab.space
         return np.unique([space.coordinates(space.moved(self._lab.start, point)) for point in points], axis=0)
-
-    def _moved(self, parent: Any, point: np.ndarray) -> Any:
-        child = self._lab.space.moved(parent, point)
-        self._lab.derive(child, parent)
-        return child
 
 
 def _mixed(point: np.ndarray, source: np.ndarray) -> np.ndarray:

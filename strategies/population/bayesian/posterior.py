@@ -145,9 +145,16 @@ class Posterior:
 
 
 def _cholesky(matrix: np.ndarray) -> np.ndarray:
-    """The lower factor of a symmetric matrix, of which the upper triangle is read. The matrix is overwritten."""
-    matrix.flat[:: len(matrix) + 1] += _JITTER
-    return lapack.dpotrf(matrix.T, lower=True, overwrite_a=True)[0]
+    """The lower factor of a symmetric matrix, of which the upper triangle is read. The matrix is changed.
+
+    Rounding can leave a large covariance slightly indefinite, so the jitter grows until it is not.
+    """
+    for jitter in _JITTER * 100.0 ** np.arange(8):
+        matrix.flat[:: len(matrix) + 1] += jitter
+        root, failed = lapack.dpotrf(matrix.T, lower=True)
+        if not failed:
+            break
+    return root
 
 
 def _inverse(root: np.ndarray) -> np.ndarray:

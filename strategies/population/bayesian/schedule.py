@@ -16,7 +16,6 @@ _MOST_GENERATIONS = 200
 _EVEN_SHARE = 0.3  # This share of the cases is spread evenly over the subdomains, whatever the doubt.
 _SCREENING_SHARE = 0.15  # Among many axes, this share of the generations tries each of them once.
 _REGRET = 0.5  # The best point found is taken to fall short of the best there is by so many standard errors.
-_RETURNS = 0.1  # The gain grows about as this power of the evaluations that the model is given.
 _CHEAP_GENERATIONS = 12  # Until so many have shown how much noise there is, a point gets one case a subdomain.
 
 
@@ -30,7 +29,7 @@ class Schedule:
 
     def __init__(self, lab: lk.Lab, surrogate: Surrogate) -> None:
         self._lab, self._surrogate = lab, surrogate
-        self._division, self._first_reserve = Division(lab, _RETURNS), lab.reserve
+        self._division, self._first_reserve = Division(lab), lab.reserve
         self._total, count = self._left, len(lab.subdomains)
         self.brood = int(np.clip(math.sqrt(self._total / count) * 1.5 - 1, 1, _BROOD))
         self.done = 0
@@ -78,11 +77,10 @@ class Schedule:
         return count, max(int(rows / max(count, 1)), 1)
 
     def divide_budget(self, finalists: int) -> None:
-        """In the second half, the leaders show what the gate will need."""
-        if (progress := self.progress) >= 0.5:
-            means, spreads, _ = self._surrogate.estimates(self._surrogate.elite)
-            errors = self._surrogate.errors
-            self._division.settle(means + _REGRET * errors * (1 - math.sqrt(progress)), spreads, errors, finalists)
+        """Keep for the gate what the leaders will need, once they have improved a little more."""
+        means, spreads, _ = self._surrogate.estimates(self._surrogate.elite)
+        errors = self._surrogate.errors
+        self._division.settle(means + _REGRET * errors * (1 - math.sqrt(self.progress)), spreads, errors, finalists)
 
     @property
     def _left(self) -> float:
