@@ -25,6 +25,7 @@ _NOISE = 0.3  # This is the standard deviation on a real action, before it is bo
 _BATCH = 12  # The policy takes a step after so many episodes.
 _MEMORY = 0.99  # The Fisher matrix is a mean that fades by this factor an episode.
 _DAMPING = 0.01  # This share of its mean diagonal is added to it, to bound a step in directions seldom tried.
+_LEAST_DAMPING = 1e-6  # A policy that has settled has no Fisher information, and would take endless steps.
 _LAST_RATE = 0.2  # The last steps are this share of the first.
 
 
@@ -133,8 +134,9 @@ class _Actor:
         """A step of fixed length in the Fisher metric, so that neither the rewards' scale nor the weights' matters."""
         fisher, gradient = self._fisher / self._steps, self._gradient
         self._gradient = np.zeros_like(gradient)
-        damping = _DAMPING * fisher.diagonal().mean()
-        if damping > 0 and gradient.any():
+        damping = max(_DAMPING * fisher.diagonal().mean(), _LEAST_DAMPING)
+        if gradient.any():
+            gradient = gradient / np.abs(gradient).max()  # That of a settled policy would underflow when squared.
             direction = np.linalg.solve(fisher + damping * np.eye(len(fisher)), gradient)
             step = self.rate() * direction / np.sqrt(direction @ gradient)
             self.policy = self.space.policy(self.policy.weights + step)
