@@ -18,26 +18,30 @@ from .quadratic import COSTS, Quadratic, rank_correlation
 from .racing import best, final, opening
 
 STEP = 0.2  # A space's coordinates are scaled so that this is a bold first step.
+_BOXED_GROWTH = 2.5  # Steps of half the box are the widest that are of use.
 RETURNS = 0.25  # The gain of a fit grows about as this power of its evaluations.
 _RACE_SHARE = 0.02  # This share of a search chooses among its centres, since it may have passed its peak.
 _AGREEMENT = 0.7  # Effort rises until two tests rank a generation with this correlation.
 _SAME_CASES = 0.9  # Above this correlation, new cases are not worth the incumbent's runs on them.
 _FEW_GENERATIONS = 12  # Fewer generations hardly move the numbers.
 _NOISE_COST = 12  # A fit takes so many times as long again where single cases vary by as much as they gain.
+_TRIAL_GENERATIONS = 2  # So many show whether the gain is clear of the noise.
 _FLAT = 1e-4  # A generation is flat if its merits differ by less than this share of the gain.
 
 
-def search(lab: Lab, known: Sequence[Any] = (), division: Division | None = None) -> Iterator[Any]:
+def search(
+    lab: Lab, known: Sequence[Any] = (), division: Division | None = None, fit: "Fit | None" = None
+) -> Iterator[Any]:
     """Fit from the best that is `known`; whenever that converges, fit again with twice the points (IPOP-CMA-ES)."""
-    judge, noise, division = Judge(lab), Noise(), division or Division(lab, RETURNS)
+    judge, noise, division = Judge(lab), fit.noise if fit else Noise(), division or Division(lab, RETURNS)
     shortlist = list(known) or opening(judge)[:1]
     yield shortlist
-    start, growth = shortlist[0], 2.5 if hasattr(lab.space, "categories") else 100.0
+    start, growth = shortlist[0], _BOXED_GROWTH if hasattr(lab.space, "categories") else 100.0
     axes, total = len(lab.space.coordinates(start)), lab.remaining
     singles = (axes + 2) * judge.row_cost * has_importance(lab)  # This puts each parameter back on one row.
     for_pruning = min(np.clip(total / 20, 1.4 * singles, 2.5 * singles), total / 6)
     while True:
-        fit = Fit(judge, start, np.full(axes, STEP), noise, growth)
+        fit = fit or Fit(judge, start, np.full(axes, STEP), noise, growth)
         for centre in fit.run_out(for_pruning + _RACE_SHARE * lab.remaining, division):
             yield [centre, shortlist[0]]
         rivals = [*shortlist, *fit.finalists(), *fit.milestones()]
@@ -45,12 +49,24 @@ def search(lab: Lab, known: Sequence[Any] = (), division: Division | None = None
         yield shortlist
         if lab.remaining - for_pruning < least_for_tuning(lab, start) / 2:
             break
-        noise.least_effort *= 2
+        fit, noise.least_effort = None, 2 * noise.least_effort
         start = shortlist[0] if lab.rng.random() < 0.5 else lab.space.sample(lab.rng)
     if for_pruning:
         yield [put_back(lab, shortlist[0], lab.remaining)]
     else:
         yield from final(judge, shortlist)
+
+
+def trial(lab: Lab) -> tuple["Fit", list[Any]]:
+    """Begin a fit in a boxed space. Returns it, with its leader if that shows that it `pays` to go on."""
+    judge = Judge(lab)
+    fit = Fit(judge, lab.start, np.full(len(lab.space.categories), STEP), Noise(), _BOXED_GROWTH)
+    for _ in fit.run(lab.remaining, _TRIAL_GENERATIONS):
+        pass
+    fit.first_tests.append((fit.finalists()[::2], lab.cases(3)))
+    tested = judge.test(*fit.first_tests[-1])
+    is_clear = bool(tested) and pays(lab, judge.forecast, tested.means[0], tested.spreads[0])
+    return fit, tested.hypotheses[:1] if is_clear else []
 
 
 def affords(lab: Lab, fits: float = 1.0) -> bool:
@@ -131,7 +147,7 @@ class Fit:
     """Tuning the numbers in one hypothesis, from first `steps` along each coordinate."""
 
     def __init__(self, judge: Judge, start: Any, steps: np.ndarray, noise: Noise, growth: float = 1.5) -> None:
-        self._judge, self._lab, self._start, self._noise = judge, judge.lab, start, noise
+        self._judge, self._lab, self._start, self.noise = judge, judge.lab, start, noise
         space = self._lab.space
         self._categories = getattr(space, "categories", None)
         gaps = None if self._categories is None else _gaps(space, start)
@@ -139,6 +155,7 @@ class Fit:
         self._quadratic = Quadratic(self._cmaes)
         self._centres: list[np.ndarray] = []
         self._rows: list[list[Case]] = []
+        self.first_tests: list[tuple[list[Any], list[Case]]] = []
         self._level: np.ndarray | None = None
         self._best, self._flat, self.spent = start, 0, 0
 
@@ -148,7 +165,7 @@ class Fit:
 
     def run(self, budget: float, generations: float = math.inf) -> Iterator[Any]:
         """Yield a hypothesis that has run, now and then, until the fit converges or one of the limits is near."""
-        lab, noise, row_cost = self._lab, self._noise, self._judge.row_cost
+        lab, noise, row_cost = self._lab, self.noise, self._judge.row_cost
         end, rows = lab.remaining - budget, (self.spent + budget) / row_cost
         axes = len(self._cmaes.centre)
         while True:
@@ -186,7 +203,7 @@ class Fit:
         """The best of the finalists, or the last centre where a race would be too short to tell."""
         budget, finalists = min(_RACE_SHARE * self.spent, self._lab.remaining), self.finalists()
         if budget >= 4 * len(finalists) * self._judge.row_cost:
-            return best(self._judge, finalists, budget, self._noise.cases)[0]
+            return best(self._judge, finalists, budget, self.noise.cases)[0]
         return best(self._judge, finalists[:1], 0)[0]
 
     def finalists(self) -> list[Any]:
@@ -201,7 +218,7 @@ class Fit:
 
     def _generation(self, size: int, twice: bool, is_long: bool) -> Any | None:
         """Test a generation, and learn from it. Returns a leader that has run, if there is a new one."""
-        lab, noise, count = self._lab, self._noise, self._noise.cases
+        lab, noise, count = self._lab, self.noise, self.noise.cases
         points = self._cmaes.ask(size, lab.rng)
         field = [lab.space.moved(self._start, point) for point in points]
         if noise.agreement < _SAME_CASES or len(self._rows) < count:
@@ -211,6 +228,8 @@ class Fit:
         if twice:
             tests.append(([*field, centre], lab.cases(count)))
         scores = lab.test_each(tests)
+        if len(self._centres) < _TRIAL_GENERATIONS:
+            self.first_tests += tests
         merits = [self._merits(each, field) for each in scores]
         if twice:
             noise.observe(*merits)
@@ -233,7 +252,7 @@ class Fit:
         ranking, and drive the search back toward the incumbent, which never does.
         """
         standings, merits = self._judge.read(scores, points), np.full(len(points), -math.inf)
-        means, trust, margins = standings.means, self._noise.trust, self._judge.forecast.margins
+        means, trust, margins = standings.means, self.noise.trust, self._judge.forecast.margins
         if not standings or (standings.censored.all() and not np.ptp(means, axis=0).any()):
             return merits  # All failed or met the same caps, which is no plateau: the steps are too long.
         sound, gains = [not scores.failed(point) for point in points], self._judge.forecast.gain(means)

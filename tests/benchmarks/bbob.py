@@ -4,6 +4,7 @@ The search's constants were chosen on the odd-numbered functions, at other insta
 """
 
 import argparse
+import functools
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +14,7 @@ from tests.benchmarks.tuning import open_arena
 
 FIGURE = Path(__file__).parents[2] / "docs" / "figures" / "bbob.svg"
 # Optuna's own time grows with the square of its trials, which rules out the larger budgets.
-BUDGETS = {"learnkit": (100, 300, 1000, 3000), "pycma": (100, 300, 1000, 3000), "Optuna": (100, 300)}
+BUDGETS = {"learnkit": (100, 300, 1000), "pycma": (100, 300, 1000), "Optuna": (100, 300)}
 
 
 def by_optuna(function, seed):
@@ -54,6 +55,7 @@ def draw_figure(bbob):
 def main():
     bbob = open_arena("bbob")
     bbob.TUNERS["Optuna"] = by_optuna
+    bbob.gains = functools.cache(bbob.gains)  # The figure shares two budgets with the table.
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", nargs="*", choices=bbob.ROWS, default=list(bbob.ROWS))
     parser.add_argument("--tuners", nargs="+", choices=bbob.TUNERS, default=["learnkit", "pycma"])

@@ -16,6 +16,7 @@ from .. import covariance
 from ..forecast import Division, Forecast
 from ..importance import CREDIBLE, has_importance, note_importance
 from ..merit import Judge
+from ..racing import known_hypotheses
 from .acquisition import Acquisition
 from .process import FEW_AXES
 from .schedule import Schedule
@@ -25,6 +26,7 @@ from .trials import Trial
 __all__ = ["search"]
 
 _RECALLED = 150
+_LEAST_FITS = 1.5  # With a smaller budget, a trial of covariance adaptation would take too much of it.
 _LARGE_SHARE = 0.25  # A parameter with this share of a real gain is named, however unsure the model is.
 _REVIEW = 4  # After every so many generations, the leader's results on so many cases may end the model's turn.
 
@@ -33,11 +35,20 @@ def search(lab: lk.Lab, *, hand_over: bool = False) -> Iterator[list[Any]]:
     """Search a boxed space, yielding the finalists so far after each generation. Every one of them has been run.
 
     With `hand_over`, covariance adaptation goes on from the leader as soon as that promises more than the model.
+    With numbers alone and nothing to trade off, covariance adaptation is tried first, and the model takes in its tests.
     """
     division = Division(lab, covariance.RETURNS)
+    tests: list[tuple[list[Any], list[lk.Case]]] = []
+    is_plain = len(Forecast.of(lab).outputs) == 1 and not any(lab.space.categories)
+    if hand_over and is_plain and len(known_hypotheses(lab)) == 1 and covariance.affords(lab, _LEAST_FITS):
+        fit, leaders = covariance.trial(lab)
+        if leaders:
+            yield from covariance.search(lab, leaders, division, fit)
+            return
+        tests = fit.first_tests
     optimizer, finalists = _Optimizer(lab, hand_over), []
     try:
-        for finalists in optimizer.generations():
+        for finalists in optimizer.generations(tests):
             yield [trial.hypothesis for trial in finalists]
     finally:  # The budget or the time may end the search at any test.
         if finalists and not optimizer.has_handed_over:
@@ -55,9 +66,14 @@ class _Optimizer:
         # Threads slow such small matrices down, and change the last digits. Evaluations keep theirs.
         self._one_thread = functools.partial(ThreadpoolController().limit, limits=1, user_api="blas")
 
-    def generations(self) -> Iterator[list[Trial]]:
+    def generations(self, tests: list[tuple[list[Any], list[lk.Case]]]) -> Iterator[list[Trial]]:
         lab, surrogate, trials, acquisition = self._lab, self._surrogate, self._trials, self._acquisition
         self._recall()
+        for test in tests:
+            trials.run(*test)
+        if tests:
+            with self._one_thread():
+                surrogate.fit()
         if lab.starts:
             trials.run(lab.starts, lab.cases(1))
         schedule = Schedule(lab, surrogate)
