@@ -39,7 +39,7 @@ def search(
     start, growth = shortlist[0], _BOXED_GROWTH if hasattr(lab.space, "categories") else 100.0
     axes, total = len(lab.space.coordinates(start)), lab.remaining
     singles = (axes + 2) * judge.row_cost * has_importance(lab)  # This puts each parameter back on one row.
-    for_pruning = min(np.clip(total / 20, 1.4 * singles, 2.5 * singles), total / 6)
+    for_pruning = min(np.clip(total / 12, 1.4 * singles, 2.5 * singles), total / 6)
     while True:
         fit = fit or Fit(judge, start, np.full(axes, STEP), noise, growth)
         for centre in fit.run_out(for_pruning + _RACE_SHARE * lab.remaining, division):

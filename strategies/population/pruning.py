@@ -49,7 +49,8 @@ def put_back(lab: Lab, hypothesis: Any, budget: float) -> Any:
 def _ablation(judge: Judge, whole: Any, parts: list[Any], baseline: Any, budget: float) -> _Ablation:
     """Test the whole without each part, then race the cuts that drop ever more of the least useful together."""
     lab, end = judge.lab, judge.lab.remaining - budget
-    count = int(min(_SINGLES_SHARE * budget, lab.remaining) / judge.row_cost / (len(parts) + 2))
+    affordable = min(budget, lab.remaining) / judge.row_cost / (len(parts) + 2)
+    count = max(int(_SINGLES_SHARE * affordable), int(affordable >= 1))
     untested = _Ablation(whole, [], np.empty(0), np.empty(0))
     if not parts or not count:
         return untested
@@ -66,6 +67,8 @@ def _ablation(judge: Judge, whole: Any, parts: list[Any], baseline: Any, budget:
         spare = [parts[row] for row in np.argsort(-hopes[1:], kind="stable") if hopes[1 + row] >= hopes[0]]
         field += [_without(lab, whole, dropped, baseline) for dropped in (spare[:1], spare[: len(lesser) - 1])]
     field = list({identity(lab.space, one): one for one in field}.values())
+    # If not all cuts can be paid for, the bolder ones are raced.
+    field = field[:1] + field[:0:-1][: max(lab.remaining // judge.row_cost - 2, 0)]
     winner = best(judge, field, lab.remaining - end)[0] if len(field) > 1 else whole
     gains = judge.forecast.gain(standings.means)
     return _Ablation(winner, parts, gains[0] - gains[1:], errors[1:])
