@@ -78,7 +78,7 @@ def curves(args):
         series = []
         for label, (own, strategy) in learners.items():
             points = []
-            for budget in args.budget or [30, 60, 180]:
+            for budget in args.budget or [30, 60, 90, 180]:
                 sized = dataclasses.replace(own, budget=budget)
                 rules = [
                     by_cma(arena, sized, seed) if strategy is None else arena.by_learnkit(strategy, sized, seed)
