@@ -63,6 +63,15 @@ def test_a_few_switches_among_many_are_found_and_the_rest_are_put_back():
     assert set(list(result.notes["importance"])[:3]) == {f"x{axis}" for axis in useful}
 
 
+def test_results_that_differ_only_by_rounding_do_not_blind_the_model():
+    def evaluate(flags, case):
+        return (1 + case / 100) * math.exp(-0.2 * flags["x3"] - 0.1 * flags["x20"])
+
+    space = Parameters({f"x{axis}": Choice([False, True]) for axis in range(30)})
+    problem = lk.Problem(space, dict.fromkeys(space.dimensions, False), {"all": range(60)}, evaluate)
+    assert list(np.flatnonzero(values(lk.learn(problem, budget=400).best))) == [3, 20]
+
+
 def test_numbers_that_earn_nothing_are_put_back():
     result = tuned([Real(0, 1)] * 30, 0.5, lambda x: 0.1 + 2 * (x[4] - 0.9) ** 2 + (x[17] - 0.1) ** 2, 1000)
     assert list(np.flatnonzero(values(result.best) != 0.5)) == [4, 17]

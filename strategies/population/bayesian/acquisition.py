@@ -91,15 +91,21 @@ class Acquisition:
         axes, _, errors = self.effects(point)
         gain = surrogate.forecast.gain(surrogate.process.means(point[None]))[0]
         price = max(change_price(gain, len(axes)), _LUCK * np.median(errors) if len(axes) else 0.0)
-        for _ in range(len(point)):
-            sources = [origin, *tried[lab.rng.integers(len(tried), size=_SOURCES)]]
+
+        def improved(point: np.ndarray, sources: np.ndarray) -> np.ndarray | None:
             points = np.vstack([point, *(_mixed(point, source) for source in sources)])
             means = surrogate.process.means(points)
             merits = judge.merit(surrogate.forecast.gain(means), means, surrogate.spreads(points))
             best = int(np.argmax(merits - price * (points != origin).sum(axis=1)))
-            if not best:
+            return points[best] if best else None
+
+        for _ in range(2 * len(point)):
+            better = improved(point, origin[None])
+            if better is None:  # Values of other trials are many more to predict, so they come second.
+                better = improved(point, tried[lab.rng.integers(len(tried), size=_SOURCES)])
+            if better is None:
                 break
-            point = points[best]
+            point = better
         return self._snapped(point[None])[0]
 
     def child(self, point: np.ndarray) -> Any:

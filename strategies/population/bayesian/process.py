@@ -50,7 +50,8 @@ class _Warp:
         for output, column in enumerate(means.T):
             if (values := column[~np.isnan(column)]).size:
                 centre[output], high = np.quantile(values, (0.5, 0.9))
-                scale[output] = (high - centre[output]) or np.abs(values - centre[output]).mean()
+                is_plateau = math.isclose(high, centre[output])  # Equal results may differ by rounding.
+                scale[output] = np.abs(values - centre[output]).mean() if is_plateau else high - centre[output]
         for measure in scale.reshape(-1, subdomains):
             if (varied := measure > 0).any():
                 # The pull is limited, because subdomains may differ in scale by orders of magnitude.
