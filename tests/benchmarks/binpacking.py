@@ -52,10 +52,11 @@ def main():
         sep="\n",
     )
 
-    mixed = binpacking.problem(MIXED)
+    mixed, longer = binpacking.problem(MIXED), binpacking.problem(MIXED, lengths=[250, 500, 1000])
     results = {
         f"`{RASH}`": lk.confirm(mixed, [binpacking.rule(RASH)], budget=3000),
         "learned on all three": lk.learn(mixed, budget=50_000, workers=args.workers),
+        "the same, from 250 items": lk.learn(longer, budget=50_000, workers=args.workers),
     }
     print(f"\n| improvement on Best Fit | {' | '.join(MIXED)} | mean | verdict |\n{'|---' * (len(MIXED) + 3)}|")
     for label, result in results.items():
