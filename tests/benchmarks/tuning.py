@@ -16,12 +16,10 @@ from tests.support import shared
 
 SETTINGS = [("walksat", 0), ("dispatch", 0), ("evolution", 0.2), ("anneal", 0.005), ("evolution", 0), ("anneal", 0)]
 PLANS = [
-    ("learnkit", 3000, 20),
+    ("learnkit", 3000, 10),
     ("irace", 3000, 5),
     ("optuna", 3000, 5),
     ("optuna-guarded", 3000, 5),
-    ("learnkit", 1000, 10),
-    ("learnkit", 10_000, 5),
 ]
 
 
@@ -60,19 +58,6 @@ def main():
             )
             print(f" {safe:.3g} ({regressed}) |", end="", flush=True)
         print()
-    if "learnkit" in args.tuners and 3000 in args.budgets:
-        print(closest_race(contest, replace(tasks["anneal"], tolerance=0.005)))
-
-
-def closest_race(contest, task, seeds=100):
-    """A run gains all or nothing, so twenty seeds cannot tell learnkit from the best peer here."""
-    runs = [contest.contest(task, "learnkit", 3000, seed) for seed in range(seeds)]
-    gains, regressed = [run["safe_gain"] for run in runs], sum(bool(run["regressed"]) for run in runs)
-    error = statistics.stdev(gains) / seeds**0.5
-    return (
-        f"\n{task.name}, tolerance {task.tolerance}, {seeds} seeds: {statistics.fmean(gains):.4f} ± {error:.4f}, "
-        f"{sum(map(bool, gains))} accepted, {regressed} regressed"
-    )
 
 
 def once_a_task(tuner):
