@@ -48,7 +48,8 @@ class RuleTrial:
         entries = {str(rule.hypothesis): store.entries[int(rule.hypothesis)] for rule in self._planned}
         if not entries:
             return []
-        slots = {name: self._slots(self._sample, entry) for name, entry in entries.items()}
+        sent_to = routes(self._planned, self._sample.table, -1)
+        slots = {name: self._slots(sent_to == entry.number) for name, entry in entries.items()}
         gains = {name: self._gains(entry, slots[name]) for name, entry in entries.items()}
         trial = Trial(
             self._gate,
@@ -107,16 +108,16 @@ class RuleTrial:
 
         Its own cases were picked for looking good, so a bad tail among the other cases counts as a warning.
         """
+        sent_to = routes(self._planned, searched.table, -1)
         seen = {}
         for name, entry in entries.items():
-            own = routes(self._planned, searched.table, -1) == entry.number
+            own = sent_to == entry.number
             seen[name] = self._gains(entry, slots_of(searched.take(own).cases))
             seen[f"{name} elsewhere"] = self._gains(entry, slots_of(searched.take(~own).cases))
         return seen
 
-    def _slots(self, sample: Sample, entry: Entry) -> list[Slot]:
-        sent = routes(self._planned, sample.table, -1) == entry.number
-        return slots_of(itertools.compress(sample.cases, sent))
+    def _slots(self, mask: np.ndarray) -> list[Slot]:
+        return slots_of(itertools.compress(self._sample.cases, mask))
 
     def _gains(self, entry: Entry, slots: Sequence[Slot], baseline: Entry | None = None) -> np.ndarray:
         """By case and measure, where there is a number. By default the baseline is the incumbent."""
@@ -132,8 +133,8 @@ class RuleTrial:
 
     def _with_verdict(self, rule: Rule, found: SubdomainVerdict, failure: str | None) -> Rule:
         """A rule is dropped if its own cases show a loss, though its hypothesis won on all of its rules together."""
-        inside = itertools.compress(self._sample.cases, contains(rule.conditions, self._sample.table))
-        own = self._gains(self._store.entries[int(rule.hypothesis)], slots_of(inside))[:, 0]
+        inside = self._slots(contains(rule.conditions, self._sample.table))
+        own = self._gains(self._store.entries[int(rule.hypothesis)], inside)[:, 0]
         loses = own.size > 1 and pwin(own + self._gate.tolerance) < self._gate.risk
         measure, failures = self._store.scoring.measures[0], {ITS_CASES: failure} if failure else {}
         why = reason({ITS_CASES: found}, measure, self._gate.tolerance, failures, accepted=found.proven)

@@ -113,16 +113,17 @@ class Splitter:
             worth.append(np.where(rises, self._worth(sums, sizes + missing.sum(axis=1)[:, None], columns), -np.inf))
         stacked = np.array(worth)
         missing_below, feature, place = np.unravel_index(stacked.argmax(), stacked.shape)
-        if stacked.max() == -np.inf:
+        best = float(stacked.max())
+        if best == -np.inf:
             return None
         name = self._numeric[features][feature]
         if ends[feature, place]:
-            return Split(float(stacked.max()), (Within(name), OneOf(name, [None])))
+            return Split(best, (Within(name), OneOf(name, [None])))
         cut = Within.cut_between(ordered[feature, place], ordered[feature, place + 1])
         below, above = Within(name, high=cut), Within(name, low=cut, open_low=True)
         if not missing[feature].any():
-            return Split(float(stacked.max()), (below, above))
-        return Split(float(stacked.max()), (OrMissing(below), above) if missing_below else (below, OrMissing(above)))
+            return Split(best, (below, above))
+        return Split(best, (OrMissing(below), above) if missing_below else (below, OrMissing(above)))
 
     def _by_text(self, rows: np.ndarray, columns: np.ndarray, name: str) -> Split | None:
         """The values are set apart that favour some hypothesis most, against the best one for all the rows.
@@ -140,11 +141,11 @@ class Splitter:
         preferences = (sums - sums[leader]) / sizes
         orders = np.argsort(-preferences, axis=1, kind="stable")
         worth = self._worth(sums[:, orders].cumsum(axis=2), sizes[orders].cumsum(axis=1), columns)
+        others = sizes[codes] - 1
         found = []
         for rival, order in enumerate(orders):
             last = int(worth[rival].argmax())
             threshold = preferences[rival, order[last : last + 2]].mean()
-            others = sizes[codes] - 1
             others_prefer = (sums[rival] - sums[leader])[codes] - (columns[rival] - columns[leader])
             moved = (others > 0) & (others_prefer > threshold * others)
             (honest,) = self._worth(columns[:, moved].sum(axis=1, keepdims=True), moved.sum(keepdims=True), columns)
