@@ -87,8 +87,9 @@ def _in_full(result: Findings) -> Blocks:
 def _evidence(result: Findings) -> Blocks:
     verdict = result.verdict
     if not verdict.subdomains:
-        return Items([result.guarantee, _terms(result)]) if result.finished else None
-    lines = [verdicts.basis(verdict, result.units, "the incumbent"), result.guarantee, _terms(result)]
+        return Items([result.guarantee, _terms(result), status.unspent(result)]) if result.finished else None
+    basis = verdicts.basis(verdict, result.units, "the incumbent")
+    lines = [basis, result.guarantee, _terms(result), status.unspent(result)]
     lead = "Of the nearest miss, on the confirmation cases."
     if result.accepted:
         lead = f"On the confirmation cases. {verdict.reason}"

@@ -1,14 +1,17 @@
-"""A run that has not ended: how far it is, and which hypothesis leads."""
+"""How far a run is through its limits, and which hypothesis leads while it has not ended."""
 
 import datetime
 import math
 from collections.abc import Iterator
 
 from learnkit.display import Blocks, Estimate, Facts, Page, PageOnly, Paragraph, Section, Table
+from learnkit.engine.store.record import Kind
 from learnkit.phrases import counted, enumeration
 from learnkit.report import hypotheses
 from learnkit.results.findings import Findings
 from learnkit.results.history import Tried
+
+_NOTABLE_SHARE = 0.02  # A smaller rest of the budget is what did not fill a last batch.
 
 
 def status_page(result: Findings, leader: Tried | None) -> Page:
@@ -23,6 +26,25 @@ def status_page(result: Findings, leader: Tried | None) -> Page:
     figures = {label: figure for _, label, figure in limits} | {"failed evaluations": f"{result.failures:,}"}
     blocks = [PageOnly(Facts(figures)), _leader(result, leader)]
     return Page(kind="Learning run", headline=headline, tone="fair" if result.running else "unsure", blocks=blocks)
+
+
+def unspent(result: Findings) -> str:
+    """Why a search that has ended left part of its budget; empty if it did not, or if a callback stopped it."""
+    stage = result.latest_stage
+    if not stage or stage.kind is not Kind.SEARCH or not stage.budget or stage.stop_after is not None:
+        return ""
+    left = stage.budget - result.evaluations
+    if left <= _NOTABLE_SHARE * stage.budget:
+        return ""
+    if stage.seconds or stage.total_cost:
+        why = f"the run also had a limit on its {'time' if stage.seconds else 'total cost'}"
+    elif not stage.finalists:
+        why = "the search ended with no finalist for the gate"
+    else:
+        is_out_of_cases = all((stage.fresh or {}).get(name) == 0 for name in stage.tested)
+        gate = "ran out of confirmation cases" if is_out_of_cases else "needed no more to decide"
+        why = f"the search left {stage.allowance:,} to the gate, which {gate}"
+    return f"The budget has {counted(left, 'evaluation')} unspent: {why}."
 
 
 def _activity(result: Findings) -> str:

@@ -47,12 +47,13 @@ def run_groups(lab: lk.Lab, plans: Sequence[tuple[Sequence[ExploringRule], lk.Ca
 
 
 def gain_on(lab: lk.Lab, scores: lk.Scores, rule: Any, case: lk.Case) -> float | None:
-    """The improvement in a test on this one case, less a penalty for each constraint that is broken."""
-    gain = scores.improvements(rule)[case.subdomain]
-    for measure, constraint in lab.problem.constraints.items():
-        slack = scores.improvements(rule, measure)[case.subdomain] + constraint.margin
-        gain = gain + scores.SHORTFALL_WEIGHT * np.minimum(slack, 0)
-    return float(gain[0]) if len(gain) else None
+    """The improvement in a test on this one case, less the penalty of `Scores.merit` for a broken constraint."""
+    gains = scores.improvements(rule)[case.subdomain]
+    if not len(gains):
+        return None
+    constraints = lab.problem.constraints.items()
+    slacks = [scores.improvements(rule, name)[case.subdomain][0] + limit.margin for name, limit in constraints]
+    return float(gains[0] + scores.SHORTFALL_WEIGHT * min([0.0, *slacks]))
 
 
 def _report_misuse(failure: str | None) -> None:

@@ -97,3 +97,21 @@ def test_a_winner_that_is_worse_than_a_champion_says_so(tmp_path):
     assert "another proven hypothesis is better in a" in text.splitlines()[0]
     assert "Proven better in a (+50%)" in text
     assert "80% more cost" in text
+
+
+@pytest.mark.parametrize(
+    ("finalists", "why"),
+    [
+        ([], "1,000 evaluations unspent: the search ended with no finalist for the gate."),
+        ([1], "880 evaluations unspent: the search left 1,000 to the gate, which ran out of confirmation cases."),
+    ],
+)
+def test_a_result_says_why_its_budget_was_not_spent(finalists, why):
+    result = lk.learn(costs({"a": [10, 5]}), Nominate(finalists), budget=1000)
+    assert f"The budget has {why}" in " ".join(str(result).split())
+
+
+def test_a_gate_that_decides_early_says_so_and_a_spent_budget_needs_no_word():
+    problem = simulated(lambda hypothesis, name, draw: draw.gauss(1, 0.1), "a")
+    assert "which needed no more to decide" in " ".join(str(lk.learn(problem, Nominate([1]), budget=5000)).split())
+    assert "unspent" not in str(lk.learn(problem, Nominate([1]), budget=200))
