@@ -11,8 +11,8 @@ from learnkit.spaces import Boxed, Decomposable, Geometric, Reducible, Sampled, 
 
 from . import bayesian, covariance, terms
 from .evolution import Evolution
-from .merit import Standings
 from .selection import Lexicase, Selection, Tournament
+from .standings import Standings
 from .variation import Variation, identity
 
 __all__ = ["Lexicase", "Population", "Standings", "Tournament", "Variation"]

@@ -10,22 +10,23 @@ import numpy as np
 from learnkit import Case, Lab, Scores
 
 from .cmaes import CMAES, usual_size
-from .forecast import Division, Forecast
+from .division import Division
+from .forecast import Forecast
 from .importance import has_importance
-from .merit import Judge
 from .pruning import put_back
 from .quadratic import COSTS, Quadratic, rank_correlation
 from .racing import best, final, opening
+from .standings import Judge
 
 STEP = 0.2  # A space's coordinates are scaled so that this is a bold first step.
 _BOXED_GROWTH = 2.5  # Steps of half the box are the widest that are of use.
-RETURNS = 0.25  # The gain of a fit grows about as this power of its evaluations.
 _RACE_SHARE = 0.02  # This share of a search chooses among its centres, since it may have passed its peak.
 _AGREEMENT = 0.7  # Effort rises until two tests rank a generation with this correlation.
 _SAME_CASES = 0.9  # Above this correlation, new cases are not worth the incumbent's runs on them.
 _FEW_GENERATIONS = 12  # Fewer generations hardly move the numbers.
 _NOISE_COST = 12  # A fit takes so many times as long again where single cases vary by as much as they gain.
 _TRIAL_GENERATIONS = 2  # So many show whether the gain is clear of the noise.
+_NORMAL_MAD = 1.48  # A normal standard deviation is so many median absolute deviations.
 _FLAT = 1e-4  # A generation is flat if its merits differ by less than this share of the gain.
 
 
@@ -33,7 +34,7 @@ def search(
     lab: Lab, known: Sequence[Any] = (), division: Division | None = None, fit: "Fit | None" = None
 ) -> Iterator[Any]:
     """Fit from the best that is `known`; whenever that converges, fit again with twice the points (IPOP-CMA-ES)."""
-    judge, noise, division = Judge(lab), fit.noise if fit else Noise(), division or Division(lab, RETURNS)
+    judge, noise, division = Judge(lab), fit.noise if fit else Noise(), division or Division(lab)
     shortlist = list(known) or opening(judge)[:1]
     yield shortlist
     start, growth = shortlist[0], _BOXED_GROWTH if hasattr(lab.space, "categories") else 100.0
@@ -44,13 +45,13 @@ def search(
         fit = fit or Fit(judge, start, np.full(axes, STEP), noise, growth)
         for centre in fit.run_out(for_pruning + _RACE_SHARE * lab.remaining, division):
             yield [centre, shortlist[0]]
-        rivals = [*shortlist, *fit.finalists(), *fit.milestones()]
+        rivals = [*shortlist, *fit.finalists()]
         shortlist = best(judge, rivals, min(_RACE_SHARE * fit.spent, lab.remaining - for_pruning), noise.cases)[:2]
         yield shortlist
         if lab.remaining - for_pruning < least_for_tuning(lab, start) / 2:
             break
         fit, noise.least_effort = None, 2 * noise.least_effort
-        start = shortlist[0] if lab.rng.random() < 0.5 else lab.space.sample(lab.rng)
+        start = lab.space.sample(lab.rng)
     if for_pruning:
         yield [put_back(lab, shortlist[0], lab.remaining)]
     else:
@@ -99,9 +100,9 @@ def generation_cost(lab: Lab, hypothesis: Any) -> int:
 
 def tune(lab: Lab, hypothesis: Any, evaluations: float) -> Any:
     """The hypothesis with better numbers, found in about so many evaluations."""
-    judge, noise = Judge(lab), Noise()
-    fit = Fit(judge, hypothesis, np.maximum(0.3 * np.abs(lab.space.coordinates(hypothesis)), 0.05), noise, growth=4.0)
-    for _ in fit.run((1 - 2 * _RACE_SHARE) * evaluations):
+    steps = np.maximum(0.3 * np.abs(lab.space.coordinates(hypothesis)), 0.05)
+    fit = Fit(Judge(lab), hypothesis, steps, Noise(), growth=4.0)
+    for _ in fit.run(evaluations):
         pass
     return fit.result()
 
@@ -200,21 +201,13 @@ class Fit:
             yield from self.run(lab.remaining - kept, generations)
 
     def result(self) -> Any:
-        """The best of the finalists, or the last centre where a race would be too short to tell."""
-        budget, finalists = min(_RACE_SHARE * self.spent, self._lab.remaining), self.finalists()
-        if budget >= 4 * len(finalists) * self._judge.row_cost:
-            return best(self._judge, finalists, budget, self.noise.cases)[0]
-        return best(self._judge, finalists[:1], 0)[0]
+        """The last centre, once it has run."""
+        return best(self._judge, self.finalists()[:1], 0)[0]
 
     def finalists(self) -> list[Any]:
         """The last centre; the centre averaged over the latest generations, which cancels noise; and the best point."""
         count = len(self._centres)
         return [self._averaged(count - 1, count), self._averaged(count - count // 4 - 1, count), self._best]
-
-    def milestones(self) -> list[Any]:
-        """An earlier centre, in case the search has passed its peak."""
-        count = len(self._centres)
-        return [self._averaged(count // 3, count // 2 + 1)]
 
     def _generation(self, size: int, twice: bool, is_long: bool) -> Any | None:
         """Test a generation, and learn from it. Returns a leader that has run, if there is a new one."""
@@ -261,8 +254,9 @@ class Fit:
             return merits
         typical = np.median(means, axis=0)
         self._level = typical if self._level is None else self._level + trust**2 * (typical - self._level)
-        steadied = (self._level + margins) / trust - margins + means - typical
-        merits[sound] = self._judge.merit(gains, steadied, 0 * means, 0.0 if trust == 1 else None)
+        scatter = np.broadcast_to(_NORMAL_MAD * np.median(np.abs(means - self._level), axis=0), means.shape)
+        estimates = self._level + trust * (means - typical)
+        merits[sound] = self._judge.forecast.merit(estimates, scatter * math.sqrt(self.noise.cases), trust * scatter)
         return merits
 
     def _averaged(self, first: int, end: int) -> Any:

@@ -10,17 +10,18 @@ import learnkit as lk
 from learnkit.spaces import Boxed, Geometric, Reducible
 
 from .covariance import least_for_tuning, tune
-from .forecast import Division
-from .merit import LENIENCY, Judge, Standings
+from .division import Division
 from .polishing import polished, shortened
 from .racing import Finish, Row, final, known_hypotheses, race
 from .selection import Selection
+from .standings import Judge, Standings
 from .variation import Breeder
 
 _NODE_PRICE = 0.25  # The standard errors that a unit of length must earn: luck alone earns less.
 _CHILD_DOUBT = 0.5  # The same for a child. Most children are bad, and another costs less than a second look.
 _QUIET = 1.5  # Where the leader's gain is so many times the noise of a row, many cheap tries beat a few careful ones.
 _CLARITY = 30.0  # The window need not grow once the leader's gain is so many standard errors.
+_SAFETY = 3.0  # A leader is safe once it is so many standard errors clear of every loss.
 _PATIENCE = 700  # After so many children without progress, a new start does better than more of the same.
 _STARTS = 5  # Many cheap tries pay only if the budget buys about so many starts.
 _EXPLORING_SHARE = 0.85  # After this share of the budget, the winners of all starts breed on a wide window.
@@ -189,14 +190,14 @@ class Evolution:
         self._quiet = roomy and exploring and gains[row] > _QUIET * noise
         self._has_been_quiet |= self._quiet
         slack = pair.means[row] + self._judge.forecast.margins
-        safe = gains[row] > 0 and (slack >= LENIENCY * pair.errors[row]).all()
+        safe = gains[row] > 0 and (slack >= _SAFETY * pair.errors[row]).all()
         needed = (_CLARITY * noise / gains[row]) ** 2 if safe else allowed
         self._width = 1 if self._quiet else max(self._width, min(round(needed), allowed, 2 * self._width))
         self._error = max(noise / math.sqrt(self._width), 1e-9)
         if safe and exploring and lab.reserve == self._first_reserve:
             # The leader was chosen on these rows, and a later one may gain less in some subdomain.
             self._division.settle(pair.means / 2, pair.spreads, pair.errors)
-        if pair.merits[row] > pair.merits[1 - row] + self._error / 2:
+        if self._judge.merits(pair, -self._error / 2)[row] > pair.merits[1 - row]:
             self._mark, self._stale = leader, 0
 
     def _tune(self, spent: int) -> None:

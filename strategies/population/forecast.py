@@ -1,6 +1,5 @@
-"""What the gate would make of a hypothesis: which finalists to send, and how much of the budget to keep for them."""
+"""What the gate would make of a hypothesis: the one merit by which all are ranked, and which to send to it."""
 
-import math
 from typing import Any, Self
 
 import attrs
@@ -10,11 +9,9 @@ from scipy.special import ndtr
 import learnkit as lk
 
 _UNCONFIRMED = 0.03  # What a safe gain is worth as a guess, where the same gain counts as 1 if it is accepted.
-_SHORTFALL = 0.5  # The weight of the worst subdomain's loss.
-_POWER = 2  # The probability of passing is squared, because the best of many estimates is too hopeful.
-_FAINT = 0.15  # Under this probability of acceptance, risk is better spent on proving single subdomains.
-_SAFER = 0.25  # A second finalist must be this much likelier to pass than the first.
-_GATE_SHARES = (0.075, 0.15, 0.2, 0.3, 0.4, 0.5, 0.6)  # The gate gets one of these shares of the budget.
+_SHORTFALL = 0.5  # The weight of the worst loss.
+FAINT = 0.15  # Under this probability of acceptance, risk is better spent on proving single subdomains.
+_WORTH_ITS_RISK = 1.25  # A further finalist must raise what is expected to be proven by this factor.
 _TINY = 1e-12
 
 
@@ -67,44 +64,29 @@ class Forecast:
         tied = (cleared == 0) & (spreads == 0) & is_constraint
         return np.where(tied, 1.0, by_measure.reshape(tied.shape))  # A constraint is met by ties, unlike the objective.
 
-    def worth(self, means: np.ndarray, spreads: np.ndarray, errors: np.ndarray) -> np.ndarray:
-        """The gain to expect from the gate, less the worst subdomain's loss, which gives a direction far from any pass.
+    def merit(self, means: np.ndarray, spreads: np.ndarray, errors: np.ndarray, prices: Any = 0.0) -> np.ndarray:
+        """The gain to expect from the gate, less the worst loss, which gives a direction far from any pass.
 
-        A gain that cannot be confirmed still counts a little, since it may be the result's guess.
+        A safe gain that cannot be confirmed still counts a little, since it may be the result's guess. The `prices` of
+        the hypotheses' lengths come off their gains.
         """
-        gain, accepted = self.gain(means), self.chances(means, spreads, errors).prod(axis=-1) ** _POWER
-        shortfall = np.maximum(-(means + self.margins).min(axis=-1), 0)
-        return np.minimum(gain, gain * (_UNCONFIRMED + (1 - _UNCONFIRMED) * accepted)) - _SHORTFALL * shortfall
-
-    def expected(self, means: np.ndarray, spreads: np.ndarray, errors: np.ndarray) -> np.ndarray:
-        """What a finalist is worth: its gain if it is accepted, and a little of it if it is only safe."""
-        gain, cleared = self.gain(means), means + self.margins
-        accepted = self.chances(means, spreads, errors).prod(axis=-1) ** _POWER
-        safe = ndtr((cleared + _TINY) / np.maximum(errors, _TINY**2)).prod(axis=-1)
-        worth = gain * ((1 - _UNCONFIRMED) * accepted + _UNCONFIRMED * safe)
-        return np.where(worth > 0, worth, self.worth(means, spreads, errors).clip(max=0))
-
-    def stakes(self, means: np.ndarray, spreads: np.ndarray, errors: np.ndarray) -> np.ndarray:
-        """By what share a unit of each output moves the expected gain: through the gain, and through the chance."""
-        outlook = self.outlooks[0]
-        noise = np.maximum(np.sqrt(errors**2 + (self._by_measure(spreads) ** 2 / outlook.cases).ravel()), _TINY)
-        slack = means + self.margins - outlook.threshold(self._by_measure(spreads)).ravel()
-        z = np.clip(slack / noise, -1, 8)  # A lost cause gets no more than a doubtful one.
-        through_chance = np.exp(-(z**2) / 2) / math.sqrt(2 * math.pi) / ndtr(z) / noise
-        through_gain = 1 / self.subdomains / max(self.gain(means), self.gain(noise))
-        return through_chance + through_gain * (np.arange(len(means)) < self.subdomains)
+        gain, slack = self.gain(means) - prices, means + self.margins
+        accepted = self.chances(means, spreads, errors).prod(axis=-1)
+        safe = ndtr((slack + _TINY) / np.maximum(errors, _TINY**2)).prod(axis=-1)
+        expected = gain * ((1 - _UNCONFIRMED) * accepted + _UNCONFIRMED * safe)
+        worst_loss = np.maximum(-slack.min(axis=-1), 0)
+        return np.minimum(gain, expected) - _SHORTFALL * worst_loss
 
     def finalists(self, means: np.ndarray, spreads: np.ndarray, errors: np.ndarray) -> list[int]:
         """The rows to send to the gate, best first.
 
-        Each further finalist takes risk and evaluations from the others, so none is sent without cause: a safer one
-        if the first is in doubt, or specialists if nothing is likely to pass.
+        Each further finalist takes risk and evaluations from the others, so the best goes alone if it may well pass.
         """
+        best = int(self.merit(means, spreads, errors).argmax())
         chance = self.chances(means, spreads, errors).prod(axis=-1)
-        best, safest = int(self.expected(means, spreads, errors).argmax()), int(chance.argmax())
-        if chance[safest] < _FAINT or self.gain(means - errors)[best] <= 0:
+        if chance.max() < FAINT or self.gain(means - errors)[best] <= 0:
             return self._with_specialists(best, means, spreads, errors)
-        return [best, safest] if chance[safest] > chance[best] + _SAFER else [best]
+        return [best]
 
     def _with_specialists(self, best: int, means: np.ndarray, spreads: np.ndarray, errors: np.ndarray) -> list[int]:
         """Add rows for as long as each raises the gain that is expected to be proven, subdomain by subdomain."""
@@ -115,37 +97,10 @@ class Forecast:
         while len(rows) < len(proven):
             without, shared = proven[len(rows) - 1][rows].max(axis=0).sum(), proven[len(rows)]
             with_each = np.maximum(shared, shared[rows].max(axis=0)).sum(axis=1)
-            if with_each.max() <= (1 + _SAFER) * without:
+            if with_each.max() <= _WORTH_ITS_RISK * without:
                 break
             rows.append(int(with_each.argmax()))
         return rows
 
     def _by_measure(self, values: np.ndarray) -> np.ndarray:
-        return values.reshape(*values.shape[:-1], -1, self.subdomains)
-
-
-class Division:
-    """Divides the budget between a search and the gate. Make it when the search begins.
-
-    The gain is taken to grow as the power `returns` of the evaluations spent on searching, and it counts only if
-    the gate accepts it.
-    """
-
-    def __init__(self, lab: lk.Lab, returns: float = 0.1) -> None:
-        self._lab, self._returns = lab, returns
-        self._usual, self._total = lab.reserve, lab.reserve + lab.remaining
-
-    def settle(self, means: np.ndarray, spreads: np.ndarray, errors: np.ndarray, finalists: int = 1) -> None:
-        """Keep for the gate what gives the highest expected gain, if the best of these rows is sent to it.
-
-        The first half of the search changes nothing, since its leaders say little of the finalist.
-        """
-        lab = self._lab
-        if 2 * (lab.reserve + lab.remaining - self._usual) > self._total - self._usual:
-            return
-        reserves = np.minimum(self._total * np.array(_GATE_SHARES), lab.reserve + lab.remaining)
-        forecasts = [Forecast.of(lab, reserve - lab.reserve) for reserve in reserves]
-        chances = np.array([one.chances(means, spreads, errors, finalists).prod(axis=-1).max() for one in forecasts])
-        values = chances * (1 - np.array(_GATE_SHARES)) ** self._returns
-        # Where acceptance is unlikely, the gate's cases still prove single subdomains and inform the guess.
-        lab.keep_for_gate(self._usual if chances.max() < _FAINT else reserves[values.argmax()], finalists)
+        return values.reshape(*values.shape[:-1], len(self.outputs) // self.subdomains, self.subdomains)

@@ -7,9 +7,9 @@ import numpy as np
 
 from learnkit import Case, Scores
 
-from .merit import Judge
 from .pruning import TERM_PRICE
 from .quadratic import COSTS
+from .standings import Judge
 
 _MISFIT = 5e-4  # A cost is a parabola if it strays less than this, a little above what rounding the weights causes.
 _SOLVED_TERMS = 6  # A parabola takes up to so many new terms at once; its cost grows with their square.

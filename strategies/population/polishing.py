@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from .merit import Judge
 from .racing import Row, race
+from .standings import Judge
 
 _POLISHING_STEP, _FINEST_STEP = 0.01, 5e-5  # From a rough number's error to its last digit, as shares of its range.
 

@@ -8,8 +8,8 @@ import numpy as np
 from learnkit import Lab, Scores
 
 from .importance import change_price, note_importance
-from .merit import Judge
 from .racing import best
+from .standings import Judge
 from .variation import identity
 
 TERM_PRICE = 0.002  # The share of the gain that a term must earn to be worth reading.

@@ -8,7 +8,7 @@ import numpy as np
 
 import learnkit as lk
 
-from .merit import Judge, Standings
+from .standings import Judge, Standings
 from .variation import identity
 
 _DOUBT = 2.5  # A contender is out when it trails by so many standard errors, where a wrong choice is dear.

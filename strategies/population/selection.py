@@ -8,7 +8,7 @@ import numpy as np
 
 import learnkit as lk
 
-from .merit import Standings
+from .standings import Standings
 
 Selection = Callable[[Standings, np.random.Generator], int]
 

@@ -7,12 +7,12 @@ import numpy as np
 
 from learnkit import Lab
 
-from .covariance import RETURNS, Fit, Noise, generation_cost
-from .forecast import Division
-from .merit import Judge
+from .covariance import Fit, Noise, generation_cost
+from .division import Division
 from .parabola import Parabola
 from .pruning import TERM_PRICE, first_steps, pruned, screened
 from .racing import best, final, opening
+from .standings import Judge
 from .variation import Breeder, Variation
 
 _LAST_FIT_SHARE = 0.25  # The last fit has no doubtful terms to add noise, so it is the one that pays best.
@@ -33,7 +33,7 @@ class _Search:
         self._lab, self._space, self._noise = lab, lab.space, Noise()
         self._judge = Judge(lab, lambda one, gain: TERM_PRICE * abs(gain) * len(lab.space.parts(one)))
         self._leader, *self._runners_up = opening(self._judge)[:4]
-        self._division = Division(lab, RETURNS)
+        self._division = Division(lab)
         self._tried: set[Any] = set()
         self._breeder = Breeder(lab, Variation(), [self._leader])
         self._breeding = 0.1  # This is the budget of mutation and crossover, as a share of that of fitting.
@@ -144,7 +144,7 @@ class _Search:
         if len(pair) and rows >= _FEWEST_ROWS:
             self._division.settle(pair.means, pair.spreads, pair.errors)
         if len(pair) and pair.hypotheses[0] is not self._leader:
-            if len(pair) == 1 or pair.merits[0] - pair.merits[1] > lead * pair.paired_errors([1, 0])[0]:
+            if len(pair) == 1 or self._judge.merits(pair, -lead * pair.paired_errors([1, 0]))[0] > pair.merits[1]:
                 self._leader, self._runners_up = challenger, [self._leader, *self._runners_up[:2]]
         elif len(pair) == 2 and not lead:
             self._runners_up = [challenger, *self._runners_up[:2]]

@@ -9,8 +9,8 @@ import numpy as np
 import learnkit as lk
 
 from ..population import Lexicase
-from ..population.merit import Judge, Standings
 from ..population.racing import race
+from ..population.standings import Judge, Standings
 
 _ELITE = 3  # kept for their merit, besides the best in each subdomain
 _ALSO_RANS = 12  # the latest to be dropped, which still serve as parents for variety

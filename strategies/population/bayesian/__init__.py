@@ -13,10 +13,11 @@ from threadpoolctl import ThreadpoolController
 import learnkit as lk
 
 from .. import covariance
-from ..forecast import Division, Forecast
+from ..division import Division
+from ..forecast import Forecast
 from ..importance import CREDIBLE, has_importance, note_importance
-from ..merit import Judge
 from ..racing import known_hypotheses
+from ..standings import Judge
 from .acquisition import Acquisition
 from .process import FEW_AXES
 from .schedule import Schedule
@@ -37,7 +38,7 @@ def search(lab: lk.Lab, *, hand_over: bool = False) -> Iterator[list[Any]]:
     With `hand_over`, covariance adaptation goes on from the leader as soon as that promises more than the model.
     With numbers alone and nothing to trade off, covariance adaptation is tried first, and the model takes in its tests.
     """
-    division = Division(lab, covariance.RETURNS)
+    division = Division(lab)
     tests: list[tuple[list[Any], list[lk.Case]]] = []
     is_plain = len(Forecast.of(lab).outputs) == 1 and not any(lab.space.categories)
     if hand_over and is_plain and len(known_hypotheses(lab)) == 1 and covariance.affords(lab, _LEAST_FITS):
@@ -46,7 +47,7 @@ def search(lab: lk.Lab, *, hand_over: bool = False) -> Iterator[list[Any]]:
             yield from covariance.search(lab, leaders, division, fit)
             return
         tests = fit.first_tests
-    optimizer, finalists = _Optimizer(lab, hand_over), []
+    optimizer, finalists = _Optimizer(lab, division, hand_over), []
     try:
         for finalists in optimizer.generations(tests):
             yield [trial.hypothesis for trial in finalists]
@@ -58,8 +59,8 @@ def search(lab: lk.Lab, *, hand_over: bool = False) -> Iterator[list[Any]]:
 
 
 class _Optimizer:
-    def __init__(self, lab: lk.Lab, hand_over: bool) -> None:
-        self._lab, self._hand_over, self.has_handed_over = lab, hand_over, False
+    def __init__(self, lab: lk.Lab, division: Division, hand_over: bool) -> None:
+        self._lab, self._division, self._hand_over, self.has_handed_over = lab, division, hand_over, False
         self._surrogate = Surrogate(lab)
         self._acquisition = Acquisition(lab, self._surrogate)
         self._trials = self._surrogate.trials
@@ -76,13 +77,13 @@ class _Optimizer:
                 surrogate.fit()
         if lab.starts:
             trials.run(lab.starts, lab.cases(1))
-        schedule = Schedule(lab, surrogate)
-        while (progress := schedule.progress) < 1:
+        schedule = Schedule(lab)
+        while not schedule.is_over:
             with self._one_thread():
                 size, cases = schedule.brood, schedule.next_cases()
-                brood = acquisition.sample(size, progress) if surrogate.leaders else acquisition.scatter(size)
+                brood = acquisition.sample(size) if surrogate.leaders else acquisition.scatter(size)
             trials.run(brood, cases)
-            if schedule.is_opening or not (finalists := self._learn(schedule)):
+            if schedule.is_opening or not (finalists := self._learn()):
                 continue
             yield finalists
             if self._hand_over and schedule.done % _REVIEW == 0 and self._is_outgrown(finalists[0]):
@@ -122,14 +123,14 @@ class _Optimizer:
             if lab.remaining - len(cases) * lab.problem.repeats > limit:
                 self._trials.run(hypotheses, cases)
 
-    def _learn(self, schedule: Schedule) -> list[Trial]:
+    def _learn(self) -> list[Trial]:
         """Fit the model to the last generation, and name the finalists among the leaders."""
         with self._one_thread():
             self._surrogate.fit()
             if not self._surrogate.leaders:
                 return []
             finalists = self._finalists(self._surrogate.leaders)
-            schedule.divide_budget(len(finalists) or 1)
+            self._division.settle(*self._surrogate.estimates(self._surrogate.elite), len(finalists) or 1)
             return finalists
 
     def _is_outgrown(self, leader: Trial) -> bool:

@@ -8,7 +8,6 @@ import numpy as np
 import learnkit as lk
 
 from ..importance import change_price, has_importance
-from ..merit import Judge
 from .process import FEW_AXES
 from .surrogate import OVERCONFIDENCE, Surrogate
 
@@ -17,13 +16,11 @@ _STEPS = (0.04, 0.45)  # Later steps lie between these, evenly on a log scale.
 _PROPOSALS = 300
 _ANYWHERE = 45  # More proposals, drawn evenly from the cube.
 _CONTENDERS = 100
-# These two fall from the first value to the second in the course of a search, whose last tests must check the best.
-_OPTIMISM = (3.5, 1.0)  # Proposals become contenders by their mean plus so many standard errors.
-_EXPLORATION = (1.6, 0.7)  # The posterior's spread is multiplied by this in a draw.
+_OPTIMISM = 2.0  # Proposals become contenders by their mean plus so many standard errors.
 _MOST_LEAPS = 0.15  # About one axis of a step leaps to anywhere, but no more than this share of them.
 _OVERSHOOT = 0.15  # A leap aims this far past the ends too, since a parameter may matter only at its very end.
 _DRAWS = 200
-_SOURCES = 12  # At each step of putting back, an axis may also take its value from one of so many trials.
+_SOURCES = 12  # An axis may also take its value from one of so many trials.
 _LUCK = 0.5  # A change must earn so many standard errors of a typical effect.
 _LEAST_AXES = 0.1  # A step moves between this share of the axes and all of them.
 
@@ -50,22 +47,22 @@ class Acquisition:
             children[count // 2 :] = [self._lab.space.sample(self._lab.rng) for _ in children[count // 2 :]]
         return children
 
-    def sample(self, count: int, progress: float) -> list[Any]:
-        """The best point of each of so many draws from the posterior (Thompson sampling), `progress` from 0 to 1."""
-        surrogate, points = self._surrogate, self._contenders(float(np.interp(progress, (0, 1), _OPTIMISM)))
-        draws = surrogate.process.draw(points, count, self._lab.rng, float(np.interp(progress, (0, 1), _EXPLORATION)))
+    def sample(self, count: int) -> list[Any]:
+        """The best point of each of so many draws from the posterior (Thompson sampling)."""
+        surrogate, points = self._surrogate, self._contenders()
+        draws = surrogate.process.draw(points, count, self._lab.rng)
         chosen: list[int] = []
-        for worths in surrogate.worth(points, draws)[: len(points)]:
-            worths[chosen] = -np.inf
-            chosen.append(int(worths.argmax()))
+        for merits in surrogate.merit(points, draws)[: len(points)]:
+            merits[chosen] = -np.inf
+            chosen.append(int(merits.argmax()))
         return [self.child(points[row]) for row in chosen]
 
     def climb(self) -> np.ndarray:
-        """Points that the model expects to make the best finalists, found in ever smaller steps from the leaders."""
+        """Points of a high merit by the model, found in ever smaller steps from the leaders."""
         surrogate = self._surrogate
         points = np.array([trial.point for trial in surrogate.leaders])
         for size in (0.1, 0.1, 0.05, 0.05, 0.02):
-            best = points[np.argsort(-surrogate.forecast.expected(*surrogate.estimates(points)), kind="stable")[:6]]
+            best = points[np.argsort(-surrogate.forecast.merit(*surrogate.estimates(points)), kind="stable")[:6]]
             points = self._snapped(np.vstack([best, self._step(np.repeat(best, 16, axis=0), size)]))
         return points
 
@@ -80,23 +77,24 @@ class Acquisition:
         return np.flatnonzero(point != origin), effects.mean(axis=0), effects.std(axis=0)
 
     def put_back(self, point: np.ndarray) -> np.ndarray:
-        """The best point nearby if each change from the incumbent has a price, found one axis at a time.
+        """The point without the changes from the incumbent that do not earn their price, dropped one at a time.
 
         A change must earn a little of the gain, and more than luck would give it in the model.
         """
         lab, surrogate = self._lab, self._surrogate
         if not has_importance(lab) or len(point) <= FEW_AXES:
             return point
-        origin, tried, judge = lab.space.coordinates(lab.incumbent), surrogate.trials.points, Judge(lab)
+        origin = lab.space.coordinates(lab.incumbent)
         axes, _, errors = self.effects(point)
         gain = surrogate.forecast.gain(surrogate.process.means(point[None]))[0]
         price = max(change_price(gain, len(axes)), _LUCK * np.median(errors) if len(axes) else 0.0)
+        tried = surrogate.trials.points
 
         def improved(point: np.ndarray, sources: np.ndarray) -> np.ndarray | None:
             points = np.vstack([point, *(_mixed(point, source) for source in sources)])
-            means = surrogate.process.means(points)
-            merits = judge.merit(surrogate.forecast.gain(means), means, surrogate.spreads(points))
-            best = int(np.argmax(merits - price * (points != origin).sum(axis=1)))
+            changes = (points != origin).sum(axis=1, keepdims=True)
+            means = surrogate.process.means(points) - price * (changes - changes[0])
+            best = int(surrogate.merit(points, means).argmax())
             return points[best] if best else None
 
         for _ in range(2 * len(point)):
@@ -128,25 +126,23 @@ class Acquisition:
         other_number = points + rng.uniform(0.2, 1, len(options)) * (end - points)
         return np.where(dealt, np.where(self._unordered, other_option, other_number), points)
 
-    def _contenders(self, optimism: float) -> np.ndarray:
+    def _contenders(self) -> np.ndarray:
         """Many steps of many sizes from the leaders, thinned to those that could be the best."""
         rng, surrogate = self._lab.rng, self._surrogate
-        leaders = np.array([trial.point for trial in surrogate.leaders])
-        parents = leaders[(len(leaders) * rng.random(_PROPOSALS) ** 2).astype(int)]
+        parents = rng.choice(np.array([trial.point for trial in surrogate.leaders]), _PROPOSALS)
         sizes = np.exp(rng.uniform(math.log(_STEPS[0]), math.log(_STEPS[1]), (_PROPOSALS, 1)))
-        points = np.vstack([self._step(parents, sizes), rng.random((_ANYWHERE, leaders.shape[1]))])
+        points = np.vstack([self._step(parents, sizes), rng.random((_ANYWHERE, parents.shape[1]))])
         means, errors = surrogate.process.predict(points)
-        hopes = surrogate.worth(points, means + optimism * errors)
+        hopes = surrogate.merit(points, means + _OPTIMISM * errors)
         return self._snapped(points[np.argsort(-hopes, kind="stable")[:_CONTENDERS]])
 
     def _step(self, points: np.ndarray, sizes: np.ndarray | float) -> np.ndarray:
-        """A random step from each point, along some of the axes, and longer along those that matter less."""
-        rng, lengths = self._lab.rng, self._surrogate.process.kernel.lengths
+        """A random step from each point, along some of the axes."""
+        rng = self._lab.rng
         draws = rng.random(points.shape)
         moving = draws <= np.maximum(rng.uniform(_LEAST_AXES, 1, (len(points), 1)), draws.min(axis=1, keepdims=True))
         sizes = sizes / np.sqrt(moving.mean(axis=1, keepdims=True))
-        stretch = np.sqrt(lengths / np.exp(np.log(lengths).mean()))
-        moved = np.clip(points + sizes * stretch * rng.standard_normal(points.shape), 0, 1)
+        moved = np.clip(points + sizes * rng.standard_normal(points.shape), 0, 1)
         switched = np.where(rng.random(points.shape) < sizes, rng.random(points.shape), points)
         stepped = np.where(moving, np.where(self._unordered, switched, moved), points)
         leaping = rng.random(points.shape) < min(1 / points.shape[1], _MOST_LEAPS)

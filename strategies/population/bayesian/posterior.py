@@ -17,6 +17,7 @@ import numpy as np
 from scipy.linalg import lapack, solve_triangular
 
 _JITTER = 1e-6
+_NUGGET = 1e-4  # Even exact results have this variance, since the kernel is never quite right.
 
 
 @attrs.frozen(kw_only=True, eq=False)
@@ -24,14 +25,13 @@ class Block:
     """One output's data: at some `rows` of the points, `targets` that are each a mean over a set of cases.
 
     `overlap` is the number of cases that two rows share, over the product of their numbers of cases. `twins` says
-    which rows are the same point, and so have the same noise on a case. `misfit` is more variance for each row.
+    which rows are the same point, and so have the same noise on a case.
     """
 
     rows: np.ndarray
     targets: np.ndarray
     overlap: np.ndarray
     twins: np.ndarray
-    misfit: np.ndarray
 
 
 class Posterior:
@@ -125,7 +125,7 @@ class Posterior:
         """The covariance of an output's targets around its true means."""
         block, noise = self._blocks[output], self._noise[output]
         scatter = block.overlap * (self._interaction[output] * self._kernels[output] + noise + noise * block.twins)
-        scatter.flat[:: len(scatter) + 1] += block.misfit
+        scatter.flat[:: len(scatter) + 1] += _NUGGET
         return scatter
 
     def _solve(self, values: Sequence[np.ndarray]) -> np.ndarray:

@@ -91,22 +91,16 @@ class GaussianProcess:
 
     def fit(self, seen: Observations, steps: int) -> None:
         """Condition on what was seen, after moving the hyperparameters some `steps` toward their posterior mode."""
-        expected = None if self._posterior is None else self.means(seen.points)
         self._points, self._warp = seen.points, _Warp.of(seen.means, self._subdomains)
         self._zero = self._warp.forward(np.zeros(seen.means.shape[1]))
         self.varied = self._warp.scale > 0
-        # Following the cliffs of poor regions would take short length scales, which then fit the noise near the best.
-        shortfall = 0.0 if expected is None else np.maximum(-self._warp.forward(expected).mean(axis=1), 0)
-        misfit = np.broadcast_to(shortfall**2 + 1e-4, len(seen.points))
         targets = self._warp.forward(seen.means) - self._zero
         names = np.unique(seen.points, axis=0, return_inverse=True)[1].ravel()
         self._blocks = []
         for output in np.flatnonzero(self.varied):
             rows = np.flatnonzero(~np.isnan(targets[:, output]))
             overlap, twins = seen.overlaps[output % self._subdomains][rows][:, rows], names[rows, None] == names[rows]
-            self._blocks.append(
-                Block(rows=rows, targets=targets[rows, output], overlap=overlap, twins=twins, misfit=misfit[rows])
-            )
+            self._blocks.append(Block(rows=rows, targets=targets[rows, output], overlap=overlap, twins=twins))
         if steps and self._blocks:
             self._relearn(steps)
         self.kernel, settings = self._hyperparameters(self._whitened)

@@ -13,11 +13,10 @@ _MOST_TRIALS = 300  # A fit takes time as the cube of their number.
 _ELITE = 8  # The best leaders stand for the finalist to come.
 _STEPS, _SPARSE_STEPS = 5, 12  # Of the hyperparameters' optimizer, which goes on from where it last stopped.
 _RELEARN = 1.5  # The hyperparameters move again whenever the number of fits has grown by this factor.
-_DISASTER = 20.0  # A case this many of the model's spreads from its mean is a penalty, which says nothing of the noise.
 
 
 class Surrogate:
-    """Predicts the improvements at any point, and what they are worth.
+    """Predicts the improvements at any point, and their merit.
 
     Attributes:
         leaders: the best quarter of the trials, best first; none before the first fit.
@@ -32,7 +31,6 @@ class Surrogate:
         self.process = GaussianProcess(lab.space.categories, origin, subdomains, outputs // subdomains)
         self.leaders: list[Trial] = []
         self.errors = np.zeros(outputs)
-        self._calibration = np.ones(outputs)
         self._fits, self._relearn_at = 0, 0.0
         self._origin = origin
 
@@ -58,35 +56,21 @@ class Surrogate:
             self._relearn_at = _RELEARN * (self._fits + 1)
         steps = _STEPS if points.shape[1] <= FEW_AXES else _SPARSE_STEPS
         process.fit(seen, steps if relearn else 0)
-        means, errors = process.predict(points[sound])
-        worths = self.forecast.worth(means - errors, self.spreads(points[sound]), 0 * errors)
-        order = np.argsort(-worths, kind="stable")[: max(len(sound) // 4, _ELITE)]
+        means, spreads, errors = self.estimates(points[sound])
+        order = np.argsort(-self.forecast.merit(means, spreads, errors), kind="stable")[: max(len(sound) // 4, _ELITE)]
         self.leaders = [trials.kept[row] for row in sound[order]]
         self.errors = errors[order[:_ELITE]].mean(axis=0)
-        self._calibrate(means[order], process.spreads(points[sound[order]]))
 
-    def spreads(self, points: np.ndarray) -> np.ndarray:
-        """The standard deviations of single cases at these points, by point and output."""
-        return self.process.spreads(points) * self._calibration
-
-    def worth(self, points: np.ndarray, means: np.ndarray) -> np.ndarray:
-        """What these points would be worth if they had these means, and were known as well as the leaders are."""
-        return self.forecast.worth(means, self.spreads(points), self.errors)
+    def merit(self, points: np.ndarray, means: np.ndarray) -> np.ndarray:
+        """That of these points if they had these means, and were known as well as the leaders are."""
+        return self.forecast.merit(means, self.process.spreads(points), self.errors)
 
     def estimates(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The means, spreads and errors at these points, as `Forecast` takes them."""
         means, errors = self.process.predict(points)
-        return means, self.spreads(points), errors
+        return means, self.process.spreads(points), errors
 
     def finalists(self, points: np.ndarray) -> list[int]:
         """The rows of these points to send to the gate, best first. The incumbent is not among them."""
         rows = [row for row, point in enumerate(points) if self._origin is None or (point != self._origin).any()]
         return [rows[row] for row in self.forecast.finalists(*self.estimates(points[rows]))] if rows else []
-
-    def _calibrate(self, means: np.ndarray, spreads: np.ndarray) -> None:
-        """The model's spreads are of compressed results from everywhere; the gate will see raw ones near the best."""
-        for output in np.flatnonzero(self.process.varied):
-            rows = zip(self.leaders, means[:, output], spreads[:, output], strict=True)
-            z = np.concatenate([(trial.samples[output] - mean) / spread for trial, mean, spread in rows])
-            z = z[np.abs(z) < _DISASTER]
-            self._calibration[output] = np.sqrt((z @ z + 2) / (z.size + 2))

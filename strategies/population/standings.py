@@ -1,4 +1,4 @@
-"""How hypotheses stand on common cases, and the one measure by which they are ranked."""
+"""How hypotheses stand on common cases."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -11,10 +11,6 @@ import learnkit as lk
 
 from .forecast import Forecast
 
-_SHORTFALL_WEIGHT = 3.5  # A loss in one subdomain fails the gate, so it must outweigh any likely gain in the others.
-_LEAST_SHARE = 0.05  # Every subdomain should get this share of the mean gain, since the edge of a loss is no win.
-_BALANCE = 0.5  # Until the gate could confirm the weakest subdomain, that one counts as much as the mean does.
-LENIENCY = 3.0  # A loss within so many standard errors may be noise, and charging for it would favour timid changes.
 _TWIN_RISK = 0.05  # Equal results mean equal behaviour once chance would give them less often than this.
 
 
@@ -23,7 +19,7 @@ class Standings:
     """Hypotheses that were tested on the same cases, best first. Each array has a row for each of them.
 
     Attributes:
-        merits: the mean improvement, less what is charged for a weak subdomain, a missed constraint and length.
+        merits: the gain to expect from the gate, less what is charged for a loss and for length.
         means: the mean improvement in each subdomain, then that of each constrained measure in each subdomain.
         errors: the standard errors of these means.
         spreads: the standard deviations of single cases, in the same layout.
@@ -67,7 +63,6 @@ class Judge:
     def __init__(self, lab: lk.Lab, price: Callable[[Any, float], float] = lambda hypothesis, gain: 0.0) -> None:
         self.lab, self.price, self.forecast = lab, price, Forecast.of(lab)
         self.row_cost = len(lab.subdomains) * lab.problem.repeats
-        self._threshold = lab.outlook().threshold(np.ones(len(lab.subdomains))).clip(0, 10)
         self._variances = np.zeros(len(self.forecast.margins))
         self._ties, self._compared = 1.0, 4.0
 
@@ -98,23 +93,9 @@ class Judge:
     def merits(self, standings: Standings, shift: Any = 0.0) -> np.ndarray:
         """The merits, if each hypothesis did better by its `shift` on every case."""
         means = standings.means + np.reshape(shift, (-1, 1))
-        gains = self.forecast.gain(means)
-        prices = [self.price(one, gain) for one, gain in zip(standings.hypotheses, gains.tolist(), strict=True)]
-        return self.merit(gains, means, standings.spreads, standings.errors) - prices
-
-    def merit(self, gains: np.ndarray, means: np.ndarray, spreads: np.ndarray, errors: Any = None) -> np.ndarray:
-        """The mean gain, less much for a loss anywhere, and a little for a win too narrow for the gate to confirm.
-
-        Where standard `errors` are known, a loss beyond them also forfeits the gain, as it would at the gate. A missed
-        constraint always does, since its measure has other units and a large enough gain would outweigh any charge.
-        """
-        subdomains, slack, positive = len(self._threshold), means + self.forecast.margins, np.maximum(gains, 0)
-        narrowness = np.minimum(2 * self._threshold * spreads[:, :subdomains], gains[:, None]) - slack[:, :subdomains]
-        slack[:, :subdomains] -= _LEAST_SHARE * positive[:, None]
-        slack += 0.0 if errors is None else LENIENCY * errors
-        shortfall, missed = -slack.min(axis=-1, initial=0.0), (slack[:, subdomains:] < 0).any(axis=-1)
-        forfeit = np.where(missed, positive, 0.0 if errors is None else np.minimum(positive, shortfall / _LEAST_SHARE))
-        return gains - forfeit - _SHORTFALL_WEIGHT * shortfall - _BALANCE * narrowness.max(axis=-1, initial=0.0)
+        gains = self.forecast.gain(means).tolist()
+        prices = np.array([self.price(one, gain) for one, gain in zip(standings.hypotheses, gains, strict=True)])
+        return self.forecast.merit(means, standings.spreads, standings.errors, prices)
 
     def twins(self, standings: Standings) -> np.ndarray:
         """For each row, the first that behaves as it does; on too few cases to tell, the row itself.
