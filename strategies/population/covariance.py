@@ -133,8 +133,10 @@ class Noise:
     def size(self, dimensions: int, rows: float) -> int:
         """How many points to test, an even number, in a fit that can make so many tests of one row in all."""
         usual = usual_size(dimensions)
-        least = min(self.least_effort, max(rows / (1.5 * _FEW_GENERATIONS) / usual, 1.0))
-        self.effort = max(least, min(self.effort, rows / _enough_generations(dimensions) / usual))
+        least = min(self.least_effort, max(rows / _FEW_GENERATIONS / usual, 1.0))
+        # Where noise hides the ranking, a few sure generations get further than many doubtful ones.
+        most = rows / (self.trust * _enough_generations(dimensions)) / usual
+        self.effort = max(least, min(self.effort, most))
         return 2 * round(usual * self.effort / self.cases / 2)
 
     def observe(self, first: np.ndarray, second: np.ndarray) -> None:
@@ -270,7 +272,7 @@ class Fit:
 
 
 def _enough_generations(dimensions: int) -> int:
-    """Effort never rises so far that a fit has fewer generations."""
+    """A fit with fewer generations has no effort to spare against noise."""
     return 40 + 4 * dimensions
 
 

@@ -13,6 +13,7 @@ from .standings import Judge
 from .variation import identity
 
 TERM_PRICE = 0.002  # The share of the gain that a term must earn to be worth reading.
+FEWEST_ROWS = 4  # Fewer say too little of the noise.
 _NEGLIGIBLE = 1e-7  # A weight below this belongs to a term that `widen` has just added.
 _SINGLES_SHARE = 0.8  # This share of an ablation tests the parts one at a time.
 _DOUBTS = (-1.0, 0.0, 1.0, 1.5)  # Each cut drops the parts whose effects are within so many standard errors of none.
@@ -28,8 +29,15 @@ class _Ablation(NamedTuple):
 
 
 def pruned(judge: Judge, hypothesis: Any, budget: float) -> Any:
-    """The hypothesis without the terms that do not earn the judge's price."""
+    """The hypothesis without the terms that do not earn the judge's price, if the budget can tell which."""
+    if budget < least_for_pruning(judge, hypothesis):
+        return hypothesis
     return _ablation(judge, hypothesis, list(judge.lab.space.parts(hypothesis)), None, budget).best
+
+
+def least_for_pruning(judge: Judge, hypothesis: Any) -> float:
+    """With fewer evaluations, noise would choose the terms to drop."""
+    return FEWEST_ROWS * (len(judge.lab.space.parts(hypothesis)) + 2) * judge.row_cost / _SINGLES_SHARE
 
 
 def put_back(lab: Lab, hypothesis: Any, budget: float) -> Any:

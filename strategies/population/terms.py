@@ -10,7 +10,7 @@ from learnkit import Lab
 from .covariance import Fit, Noise, generation_cost
 from .division import Division
 from .parabola import Parabola
-from .pruning import TERM_PRICE, first_steps, pruned, screened
+from .pruning import FEWEST_ROWS, TERM_PRICE, first_steps, least_for_pruning, pruned, screened
 from .racing import best, final, opening
 from .standings import Judge
 from .variation import Breeder, Variation
@@ -18,7 +18,6 @@ from .variation import Breeder, Variation
 _LAST_FIT_SHARE = 0.25  # The last fit has no doubtful terms to add noise, so it is the one that pays best.
 _PLAIN_ROWS = 3000  # With fewer rows of cases, the plain rule gets all that it can use.
 _CYCLE_ROWS = 25_000  # A cycle of adding, fitting and pruning needs about so many rows of noisy cases.
-_FEWEST_ROWS = 4  # Fewer say too little of what the gate will need.
 _LONE_TERMS = 24  # The plain rule takes up to so many features at once, since they help only together.
 _NEW_TERMS = 4  # A cycle takes so many compound terms, the most promising of three times as many.
 
@@ -66,7 +65,10 @@ class _Search:
         steps = first_steps(lab, wide)
         fit, generations = Fit(judge, wide, steps, self._noise, growth=4.0), 30 + 5 * len(steps)
         if rows < _PLAIN_ROWS:
-            centres = fit.run_out(0.05 * lab.remaining, self._division, generations)
+            kept = 0.05 * lab.remaining
+            centres = fit.run_out(
+                kept if 0.7 * kept >= least_for_pruning(judge, wide) else 0, self._division, generations
+            )
         else:
             centres = fit.run(0.6 * self._cycle_budget(lab.remaining), generations)
         for centre in centres:
@@ -141,7 +143,7 @@ class _Search:
         """The best of many is always lucky, so it must beat the leader on other cases, by `lead` standard errors."""
         rows = max(int(min(budget, self._lab.remaining) / 3 / self._judge.row_cost), 1)
         pair = self._judge.test([self._leader, challenger], self._lab.cases(rows))
-        if len(pair) and rows >= _FEWEST_ROWS:
+        if len(pair) and rows >= FEWEST_ROWS:
             self._division.settle(pair.means, pair.spreads, pair.errors)
         if len(pair) and pair.hypotheses[0] is not self._leader:
             if len(pair) == 1 or self._judge.merits(pair, -lead * pair.paired_errors([1, 0]))[0] > pair.merits[1]:

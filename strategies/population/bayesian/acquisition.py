@@ -19,6 +19,7 @@ _CONTENDERS = 100
 _OPTIMISM = 2.0  # Proposals become contenders by their mean plus so many standard errors.
 _MOST_LEAPS = 0.15  # About one axis of a step leaps to anywhere, but no more than this share of them.
 _OVERSHOOT = 0.15  # A leap aims this far past the ends too, since a parameter may matter only at its very end.
+_CLIMBING_STEPS, _CLIMBERS = (0.1, 0.1, 0.05, 0.05, 0.02), 6
 _DRAWS = 200
 _SOURCES = 12  # An axis may also take its value from one of so many trials.
 _LUCK = 0.5  # A change must earn so many standard errors of a typical effect.
@@ -60,10 +61,11 @@ class Acquisition:
     def climb(self) -> np.ndarray:
         """Points of a high merit by the model, found in ever smaller steps from the leaders."""
         surrogate = self._surrogate
-        points = np.array([trial.point for trial in surrogate.leaders])
-        for size in (0.1, 0.1, 0.05, 0.05, 0.02):
-            best = points[np.argsort(-surrogate.forecast.merit(*surrogate.estimates(points)), kind="stable")[:6]]
-            points = self._snapped(np.vstack([best, self._step(np.repeat(best, 16, axis=0), size)]))
+        points = surrogate.elite
+        for size in _CLIMBING_STEPS:
+            points = np.vstack([points, self._step(self._lab.rng.choice(points, _CONTENDERS), size)])
+            merits = surrogate.forecast.merit(*surrogate.estimates(points))
+            points = self._snapped(points[np.argsort(-merits, kind="stable")[:_CLIMBERS]])
         return points
 
     def effects(self, point: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
