@@ -7,7 +7,6 @@ import numpy as np
 
 from learnkit import Case, Scores
 
-from .pruning import TERM_PRICE
 from .quadratic import COSTS
 from .standings import Judge
 
@@ -19,7 +18,7 @@ class Parabola:
     """For spaces with `widen`, whose first coordinates are the weights of their parts."""
 
     def __init__(self, judge: Judge, power: int) -> None:
-        self._lab, self._row_cost, self._power = judge.lab, judge.row_cost, power
+        self._judge, self._lab, self._row_cost, self._power = judge, judge.lab, judge.row_cost, power
         self._count = 1
 
     @classmethod
@@ -47,14 +46,14 @@ class Parabola:
         terms = np.sqrt(1.3 * budget / self._count / self._row_cost) - 1.5
         return int(np.clip(terms - len(self._lab.space.parts(hypothesis)), 1, _SOLVED_TERMS))
 
-    def solve(self, wide: Any, leader: Any) -> tuple[Any, int]:
-        """The best of the leader and the solutions for each number of terms; and the evaluations spent."""
+    def solve(self, wide: Any, leader: Any) -> Any:
+        """The best of the leader and the solutions for each number of terms."""
         lab = self._lab
         size = len(lab.space.parts(wide))
         cost = ((size + 1) * (size + 2) // 2 + 1) * self._row_cost
         count = min(self._count, lab.remaining // (2 * cost))
         if not count:
-            return leader, cost
+            return leader
         slope, curvature = self._measure(wide, size, lab.cases(count))
         if _underdetermined(curvature) or lab.rng.random() < 0.15:  # more cases as time goes on, against noise
             self._count = count + max(count // 2, 1)
@@ -64,16 +63,8 @@ class Parabola:
             lab.derive(solutions[-1], wide)
         field = [leader, *solutions[::-1]]
         checks = min(2 * count, lab.remaining // ((len(field) + 1) * self._row_cost))
-        scores = lab.test(field, lab.cases(checks))
-        return max(field, key=lambda one: self._worth(scores, one)), cost * count + checks * len(field) * self._row_cost
-
-    def _worth(self, scores: Scores, hypothesis: Any) -> float:
-        """By the logarithms of the gains: one case that happens to be fitted almost exactly must not decide."""
-        if scores.failed(hypothesis):
-            return -np.inf
-        gains = np.concatenate([[0.0], *scores.improvements(hypothesis).values()])
-        worth = float(np.mean(np.sign(gains) * np.log1p(np.abs(gains))))
-        return worth - 5 * TERM_PRICE * len(self._lab.space.parts(hypothesis)) * abs(worth)
+        ranked = self._judge.test(field, lab.cases(checks)).hypotheses
+        return ranked[0] if ranked else leader
 
     def _measure(self, wide: Any, size: int, cases: list[Case]) -> tuple[np.ndarray, np.ndarray]:
         """First and second derivatives, from steps along each weight and each pair of weights."""

@@ -1,6 +1,6 @@
 """Searching sums of terms, such as formulas: first the weights of a plain rule, then further terms where they pay."""
 
-from collections.abc import Generator, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -10,16 +10,17 @@ from learnkit import Lab
 from .covariance import Fit, Noise, generation_cost
 from .division import Division
 from .parabola import Parabola
-from .pruning import FEWEST_ROWS, TERM_PRICE, first_steps, least_for_pruning, pruned, screened
+from .pruning import FEWEST_ROWS, TERM_PRICE, least_for_pruning, pruned
 from .racing import best, final, opening
+from .screening import first_steps, screened
 from .standings import Judge
-from .variation import Breeder, Variation
 
 _LAST_FIT_SHARE = 0.25  # The last fit has no doubtful terms to add noise, so it is the one that pays best.
 _PLAIN_ROWS = 3000  # With fewer rows of cases, the plain rule gets all that it can use.
 _CYCLE_ROWS = 25_000  # A cycle of adding, fitting and pruning needs about so many rows of noisy cases.
 _LONE_TERMS = 24  # The plain rule takes up to so many features at once, since they help only together.
 _NEW_TERMS = 4  # A cycle takes so many compound terms, the most promising of three times as many.
+_CHECKING_SHARE, _MOST_CHECKS = 0.12, 1000  # Screening or pruning takes this share of a budget, up to so many tests.
 
 
 def search(lab: Lab) -> Iterator[list[Any]]:
@@ -31,11 +32,10 @@ class _Search:
     def __init__(self, lab: Lab) -> None:
         self._lab, self._space, self._noise = lab, lab.space, Noise()
         self._judge = Judge(lab, lambda one, gain: TERM_PRICE * abs(gain) * len(lab.space.parts(one)))
-        self._leader, *self._runners_up = opening(self._judge)[:4]
+        self._leader = self._challenger = opening(self._judge)[0]
         self._division = Division(lab)
         self._tried: set[Any] = set()
-        self._breeder = Breeder(lab, Variation(), [self._leader])
-        self._breeding = 0.1  # This is the budget of mutation and crossover, as a share of that of fitting.
+        self._least_challenge = 3 * FEWEST_ROWS * self._judge.row_cost  # The incumbent runs too.
 
     def run(self) -> Iterator[list[Any]]:
         lab, total = self._lab, self._lab.remaining
@@ -49,10 +49,10 @@ class _Search:
             if spare < (0.02 if parabola else 0.08) * total or lab.remaining < generation_cost(lab, self._leader):
                 break
             if parabola:
-                self._leader, spent = parabola.solve(self._widened(parabola.room(self._leader, spare)), self._leader)
+                wide = self._widened(parabola.room(self._leader, spare))
+                self._challenge(parabola.solve(wide, self._leader))
             else:
-                spent = yield from self._extend(min(spare, self._cycle_budget(total)))
-            self._breed(self._breeding * spent)
+                yield from self._extend(min(spare, self._cycle_budget(total)))
             yield [self._leader]
         if not parabola or len(self._space.coordinates(self._leader)) > len(self._space.parts(self._leader)):
             yield from self._finish()
@@ -65,10 +65,7 @@ class _Search:
         steps = first_steps(lab, wide)
         fit, generations = Fit(judge, wide, steps, self._noise, growth=4.0), 30 + 5 * len(steps)
         if rows < _PLAIN_ROWS:
-            kept = 0.05 * lab.remaining
-            centres = fit.run_out(
-                kept if 0.7 * kept >= least_for_pruning(judge, wide) else 0, self._division, generations
-            )
+            centres = fit.run_out(self._kept_for_adopting(wide), self._division, generations)
         else:
             centres = fit.run(0.6 * self._cycle_budget(lab.remaining), generations)
         for centre in centres:
@@ -76,16 +73,20 @@ class _Search:
         self._adopt(fit)
         yield [self._leader]
 
-    def _extend(self, budget: float) -> Generator[list[Any], None, int]:
-        """Add compound terms, fit and prune. Returns the evaluations of the fit."""
-        judge = self._judge
+    def _kept_for_adopting(self, rule: Any) -> float:
+        """What pruning takes, if its share pays for that; and the challenge of a leader that is not the incumbent."""
+        for_pruning = 0.05 * self._lab.remaining
+        is_affordable = 0.7 * for_pruning >= least_for_pruning(self._judge, rule)
+        return for_pruning * is_affordable + self._least_challenge * (self._leader is not self._lab.incumbent)
+
+    def _extend(self, budget: float) -> Iterator[list[Any]]:
+        """Add compound terms, fit and prune."""
         wide = self._widened(3 * _NEW_TERMS)
-        wide, steps = screened(judge, wide, min(0.12 * budget, self._rows(1000)), _NEW_TERMS)
-        fit = Fit(judge, wide, steps, self._noise)
+        wide, steps = screened(self._judge, wide, self._for_checking(budget), _NEW_TERMS)
+        fit = Fit(self._judge, wide, steps, self._noise)
         for centre in fit.run(0.75 * budget, generations=30 + 5 * len(steps)):
             yield [centre, self._leader]
         self._adopt(fit)
-        return fit.spent
 
     def _adopt(self, fit: Fit) -> None:
         """Prune the fit's result, and let it challenge the leader."""
@@ -99,9 +100,9 @@ class _Search:
     def _finish(self) -> Iterator[list[Any]]:
         """Fit the leader's constants once more, now that no doubtful terms add noise, and name the finalists."""
         lab, judge, noise = self._lab, self._judge, self._noise
-        if self._leader is lab.incumbent and self._runners_up:  # Nothing won, so the gate should hear of a near miss.
-            self._leader = self._runners_up[0]
-        lean = pruned(judge, self._leader, min(0.12 * lab.remaining, self._rows(1000)))
+        if self._leader is lab.incumbent:  # Nothing won, so the gate should hear of a near miss.
+            self._leader = self._challenger
+        lean = pruned(judge, self._leader, self._for_checking(lab.remaining))
         yield (field := [lean])
         if lab.remaining >= 2 * generation_cost(lab, lean):
             fit = Fit(judge, lean, first_steps(lab, lean), noise)
@@ -125,35 +126,18 @@ class _Search:
         self._lab.derive(wide, self._leader)
         return wide
 
-    def _breed(self, budget: float) -> None:
-        """Mutation and crossover reach what adding terms cannot. Their share of the budget follows their success."""
-        lab, before = self._lab, self._leader
-        size = min(int(min(budget, lab.remaining) / self._rows(4)), 24)
-        for _ in range(int(budget / self._rows(4 * size)) if size else 0):
-            if lab.remaining > self._rows(4 * size) and (children := self._breeder.brood(self._parent, size)):
-                child = best(self._judge, children, self._rows(3 * size), self._noise.cases)[0]
-                self._challenge(child, self._rows(3 * max(size // 2, 4)), lead=2.0)
-        self._breeding = max(self._breeding / 2, 0.05) if self._leader is before else min(2 * self._breeding, 1.0)
-
-    def _parent(self) -> Any:
-        parents = [self._leader, self._leader, *self._runners_up]
-        return parents[int(len(parents) * self._lab.rng.random() ** 2)]
-
-    def _challenge(self, challenger: Any, budget: float, lead: float = 0.0) -> None:
-        """The best of many is always lucky, so it must beat the leader on other cases, by `lead` standard errors."""
-        rows = max(int(min(budget, self._lab.remaining) / 3 / self._judge.row_cost), 1)
+    def _challenge(self, challenger: Any, budget: float = 0.0) -> None:
+        """The best of a fit is always lucky, so it must beat the leader on other cases."""
+        budget = min(max(budget, self._least_challenge), self._lab.remaining)
+        rows = max(int(budget / 3 / self._judge.row_cost), 1)
         pair = self._judge.test([self._leader, challenger], self._lab.cases(rows))
         if len(pair) and rows >= FEWEST_ROWS:
             self._division.settle(pair.means, pair.spreads, pair.errors)
-        if len(pair) and pair.hypotheses[0] is not self._leader:
-            if len(pair) == 1 or self._judge.merits(pair, -lead * pair.paired_errors([1, 0]))[0] > pair.merits[1]:
-                self._leader, self._runners_up = challenger, [self._leader, *self._runners_up[:2]]
-        elif len(pair) == 2 and not lead:
-            self._runners_up = [challenger, *self._runners_up[:2]]
+        self._leader = pair.hypotheses[0] if pair else self._leader
+        self._challenger = challenger
 
-    def _rows(self, tests: int) -> int:
-        """The evaluations of so many tests of one hypothesis, each on as many cases as the noise calls for."""
-        return tests * self._noise.cases * self._judge.row_cost
+    def _for_checking(self, budget: float) -> float:
+        return min(_CHECKING_SHARE * budget, _MOST_CHECKS * self._noise.cases * self._judge.row_cost)
 
     def _cycle_budget(self, total: int) -> float:
         """Under noise a short fit learns nothing, so the smaller the budget, the fewer cycles."""

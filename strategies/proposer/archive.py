@@ -50,7 +50,7 @@ class Archive:
     """
 
     def __init__(self, lab: lk.Lab) -> None:
-        self._lab = lab
+        self._lab, self._judge = lab, Judge(lab)
         self._row_cost = len(lab.subdomains) * lab.problem.repeats
         self._rows: list[list[lk.Case]] = []
         self._size = 0  # the rows in use
@@ -94,11 +94,10 @@ class Archive:
             return [*held, *Lexicase().spared(standings)]
 
         field = [*members, *newcomers]
-        finish = race(Judge(lab), field, first=_FIRST_ROWS, rows=self._rows, most=self._size, spared=spared)
+        finish = race(self._judge, field, first=_FIRST_ROWS, rows=self._rows, most=self._size, spared=spared)
         lasted, cases = {id(one) for one in finish.standings.hypotheses}, self._cases(_FIRST_ROWS)
         scores = lab.test(newcomers, cases)
-        dropped = [one for one in newcomers if id(one) not in lasted and not scores.failed(one)]
-        self._retire([_tested(scores, one, cases) for one in dropped])
+        self._retire(self._tested([one for one in newcomers if id(one) not in lasted], cases))
         self._rank([*members, *(one for one in newcomers if id(one) in lasted)])
         # Under a penalty, one that has failed stays in the race, but its message is still worth passing on.
         return [(one, message) for one in newcomers if (message := scores.failure(one))]
@@ -125,13 +124,18 @@ class Archive:
         return list(dict.fromkeys([self.members[0], *champions]))
 
     def _rank(self, hypotheses: list[Any]) -> None:
-        lab, cases = self._lab, self._cases(self._size)
-        scores = lab.test(hypotheses, cases)
-        sound = [each for each in scores.ranked() if each is lab.incumbent or not scores.failed(each)]
-        self.members = [_tested(scores, each, cases) for each in sound]
+        lab = self._lab
+        self.members = self._tested(hypotheses, self._cases(self._size))
         kept = [*self.members[:_ELITE], *self._leaders(), *(e for e in self.members if e.hypothesis is lab.incumbent)]
         self._retire([each for each in self.members if each not in kept])
         self.members = [each for each in self.members if each in kept]
+
+    def _tested(self, hypotheses: list[Any], cases: list[lk.Case]) -> list[Tested]:
+        """Those that do not fail, best first."""
+        standings = self._judge.test(hypotheses, cases)
+        gains = [dict(zip(self._lab.subdomains, each, strict=True)) for each in zip(*standings.cases, strict=True)]
+        rows = zip(standings.hypotheses, standings.merits.tolist(), gains, strict=True)
+        return [Tested(*row, cases) for row in rows]
 
     def _retire(self, dropped: list[Tested]) -> None:
         self.also_rans = [*self.also_rans, *dropped][-_ALSO_RANS:]
@@ -141,7 +145,3 @@ class Archive:
         return list(
             {(case.subdomain, case.id): case for row in self._rows[: min(rows, self._size)] for case in row}.values()
         )
-
-
-def _tested(scores: lk.Scores, hypothesis: Any, cases: Sequence[lk.Case]) -> Tested:
-    return Tested(hypothesis, scores.merit(hypothesis), scores.improvements(hypothesis), cases)

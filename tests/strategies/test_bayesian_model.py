@@ -53,11 +53,11 @@ def test_the_posterior_agrees_with_dense_formulas_on_single_cases(rng):
     for (interaction, noise), rows in zip(np.exp(settings[:, 2:]), np.arange(SIZE)[None].repeat(3, 0), strict=True):
         rows = rows[rng.random(SIZE) < 0.7] if blocks else rows
         ran = (rng.random((len(rows), 5)) < 0.4) | (np.arange(5) == rows[:, None] % 5)
-        weights, misfit, pairs = ran / ran.sum(axis=1, keepdims=True), rng.random(len(rows)), np.ix_(rows, rows)
+        weights, pairs = ran / ran.sum(axis=1, keepdims=True), np.ix_(rows, rows)
         single = np.kron(interaction * kernel[pairs] + noise + noise * twins[pairs], np.eye(5))
-        scatters.append(block_diag(*weights) @ single @ block_diag(*weights).T + np.diag(misfit))
+        scatters.append(block_diag(*weights) @ single @ block_diag(*weights).T + 1e-4 * np.eye(len(rows)))
         targets = rng.normal(size=len(rows))
-        blocks.append(Block(rows=rows, targets=targets, overlap=weights @ weights.T, twins=twins[pairs], misfit=misfit))
+        blocks.append(Block(rows=rows, targets=targets, overlap=weights @ weights.T, twins=twins[pairs]))
     posterior = Posterior(blocks, kernel, settings)
 
     between = np.outer(settings[:, 0], settings[:, 0]) + np.diag(np.exp(settings[:, 1]))

@@ -89,16 +89,6 @@ def test_a_race_gives_more_tests_to_those_in_doubt():
     assert best > 2 * worst
 
 
-def test_the_model_spends_more_cases_where_the_gate_is_in_doubt():
-    def evaluate(h, case):
-        return -h["x"] + chance(h, case).gauss(0, 0.001 if case[0] == "listed" else 0.7)
-
-    problem = bowl(evaluate=evaluate, incumbent={"x": 0.5, "y": 0.5}, normalization="difference")
-    result = lk.learn(problem, Population(method="model"), budget=1000)
-    searched = [one.cases for one in result.history[1:] if one.cases and one.hypothesis != result.verdict.hypothesis]
-    assert sum(cases.get("made", 0) for cases in searched) > 1.5 * sum(cases.get("listed", 0) for cases in searched)
-
-
 def test_a_few_runs_of_the_calibration():
     """tests/benchmarks/calibration.py has the full measurement."""
 
