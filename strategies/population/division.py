@@ -1,8 +1,9 @@
-"""How much of the budget a search keeps for the gate."""
+"""How much of the budget a search leaves to the gate."""
 
 import numpy as np
 
 import learnkit as lk
+from learnkit.display import Paragraph
 
 from .forecast import FAINT, Forecast
 
@@ -32,3 +33,8 @@ class Division:
         gains = chances * (1 - _GATE_SHARES) ** _RETURNS
         # Where acceptance is unlikely, the gate's cases still prove single subdomains and inform the guess.
         lab.keep_for_gate(self._usual if chances.max() < FAINT else reserves[gains.argmax()], finalists)
+
+
+def note_exhausted(lab: lk.Lab) -> None:
+    """Say in the result why the search leaves more than the gate's reserve."""
+    lab.note("exhausted", True, show=Paragraph("The search ended early, since it found little that it had not tried."))

@@ -10,7 +10,7 @@ import learnkit as lk
 from learnkit.spaces import Boxed, Geometric, Reducible
 
 from .covariance import least_for_tuning, tune
-from .division import Division
+from .division import Division, note_exhausted
 from .polishing import polished, shortened
 from .racing import Finish, Row, final, known_hypotheses, race
 from .selection import Selection
@@ -52,6 +52,7 @@ class Evolution:
             before = lab.remaining
             self._total = max(self._total, before)  # Under a time limit, the first estimate is often low.
             if not self._generation():
+                note_exhausted(lab)
                 break
             if not self._members:
                 continue

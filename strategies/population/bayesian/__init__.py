@@ -13,7 +13,7 @@ from threadpoolctl import ThreadpoolController
 import learnkit as lk
 
 from .. import covariance
-from ..division import Division
+from ..division import Division, note_exhausted
 from ..forecast import Forecast
 from ..importance import CREDIBLE, has_importance, note_importance
 from ..racing import known_hypotheses
@@ -78,7 +78,10 @@ class _Optimizer:
         if lab.starts:
             trials.run(lab.starts, lab.cases(1))
         schedule = Schedule(lab)
-        while not schedule.is_over:
+        while not schedule.is_spent:
+            if schedule.is_repeating:
+                note_exhausted(lab)
+                break
             with self._one_thread():
                 size, cases = schedule.brood, schedule.next_cases()
                 brood = acquisition.sample(size) if surrogate.leaders else acquisition.scatter(size)

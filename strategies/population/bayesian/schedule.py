@@ -29,6 +29,7 @@ class Schedule:
         self._total, count = self._left, len(lab.subdomains)
         self.brood = int(np.clip(math.sqrt(self._total / count) * 1.5 - 1, 1, _BROOD))
         self.done = 0
+        self._left_if_new = self._total  # At most so much is left if half of the last generation's points were new.
         self._turns = itertools.cycle(lab.subdomains)
         self._kept = max(count, self._total / self._generations / 2)  # This is for the finalists' own runs.
         self._opening = 2 if self._total >= (self.brood + 1) * (count + 1) + self._kept else 1
@@ -41,8 +42,13 @@ class Schedule:
         return self.done < self._opening
 
     @property
-    def is_over(self) -> bool:
-        return not self.is_opening and (self._left - self._kept < self.brood + 1 or self.done >= self._generations)
+    def is_spent(self) -> bool:
+        return not self.is_opening and self._left - self._kept < self.brood + 1
+
+    @property
+    def is_repeating(self) -> bool:
+        """A short list of cases makes generations cheaper than planned. More follow, until most points are known."""
+        return not self.is_opening and self.done >= self._generations and self._left > self._left_if_new
 
     def next_cases(self) -> list[lk.Case]:
         """The cases of the next generation. The subdomains take turns, so some may get none."""
@@ -52,7 +58,9 @@ class Schedule:
         least = math.ceil(len(self._lab.subdomains) / self._opening) if self.is_opening else 1
         total = max(int(min(step * round(wanted / step), affordable)), least)
         self.done += 1
-        return [case for name in itertools.islice(self._turns, total) for case in self._lab.cases(1, name)]
+        cases = [case for name in itertools.islice(self._turns, total) for case in self._lab.cases(1, name)]
+        self._left_if_new = self._left - self.brood / 2 * len({(case.subdomain, case.id) for case in cases})
+        return cases
 
     def last_test(self, finalists: int) -> tuple[int, int]:
         """How many of these finalists can still run before the gate, and on how many cases of each subdomain."""
