@@ -4,7 +4,6 @@ import itertools
 import math
 
 import numpy as np
-from scipy import stats
 
 from learnkit.evaluation import pwin
 from learnkit.problem.features import FeatureTable
@@ -54,7 +53,9 @@ def differing_regions(table: FeatureTable, gains: np.ndarray, most: int, rng: np
 
     None of the hypotheses need be good. Cases that disagree about them probably want different ones.
     """
-    ranks = stats.rankdata(_with_incumbent(gains), axis=1)
+    from scipy.stats import rankdata  # It takes half a second to import.
+
+    ranks = rankdata(_with_incumbent(gains), axis=1)
     splitter = Splitter(table, explained, _fewest(table.size))
 
     def significant_split(rows: np.ndarray) -> Split | None:

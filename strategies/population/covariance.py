@@ -10,7 +10,7 @@ import numpy as np
 from learnkit import Case, Lab, Scores
 
 from .cmaes import CMAES, usual_size
-from .division import Division
+from .division import Division, note_exhausted
 from .forecast import Forecast
 from .importance import has_importance
 from .pruning import put_back
@@ -27,6 +27,7 @@ _FEW_GENERATIONS = 12  # Fewer generations hardly move the numbers.
 _NOISE_COST = 12  # A fit takes so many times as long again where single cases vary by as much as they gain.
 _TRIAL_GENERATIONS = 2  # So many show whether the gain is clear of the noise.
 _NORMAL_MAD = 1.48  # A normal standard deviation is so many median absolute deviations.
+_PATIENCE = 8  # A fit ends after so many generations in a row that are flat, or have no new point.
 _FLAT = 1e-4  # A generation is flat if its merits differ by less than this share of the gain.
 
 
@@ -48,6 +49,9 @@ def search(
         rivals = [*shortlist, *fit.finalists()]
         shortlist = best(judge, rivals, min(_RACE_SHARE * fit.spent, lab.remaining - for_pruning), noise.cases)[:2]
         yield shortlist
+        if fit.spent < generation_cost(lab, start):
+            note_exhausted(lab)
+            break
         if lab.remaining - for_pruning < least_for_tuning(lab, start) / 2:
             break
         fit, noise.least_effort = None, 2 * noise.least_effort
@@ -160,11 +164,11 @@ class Fit:
         self._rows: list[list[Case]] = []
         self.first_tests: list[tuple[list[Any], list[Case]]] = []
         self._level: np.ndarray | None = None
-        self._best, self._flat, self.spent = start, 0, 0
+        self._best, self._flat, self._idle, self.spent = start, 0, 0, 0
 
     @property
     def converged(self) -> bool:
-        return self._flat >= 8 or self._cmaes.converged
+        return max(self._flat, self._idle) >= _PATIENCE or self._cmaes.converged
 
     def run(self, budget: float, generations: float = math.inf) -> Iterator[Any]:
         """Yield a hypothesis that has run, now and then, until the fit converges or one of the limits is near."""
@@ -179,7 +183,8 @@ class Fit:
             twice = is_long and generation > 0 and math.sqrt(generation).is_integer()
             cost = (size + 1) * noise.cases * row_cost
             leader = self._generation(size, twice and lab.remaining - end > 4 * cost, is_long)
-            self.spent += max(before - lab.remaining, 1)  # Known results cost nothing, but the fit must end.
+            self.spent += max(before - lab.remaining, 0)
+            self._idle = self._idle + 1 if lab.remaining >= before else 0  # Known results cost nothing.
             if leader is not None:
                 yield leader
             unaffordable = self.spent + cost > rows * row_cost or lab.remaining < cost + max(end, 0)

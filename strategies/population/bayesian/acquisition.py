@@ -96,7 +96,7 @@ class Acquisition:
             points = np.vstack([point, *(_mixed(point, source) for source in sources)])
             changes = (points != origin).sum(axis=1, keepdims=True)
             means = surrogate.process.means(points) - price * (changes - changes[0])
-            best = int(surrogate.merit(points, means).argmax())
+            best = int(surrogate.merit(point[None], means).argmax())  # Only the means differ, not the spreads.
             return points[best] if best else None
 
         for _ in range(2 * len(point)):

@@ -28,22 +28,19 @@ class Kernel:
 
     def __call__(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
         """The covariance of each point of `a` with each of `b`."""
-        covariance = _matern(self.distances(a, b))
-        covariance += (1 - _matern(self._from_origin(a)))[:, None]
-        covariance -= _matern(self._from_origin(b))
+        left, right = self._embedded(a), self._embedded(b)
+        covariance = _matern(_distances(left, right))
+        covariance += (1 - _matern(self._from_origin(left)))[:, None]
+        covariance -= _matern(self._from_origin(right))
         return covariance
 
     def variances(self, points: np.ndarray) -> np.ndarray:
         """The diagonal of `self(points, points)`."""
-        return 2 - 2 * _matern(self._from_origin(points))
+        return 2 - 2 * _matern(self._from_origin(self._embedded(points)))
 
     def distances(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
         """From each point of `a` to each of `b`, in length scales."""
-        left, right = self._embedded(a), self._embedded(b)
-        squares = -2 * left @ right.T
-        squares += (left**2).sum(axis=1)[:, None]
-        squares += (right**2).sum(axis=1)
-        return np.sqrt(np.maximum(squares, 0, out=squares), out=squares)
+        return _distances(self._embedded(a), self._embedded(b))
 
     def gradient(self, points: np.ndarray, slope: np.ndarray) -> np.ndarray:
         """A loss's gradient by the logarithms of the lengths.
@@ -51,12 +48,12 @@ class Kernel:
         `slope` is its gradient by the matrix `self(points, points)`, and is symmetric.
         """
         embedded = self._embedded(points)
-        weights = slope * _decay(self.distances(points, points))
+        weights = slope * _decay(_distances(embedded, embedded))
         # This is the weighted sum of squared gaps along each column, without forming the gaps.
         by_column = 2 * (embedded * (weights.sum(axis=1)[:, None] * embedded - weights @ embedded)).sum(axis=0)
         if self.origin is not None:
             gaps = embedded - self._embedded(self.origin[None])
-            by_column -= 2 * (slope.sum(axis=1) * _decay(self._from_origin(points))) @ gaps**2
+            by_column -= 2 * (slope.sum(axis=1) * _decay(self._from_origin(embedded))) @ gaps**2
         return np.bincount(self._axes, by_column)
 
     @cached_property
@@ -80,11 +77,17 @@ class Kernel:
             columns[:, unordered] = chosen * (_OPTION_GAP / math.sqrt(2))
         return columns / self.lengths[self._axes]
 
-    def _from_origin(self, points: np.ndarray) -> np.ndarray:
+    def _from_origin(self, embedded: np.ndarray) -> np.ndarray:
         if self.origin is None:
-            return np.full(len(points), 100.0)
-        embedded = self._embedded(np.vstack([self.origin, points]))
-        return np.linalg.norm(embedded[1:] - embedded[0], axis=1)
+            return np.full(len(embedded), 100.0)
+        return np.linalg.norm(embedded - self._embedded(self.origin[None]), axis=1)
+
+
+def _distances(left: np.ndarray, right: np.ndarray) -> np.ndarray:
+    squares = -2 * left @ right.T
+    squares += (left**2).sum(axis=1)[:, None]
+    squares += (right**2).sum(axis=1)
+    return np.sqrt(np.maximum(squares, 0, out=squares), out=squares)
 
 
 def _matern(distances: np.ndarray) -> np.ndarray:
