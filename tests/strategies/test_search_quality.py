@@ -113,3 +113,24 @@ def test_loading_population_imports_nothing_of_the_credit_laboratory():
     script = "import sys, learnkit; learnkit.strategy('population'); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert not [name for name in loaded if name.startswith(("learnkit.credit.lab", "learnkit.credit.testbeds"))]
+
+
+def on_a_short_list(dimension, count, budget):
+    def evaluate(point, case):
+        return (1 + np.square(values(point) - 0.7).sum()) * math.exp(chance(point, case).gauss(0, 0.3))
+
+    space = Parameters({f"x{axis}": dimension for axis in range(count)})
+    problem = lk.Problem(space, dict.fromkeys(space.dimensions, 0), {"all": range(6)}, evaluate)
+    return lk.learn(problem, budget=budget)
+
+
+def test_a_short_list_of_cases_does_not_end_the_search_early():
+    result = on_a_short_list(Real(0, 1), 4, budget=800)
+    assert result.evaluations > 760 and "exhausted" not in result.notes
+
+
+@pytest.mark.parametrize("switches", [3, 7])
+def test_an_exhausted_space_is_named_as_the_reason_for_an_unspent_budget(switches):
+    result = on_a_short_list(Choice([0, 1]), switches, budget=1500)
+    assert result.evaluations < 1000 and result.notes["exhausted"]
+    assert "The search ended early" in str(result) and "evaluations unspent" in str(result)
