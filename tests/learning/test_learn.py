@@ -245,6 +245,7 @@ def test_subspaces_where_nothing_wins_everywhere():
     result = lk.learn(problem, budget=900)
     assert not result.accepted
     assert result.split == (("low", "also low"), ("high",))
+    assert result.proven["low"]["x"] < 0.4 and result.proven["high"]["x"] > 0.6
     select = lk.learn_subspaces(problem, result.split, budget=600)
     assert select("low") == select("also low")
     assert select("low")["x"] < 0.25 < 0.75 < select("high")["x"]

@@ -155,7 +155,8 @@ class _Optimizer:
         with self._one_thread():
             surrogate.fit(relearn=True)
             surrogate.forecast = Forecast.of(lab, lab.remaining)
-            points = np.vstack([self._acquisition.climb(), [trial.point for trial in surrogate.leaders]])
+            # Where subdomains conflict, the leaders stay near the incumbent, and the specialists are other trials.
+            points = np.vstack([self._acquisition.climb(), trials.points[trials.sound()]])
             lean = [self._acquisition.put_back(points[row]) for row in surrogate.finalists(points)]
             chosen = [self._acquisition.child(point) for point in lean]
         count, rows = schedule.last_test(len(chosen))
