@@ -51,7 +51,6 @@ class Archive:
 
     def __init__(self, lab: lk.Lab) -> None:
         self._lab, self._judge = lab, Judge(lab)
-        self._row_cost = len(lab.subdomains) * lab.problem.repeats
         self._rows: list[list[lk.Case]] = []
         self._size = 0  # the rows in use
         self.members: list[Tested] = []
@@ -60,19 +59,19 @@ class Archive:
     @property
     def test_cost(self) -> int:
         """The most evaluations that one newcomer can take."""
-        return self._size * self._row_cost
+        return self._size * self._judge.row_cost
 
     @property
     def least_test_cost(self) -> int:
         """The same, once the panel has shrunk as far as it may."""
-        return min(self._size, _FEWEST_KEPT_ROWS) * self._row_cost
+        return min(self._size, _FEWEST_KEPT_ROWS) * self._judge.row_cost
 
     def resize(self, evaluations: float, newcomers: float) -> None:
         """Make the panel as large as these evaluations allow, if they must pay for so many newcomers on all of it.
 
         What early dropping saves is so spent on better estimates, and with no newcomers to come, on the final choice.
         """
-        held, rows = max(len(self.members), 1), evaluations / self._row_cost
+        held, rows = max(len(self.members), 1), evaluations / self._judge.row_cost
         grown = (rows + held * self._size) / (held + newcomers)  # The members must catch up on new rows.
         least = max(min(self._size, _FEWEST_KEPT_ROWS), 1)
         size = int(np.clip(min(grown, rows / newcomers) if newcomers else grown, least, _MOST_ROWS))

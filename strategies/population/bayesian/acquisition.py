@@ -79,7 +79,7 @@ class Acquisition:
         return np.flatnonzero(point != origin), effects.mean(axis=0), effects.std(axis=0)
 
     def put_back(self, point: np.ndarray) -> np.ndarray:
-        """The point without the changes from the incumbent that do not earn their price, dropped one at a time.
+        """The best point nearby if each change from the incumbent has a price, found one axis at a time.
 
         A change must earn a little of the gain, and more than luck would give it in the model.
         """
